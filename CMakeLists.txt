@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+project(
+  wirespeed
+  VERSION 0.1.0
+  DESCRIPTION "Signal processing for liquid-argon wire chambers"
+  LANGUAGES C CXX)
+
+set(WIRESPEED_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+option(WIRESPEED_WERROR "Treat compiler warnings as errors" OFF)
+option(WIRESPEED_TESTS "Build the tests" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+# The build tree is laid out like an installation, so that the library finds its modules and data in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/wirespeed)
+foreach(folder detectors)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/wirespeed/${folder} SYMBOLIC)
+  install(DIRECTORY ${folder} DESTINATION share/wirespeed)
+endforeach()
+install(FILES README.md LICENSE DESTINATION share/doc/wirespeed)
+install(DIRECTORY docs DESTINATION share/doc/wirespeed)
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
+include(cmake/Layers.cmake)
+
+enable_testing()
+add_subdirectory(src)
+add_subdirectory(bench)
+if(WIRESPEED_TESTS)
+  add_subdirectory(tests)
+endif()

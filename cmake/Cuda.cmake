@@ -1,0 +1,45 @@
+# Sets WIRESPEED_HAS_CUDA and, if it is true, enables the language and makes the target CUDA::cudnn.
+
+set(WIRESPEED_HAS_CUDA OFF)
+set(missing "")
+if(NOT WIRESPEED_CUDA)
+  set(missing "WIRESPEED_CUDA is OFF")
+else()
+  find_package(CUDAToolkit 12 QUIET)
+  if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+    set(missing "no CUDA toolkit of version 12 or later was found")
+  else()
+    find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+    find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
+    if(NOT CUDNN_INCLUDE_DIR OR NOT CUDNN_LIBRARY)
+      set(missing "the CUDA toolkit was found, but cuDNN was not")
+    endif()
+  endif()
+endif()
+
+if(missing)
+  if(WIRESPEED_CUDA AND NOT WIRESPEED_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "The CUDA back end was asked for, but ${missing}")
+  endif()
+  message(NOTICE "Wirespeed: building for the CPU only: ${missing}")
+  return()
+endif()
+
+set(WIRESPEED_HAS_CUDA ON)
+if(NOT DEFINED CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES 80-real 89-real 90) # A100, L40S, H100; later cards compile the last one's PTX
+endif()
+enable_language(CUDA)
+if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION) # unknown to CMake before 3.25.2
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+set(CMAKE_CUDA_STANDARD 20)
+
+add_library(CUDA::cudnn UNKNOWN IMPORTED)
+set_target_properties(CUDA::cudnn PROPERTIES IMPORTED_LOCATION ${CUDNN_LIBRARY}
+                                             INTERFACE_INCLUDE_DIRECTORIES ${CUDNN_INCLUDE_DIR})
+message(STATUS "Wirespeed: building the CUDA back end with CUDA ${CUDAToolkit_VERSION}")

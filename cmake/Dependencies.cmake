@@ -1,0 +1,27 @@
+# Libraries that every build needs. scripts/install-packages lists their Debian and Ubuntu packages.
+
+# Makes the target system::<name> for a library that ships no usable CMake package.
+function(wirespeed_find_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  add_library(system::${name} UNKNOWN IMPORTED)
+  set_target_properties(system::${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}
+                                                   INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(simdjson REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+wirespeed_find_library(deflate libdeflate.h)
+wirespeed_find_library(dnnl oneapi/dnnl/dnnl.hpp) # its own package asks for OpenCL's headers too
+wirespeed_find_library(fftw3 fftw3.h)
+wirespeed_find_library(fftw3f fftw3.h)
+wirespeed_find_library(jsonnet libjsonnet.h)

@@ -1,0 +1,15 @@
+add_library(wirespeed SHARED)
+target_link_libraries(wirespeed PUBLIC wirespeed_settings fmt::fmt)
+install(TARGETS wirespeed LIBRARY DESTINATION lib)
+
+add_subdirectory(core)
+add_subdirectory(io)
+add_subdirectory(detector)
+add_subdirectory(network)
+add_subdirectory(plan)
+add_subdirectory(backend)
+add_subdirectory(chain)
+add_subdirectory(cli)
+
+# What a user needs, without the tests and the benchmarks.
+add_custom_target(program DEPENDS wirespeed_cli $<TARGET_NAME_IF_EXISTS:wirespeed_cuda>)

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/error.hpp"
+
+#include <fmt/core.h>
+
+#include <string_view>
+#include <utility>
+
+namespace wirespeed {
+
+/// Throws an InputError. State the cause alone: callers add the place with `in_context`.
+template <class... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> cause, Args&&... args)
+{
+    throw InputError(fmt::format(cause, std::forward<Args>(args)...));
+}
+
+/// Throws an Error, for a failure that other input would not cure.
+template <class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args)
+{
+    throw Error(fmt::format(cause, std::forward<Args>(args)...));
+}
+
+/// Returns `work()`, and puts "`place`: " before the message of any InputError that it throws.
+template <class Work>
+decltype(auto) in_context(std::string_view place, Work const& work)
+{
+    try {
+        return work();
+    } catch (InputError const& error) {
+        refuse("{}: {}", place, error.what());
+    }
+}
+
+} // namespace wirespeed

@@ -1,0 +1,139 @@
+#include "core/fft.hpp"
+
+#include "core/buffer.hpp"
+
+#include <fftw3.h>
+
+#include <algorithm>
+#include <cassert>
+#include <mutex>
+#include <type_traits>
+
+namespace wirespeed {
+namespace {
+
+/// FFTW's planner and its plan destructor share state; only execution is thread-safe.
+std::mutex& planner_mutex()
+{
+    static std::mutex mutex;
+    return mutex;
+}
+
+template <class Make>
+auto make_plan(Make const& make)
+{
+    using Plan = decltype(make());
+    std::scoped_lock const lock(planner_mutex());
+    return std::shared_ptr<std::remove_pointer_t<Plan>>(make(), [](Plan plan) {
+        std::scoped_lock const destroy_lock(planner_mutex());
+        if constexpr (std::is_same_v<Plan, fftwf_plan>) {
+            fftwf_destroy_plan(plan);
+        } else {
+            fftw_destroy_plan(plan);
+        }
+    });
+}
+
+fftwf_plan native(std::shared_ptr<void> const& plan)
+{
+    return static_cast<fftwf_plan>(plan.get());
+}
+
+/// FFTW takes no const pointers, even to input that it leaves alone.
+fftwf_complex* native(Complex const* values)
+{
+    return reinterpret_cast<fftwf_complex*>(const_cast<Complex*>(values));
+}
+
+fftw_complex* native(std::vector<std::complex<double>>& values)
+{
+    return reinterpret_cast<fftw_complex*>(values.data());
+}
+
+/// Otherwise the plan, and with it the rounding, would depend on where a vector happens to lie.
+constexpr unsigned precise_flags = FFTW_ESTIMATE | FFTW_UNALIGNED;
+
+} // namespace
+
+int smooth_length(int least)
+{
+    for (int length = std::max(least, 1);; ++length) {
+        int rest = length;
+        for (int const prime : {2, 3, 5, 7}) {
+            while (rest % prime == 0) {
+                rest /= prime;
+            }
+        }
+        if (rest == 1) {
+            return length;
+        }
+    }
+}
+
+RealFft::RealFft(int length) : length_(length)
+{
+    Buffer const signal_memory(length * sizeof(float));
+    Buffer const spectrum_memory(bins() * sizeof(Complex));
+    auto* const signal = signal_memory.as<float>();
+    auto* const spectrum = spectrum_memory.as<fftwf_complex>();
+    forward_ = make_plan([&] { return fftwf_plan_dft_r2c_1d(length, signal, spectrum, FFTW_ESTIMATE); });
+    inverse_ = make_plan([&] { return fftwf_plan_dft_c2r_1d(length, spectrum, signal, FFTW_ESTIMATE); });
+}
+
+void RealFft::forward(float const* signal, Complex* spectrum) const
+{
+    fftwf_execute_dft_r2c(native(forward_), const_cast<float*>(signal), native(spectrum));
+}
+
+void RealFft::inverse(Complex* spectrum, float* signal) const
+{
+    fftwf_execute_dft_c2r(native(inverse_), native(spectrum), signal);
+}
+
+ColumnFft::ColumnFft(int rows, int columns)
+{
+    Buffer const source(sizeof(Complex) * rows * columns);
+    Buffer const target(source.size());
+    auto const plan = [&](int sign) {
+        return make_plan([&] {
+            return fftwf_plan_many_dft(1, &rows, columns, source.as<fftwf_complex>(), nullptr, columns, 1,
+                                       target.as<fftwf_complex>(), nullptr, columns, 1, sign, FFTW_ESTIMATE);
+        });
+    };
+    forward_ = plan(FFTW_FORWARD);
+    inverse_ = plan(FFTW_BACKWARD);
+}
+
+void ColumnFft::forward(Complex const* source, Complex* target) const
+{
+    fftwf_execute_dft(native(forward_), native(source), native(target));
+}
+
+void ColumnFft::inverse(Complex const* source, Complex* target) const
+{
+    fftwf_execute_dft(native(inverse_), native(source), native(target));
+}
+
+std::vector<std::complex<double>> precise_spectrum(std::span<double const> signal, int length)
+{
+    assert(std::ssize(signal) <= length);
+    std::vector<double> padded(length);
+    std::ranges::copy(signal, padded.begin());
+    std::vector<std::complex<double>> spectrum(spectrum_bins(length));
+    auto const plan =
+        make_plan([&] { return fftw_plan_dft_r2c_1d(length, padded.data(), native(spectrum), precise_flags); });
+    fftw_execute(plan.get());
+    return spectrum;
+}
+
+std::vector<double> precise_signal(std::vector<std::complex<double>> spectrum, int length)
+{
+    spectrum.resize(spectrum_bins(length));
+    std::vector<double> signal(length);
+    auto const plan =
+        make_plan([&] { return fftw_plan_dft_c2r_1d(length, native(spectrum), signal.data(), precise_flags); });
+    fftw_execute(plan.get());
+    return signal;
+}
+
+} // namespace wirespeed

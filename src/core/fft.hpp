@@ -1,0 +1,61 @@
+#pragma once
+
+#include <complex>
+#include <memory>
+#include <span>
+#include <vector>
+
+/// FFTW behind one lock. Plans are estimated, never timed, so that results repeat to the byte. No transform is
+/// normalised: a forward and an inverse one multiply by the length. Any number of threads may run one plan at once.
+namespace wirespeed {
+
+using Complex = std::complex<float>;
+
+/// The least integer from `least` upwards with no prime factor above 7.
+int smooth_length(int least);
+
+/// The bins of a real signal's spectrum, from zero frequency to Nyquist.
+constexpr int spectrum_bins(int length)
+{
+    return length / 2 + 1;
+}
+
+/// Real transforms of one length, between two distinct arrays that are aligned like a Buffer.
+class RealFft {
+  public:
+    explicit RealFft(int length);
+
+    int length() const { return length_; }
+    int bins() const { return spectrum_bins(length_); }
+
+    void forward(float const* signal, Complex* spectrum) const;
+
+    /// Overwrites `spectrum` too.
+    void inverse(Complex* spectrum, float* signal) const;
+
+  private:
+    int length_;
+    std::shared_ptr<void> forward_;
+    std::shared_ptr<void> inverse_;
+};
+
+/// Complex transforms down the columns of a [rows][columns] array, into a second one. Both are aligned like a Buffer.
+class ColumnFft {
+  public:
+    ColumnFft(int rows, int columns);
+
+    void forward(Complex const* source, Complex* target) const;
+    void inverse(Complex const* source, Complex* target) const;
+
+  private:
+    std::shared_ptr<void> forward_;
+    std::shared_ptr<void> inverse_;
+};
+
+/// The spectrum of `signal` padded with zeros to `length`, in double precision. For set-up work: it plans each time.
+std::vector<std::complex<double>> precise_spectrum(std::span<double const> signal, int length);
+
+/// The inverse of `precise_spectrum`, times `length`. Bins beyond Nyquist are ignored, as is its imaginary part.
+std::vector<double> precise_signal(std::vector<std::complex<double>> spectrum, int length);
+
+} // namespace wirespeed

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/arithmetic.hpp"
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+/// The grid that every layer shares: three planes, and time cut into slices.
+namespace wirespeed {
+
+inline constexpr int plane_count = 3;
+inline constexpr std::array<std::string_view, plane_count> plane_names = {"U", "V", "W"};
+
+template <class T>
+using PerPlane = std::array<T, plane_count>;
+
+/// ROIs are found in slices. The last slice of a frame may reach beyond it.
+inline constexpr int ticks_per_slice = 4;
+
+constexpr int slice_count(int ticks)
+{
+    return divide_up(ticks, ticks_per_slice);
+}
+
+/// How the ticks of a slice become one value.
+enum class Rebin {
+    mean,
+    maximum,
+    spectral, ///< the value at its first tick, once frequencies above the slices' Nyquist are cut from the frame
+};
+
+/// Masks are packed along time: slice j of a row is bit j % 32 of word j / 32. Bits past the last slice are zero.
+using MaskWord = std::uint32_t;
+inline constexpr int slices_per_word = 32;
+
+constexpr int word_count(int slices)
+{
+    return divide_up(slices, slices_per_word);
+}
+
+} // namespace wirespeed

@@ -1,0 +1,34 @@
+#include "core/scope.hpp"
+
+#ifdef WIRESPEED_HAS_NVTX
+#include <nvtx3/nvToolsExt.h>
+#endif
+
+#include <utility>
+
+namespace wirespeed {
+
+Scope::Scope(EventSink* sink, std::string_view stage, std::string_view plane) : sink_(sink)
+{
+    event_.name = stage;
+    if (!plane.empty()) {
+        event_.name.append(" ").append(plane);
+    }
+#ifdef WIRESPEED_HAS_NVTX
+    nvtxRangePushA(event_.name.c_str());
+#endif
+    event_.start = Clock::now();
+}
+
+Scope::~Scope()
+{
+    event_.duration = Clock::now() - event_.start;
+#ifdef WIRESPEED_HAS_NVTX
+    nvtxRangePop();
+#endif
+    if (sink_ != nullptr) {
+        sink_->record(std::move(event_));
+    }
+}
+
+} // namespace wirespeed

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace wirespeed {
+
+using Clock = std::chrono::steady_clock;
+
+/// One finished stage.
+struct Event {
+    std::string name;  ///< the stage, then the plane if it has one: "deconvolve U"
+    std::string track; ///< a device's stream; empty for the calling thread
+    Clock::time_point start;
+    Clock::duration duration;
+    std::size_t bytes = 0; ///< read, written or copied, for stages that only move data
+};
+
+/// Receives events, from any thread.
+class EventSink {
+  public:
+    virtual ~EventSink() = default;
+    virtual void record(Event event) = 0;
+};
+
+/// Marks a stage on this thread for as long as it lives: as an NVTX range, and as an event if there is a sink.
+class Scope {
+  public:
+    Scope(EventSink* sink, std::string_view stage, std::string_view plane = {});
+    Scope(Scope const&) = delete;
+    Scope& operator=(Scope const&) = delete;
+    ~Scope();
+
+    std::string const& name() const { return event_.name; }
+    void count_bytes(std::size_t bytes) { event_.bytes += bytes; }
+
+  private:
+    EventSink* sink_;
+    Event event_;
+};
+
+} // namespace wirespeed
