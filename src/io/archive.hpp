@@ -1,0 +1,65 @@
+#pragma once
+
+#include "core/buffer.hpp"
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+/// Zip and tar archives. The slow part of each member, inflating or deflating it, is a call of its own, so that
+/// threads can share it while the archive itself is read or written in order.
+namespace wirespeed {
+
+/// One file in an archive.
+struct Member {
+    std::string name; ///< with its folders
+
+    /// Gives the content. Call it once, from any thread, even after the reader is gone.
+    std::function<Buffer()> load;
+};
+
+class ArchiveReader {
+  public:
+    virtual ~ArchiveReader() = default;
+
+    /// The next file, in the order stored; folders are skipped.
+    virtual std::optional<Member> next() = 0;
+
+    /// True if `next` has to decompress each member into memory to get past it, as in a compressed tar.
+    virtual bool is_stream() const = 0;
+};
+
+/// Tells the container by the file's content. Errors give the cause without the path.
+/// \param memory  holds the members' content
+std::unique_ptr<ArchiveReader> open_archive(std::filesystem::path const& path,
+                                            std::pmr::memory_resource* memory = std::pmr::get_default_resource());
+
+/// A member in the form in which its archive stores it.
+struct PackedMember {
+    std::string name;
+    Buffer stored;
+    std::uint64_t size = 0; ///< before compression
+    std::uint32_t crc = 0;
+};
+
+/// Writes an archive that Wire-Cell reads. It appears on `commit`, and its bytes depend on its members alone.
+class ArchiveWriter {
+  public:
+    virtual ~ArchiveWriter() = default;
+
+    /// Thread-safe.
+    virtual PackedMember pack(std::string name, Buffer content) const = 0;
+    virtual void append(PackedMember const& member) = 0;
+    virtual void commit() = 0;
+};
+
+/// Tells the container by the name: .npz or .zip; .tar, plain or with .gz, .bz2, .xz or .zst, or their short forms.
+std::unique_ptr<ArchiveWriter> create_archive(std::filesystem::path const& path);
+
+/// The ending of `path` that names a container, such as ".tar.gz"; empty if it has none.
+std::string container_ending(std::filesystem::path const& path);
+
+} // namespace wirespeed

@@ -1,0 +1,169 @@
+#include "io/file.hpp"
+
+#include "core/check.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <mutex>
+#include <random>
+#include <set>
+#include <system_error>
+#include <utility>
+
+namespace wirespeed {
+namespace fs = std::filesystem;
+namespace {
+
+std::string last_error()
+{
+    return std::generic_category().message(errno);
+}
+
+struct PartialFiles {
+    std::mutex mutex;
+    std::set<fs::path> paths;
+};
+
+PartialFiles& partial_files()
+{
+    static PartialFiles files;
+    return files;
+}
+
+/// Where the bytes should go: through a symbolic link, as a shell's `>` would.
+fs::path destination(fs::path const& path)
+{
+    std::error_code error;
+    fs::file_status const status = fs::status(path, error);
+    if (!fs::exists(status)) {
+        return path;
+    }
+    if (!fs::is_regular_file(status)) {
+        refuse("{}: cannot be written: it exists and is not a regular file", path.string());
+    }
+    return fs::is_symlink(path) ? fs::canonical(path) : path;
+}
+
+} // namespace
+
+// Without O_NONBLOCK, opening a named pipe would hang before it could be refused.
+InputFile::InputFile(fs::path const& path) : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK))
+{
+    if (descriptor_ < 0) {
+        refuse("cannot be opened: {}", last_error());
+    }
+    struct stat status {};
+    if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
+        close(descriptor_);
+        refuse("is {}", S_ISDIR(status.st_mode) ? "a folder, not a file" : "not a regular file");
+    }
+    size_ = status.st_size;
+}
+
+InputFile::~InputFile()
+{
+    close(descriptor_);
+}
+
+Buffer InputFile::read(std::uint64_t offset, std::uint64_t count, std::pmr::memory_resource* memory) const
+{
+    if (offset > size_ || count > size_ - offset) {
+        refuse("the file is cut short: {} bytes should start at byte {}, but it has only {}", count, offset, size_);
+    }
+    Buffer content(count, memory);
+    for (std::uint64_t done = 0; done < count;) {
+        ssize_t const got = pread(descriptor_, content.data() + done, count - done, static_cast<off_t>(offset + done));
+        if (got > 0) {
+            done += got;
+        } else if (got == 0 || errno != EINTR) {
+            refuse("cannot be read: {}", got == 0 ? "the file shrank while it was open" : last_error());
+        }
+    }
+    return content;
+}
+
+Buffer read_file(fs::path const& path)
+{
+    InputFile const file(path);
+    return file.read(0, file.size());
+}
+
+OutputFile::OutputFile(fs::path const& path) : path_(destination(path))
+{
+    // Random, because jobs on different nodes share folders but not process ids. Short, to stay a legal name.
+    partial_ =
+        path_.parent_path() / fmt::format(".{:.40}.{:08x}.partial", path_.filename().string(), std::random_device()());
+    std::scoped_lock const lock(partial_files().mutex);
+    descriptor_ = open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) {
+        if (errno == ENOSPC || errno == EDQUOT) {
+            fail_writing();
+        }
+        refuse("{}: cannot be written: {}", path.string(),
+               errno == ENOENT ? "its folder does not exist" : last_error());
+    }
+    partial_files().paths.insert(partial_);
+}
+
+OutputFile::~OutputFile()
+{
+    if (descriptor_ >= 0) {
+        close(descriptor_);
+    }
+    if (!partial_.empty()) {
+        std::scoped_lock const lock(partial_files().mutex);
+        unlink(partial_.c_str());
+        partial_files().paths.erase(partial_);
+    }
+}
+
+void OutputFile::write(Bytes bytes)
+{
+    while (!bytes.empty()) {
+        ssize_t const written = ::write(descriptor_, bytes.data(), bytes.size());
+        if (written >= 0) {
+            bytes = bytes.subspan(written);
+            size_ += written;
+        } else if (errno != EINTR) {
+            fail_writing();
+        }
+    }
+}
+
+void OutputFile::commit()
+{
+    // Network file systems report a full disk only now. EINVAL: this one has nothing to synchronise.
+    if ((fdatasync(descriptor_) != 0 && errno != EINVAL) || close(std::exchange(descriptor_, -1)) != 0) {
+        fail_writing();
+    }
+    std::scoped_lock const lock(partial_files().mutex);
+    if (rename(partial_.c_str(), path_.c_str()) != 0) {
+        fail_writing();
+    }
+    partial_files().paths.erase(std::exchange(partial_, {}));
+}
+
+void OutputFile::fail_writing() const
+{
+    fail("{}: writing failed: {}", path_.string(), last_error());
+}
+
+void write_file(fs::path const& path, std::string_view text)
+{
+    OutputFile file(path);
+    file.write(bytes_of(text));
+    file.commit();
+}
+
+void discard_partial_outputs()
+{
+    std::scoped_lock const lock(partial_files().mutex);
+    for (fs::path const& path : partial_files().paths) {
+        unlink(path.c_str());
+    }
+}
+
+} // namespace wirespeed

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/buffer.hpp"
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+namespace wirespeed {
+
+/// A regular file, open for reading from any number of threads. Errors give the cause without the path.
+class InputFile {
+  public:
+    explicit InputFile(std::filesystem::path const& path);
+    InputFile(InputFile const&) = delete;
+    InputFile& operator=(InputFile const&) = delete;
+    ~InputFile();
+
+    std::uint64_t size() const { return size_; }
+    int descriptor() const { return descriptor_; }
+
+    /// Refuses a range that runs past the end, before it allocates anything.
+    Buffer read(std::uint64_t offset, std::uint64_t count,
+                std::pmr::memory_resource* memory = std::pmr::get_default_resource()) const;
+
+  private:
+    int descriptor_;
+    std::uint64_t size_ = 0;
+};
+
+Buffer read_file(std::filesystem::path const& path);
+
+/// A file that appears under its name whole, or not at all. Until `commit` it is a hidden ".partial" file in the same
+/// folder, which the destructor removes; an older file of that name stays untouched until then.
+class OutputFile {
+  public:
+    explicit OutputFile(std::filesystem::path const& path);
+    OutputFile(OutputFile const&) = delete;
+    OutputFile& operator=(OutputFile const&) = delete;
+    ~OutputFile();
+
+    std::filesystem::path const& path() const { return path_; }
+    std::uint64_t size() const { return size_; }
+
+    void write(Bytes bytes);
+    void commit();
+
+  private:
+    [[noreturn]] void fail_writing() const;
+
+    std::filesystem::path path_;
+    std::filesystem::path partial_; ///< empty once committed
+    int descriptor_ = -1;
+    std::uint64_t size_ = 0;
+};
+
+void write_file(std::filesystem::path const& path, std::string_view text);
+
+/// Removes the partial file of every open OutputFile. For a process that a signal is about to end.
+void discard_partial_outputs();
+
+} // namespace wirespeed

@@ -1,0 +1,106 @@
+#include "core/check.hpp"
+#include "io/tar.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+#include <exception>
+#include <utility>
+
+namespace wirespeed {
+namespace {
+
+int add_codec(archive* handle, Codec codec)
+{
+    switch (codec) {
+    case Codec::gzip:
+        archive_write_add_filter_gzip(handle);
+        return archive_write_set_options(handle, "gzip:!timestamp,gzip:compression-level=1");
+    case Codec::bzip2:
+        return archive_write_add_filter_bzip2(handle);
+    case Codec::xz:
+        archive_write_add_filter_xz(handle);
+        return archive_write_set_options(handle, "xz:compression-level=1");
+    case Codec::zstd:
+        return archive_write_add_filter_zstd(handle);
+    case Codec::none:
+        break;
+    }
+    return ARCHIVE_OK;
+}
+
+class TarWriter final : public ArchiveWriter {
+  public:
+    TarWriter(std::filesystem::path const& path, Codec codec) : file_(path)
+    {
+        check(archive_write_set_format_ustar(handle_.get()));
+        check(add_codec(handle_.get(), codec));
+        check(archive_write_set_bytes_per_block(handle_.get(), 0)); // hand large members on without copying them
+        check(archive_write_open(handle_.get(), this, nullptr, deliver, nullptr));
+    }
+
+    PackedMember pack(std::string name, Buffer content) const override
+    {
+        std::uint64_t const size = content.size();
+        return {std::move(name), std::move(content), size};
+    }
+
+    void append(PackedMember const& member) override
+    {
+        std::unique_ptr<archive_entry, decltype(&archive_entry_free)> const entry(archive_entry_new(),
+                                                                                  archive_entry_free);
+        archive_entry_set_pathname(entry.get(), member.name.c_str());
+        archive_entry_set_mode(entry.get(), AE_IFREG | 0644U);
+        archive_entry_set_size(entry.get(), static_cast<la_int64_t>(member.size));
+        check(archive_write_header(handle_.get(), entry.get()));
+        for (Bytes rest = member.stored.bytes(); !rest.empty();) {
+            rest = rest.subspan(check(archive_write_data(handle_.get(), rest.data(), rest.size())));
+        }
+    }
+
+    void commit() override
+    {
+        check(archive_write_close(handle_.get()));
+        file_.commit();
+    }
+
+  private:
+    /// An exception cannot cross libarchive, so it waits in `failure_` for `check`.
+    static la_ssize_t deliver(archive* /*handle*/, void* self, void const* data, std::size_t size)
+    {
+        auto& writer = *static_cast<TarWriter*>(self);
+        try {
+            writer.file_.write({static_cast<std::byte const*>(data), size});
+            return static_cast<la_ssize_t>(size);
+        } catch (...) {
+            writer.failure_ = std::current_exception();
+            return -1;
+        }
+    }
+
+    la_ssize_t check(la_ssize_t status) const
+    {
+        if (failure_) {
+            std::rethrow_exception(failure_);
+        }
+        if (status < ARCHIVE_OK) {
+            char const* const cause = archive_error_string(handle_.get());
+            fail("{}: writing failed: {}", file_.path().string(),
+                 cause != nullptr ? cause : "libarchive gave no cause");
+        }
+        return status;
+    }
+
+    OutputFile file_;
+    std::exception_ptr failure_;
+    std::unique_ptr<archive, decltype(&archive_write_free)> handle_{archive_write_new(), archive_write_free};
+};
+
+} // namespace
+
+std::unique_ptr<ArchiveWriter> create_tar(std::filesystem::path const& path, Codec codec)
+{
+    return std::make_unique<TarWriter>(path, codec);
+}
+
+} // namespace wirespeed
