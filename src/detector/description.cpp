@@ -1,0 +1,150 @@
+#include "detector/description.hpp"
+
+#include "core/check.hpp"
+#include "core/installation.hpp"
+#include "core/units.hpp"
+#include "io/data_file.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <set>
+
+namespace wirespeed {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr int most_channels = 1'000'000'000;
+
+fs::path locate(std::string const& name)
+{
+    std::set<std::string> shipped;
+    for (fs::path const& file : fs::directory_iterator(share_folder() / "detectors")) {
+        if (file.extension() == ".jsonnet") {
+            if (file.stem() == name) {
+                return file;
+            }
+            shipped.insert(file.stem().string());
+        }
+    }
+    if (std::error_code ignored; !fs::exists(name, ignored)) {
+        refuse("the detector \"{}\" is neither a file nor one of {}", name, fmt::join(shipped, ", "));
+    }
+    return name;
+}
+
+Electronics parse_electronics(Setting const& given)
+{
+    given.allow({"gain_mv_per_fc", "postgain", "shaping_us", "tick_ns", "adc_bits", "adc_low_v", "adc_high_v"});
+    double const low = given["adc_low_v"].number();
+    if (given["adc_high_v"].number() <= low) {
+        given["adc_high_v"].reject("above adc_low_v");
+    }
+    return {.gain = given["gain_mv_per_fc"].positive() * given["postgain"].positive() * units::millivolt /
+                    units::femtocoulomb,
+            .shaping = given["shaping_us"].positive() * units::us,
+            .tick = given["tick_ns"].positive(),
+            .adc_bits = given["adc_bits"].integer(1, 15),
+            .adc_low = low * units::volt,
+            .adc_high = given["adc_high_v"].number() * units::volt};
+}
+
+WrappedAnode::Plane parse_wound_plane(Setting const& plane)
+{
+    plane.allow({"wires", "distance_mm", "pitch_mm", "angle_deg", "half_width_mm", "first_mm", "top_mm"});
+    return {.wires = plane["wires"].integer(2, 30000),
+            .distance = plane["distance_mm"].positive(),
+            .pitch = plane["pitch_mm"].positive(),
+            .angle = plane["angle_deg"].number(-89, 89) * units::degree,
+            .half_width = plane["half_width_mm"].positive(),
+            .first = plane["first_mm"].number(),
+            .top = plane["top_mm"].number()};
+}
+
+std::vector<WrappedAnode> parse_wound_anodes(Setting const& list)
+{
+    std::vector<WrappedAnode> anodes;
+    for (Setting const& anode : list.items()) {
+        anode.allow({"ident", "first_channel", "centre_x_mm", "centre_z_mm", "bottom_mm", "conductors_per_face", "U",
+                     "V", "W"});
+        anodes.push_back(
+            {.ident = anode["ident"].integer(0, most_channels),
+             .first_channel = anode["first_channel"].integer(0, most_channels),
+             .centre_x = anode["centre_x_mm"].number(),
+             .centre_z = anode["centre_z_mm"].number(),
+             .bottom = anode["bottom_mm"].number(),
+             .conductors_per_face = anode["conductors_per_face"].integer(1, 30000),
+             .planes = {parse_wound_plane(anode["U"]), parse_wound_plane(anode["V"]), parse_wound_plane(anode["W"])}});
+    }
+    return anodes;
+}
+
+AnodeDescription parse_anode(Setting const& anode)
+{
+    AnodeDescription parsed{.field_response = anode["field_response"].text(),
+                            .electronics = parse_electronics(anode["electronics"])};
+    for (std::string const& name : anode["presets"].keys()) {
+        parsed.presets[name] = parse_preset(anode["presets"][name]);
+    }
+    return parsed;
+}
+
+int parse_ident(std::string const& key)
+{
+    int ident = 0;
+    auto const [end, error] = std::from_chars(key.data(), key.data() + key.size(), ident);
+    if (error != std::errc() || end != key.data() + key.size()) {
+        refuse("the keys of \"anodes\" must be anode idents, not \"{}\"", key);
+    }
+    return ident;
+}
+
+Description parse_description(Setting const& root)
+{
+    root.allow({"name", "wires", "field_response", "electronics", "presets", "anodes"});
+    Description parsed{.name = root["name"].text(), .json = root.to_json(), .usual = parse_anode(root)};
+    if (root["wires"].is_text()) {
+        parsed.wires = root["wires"].text();
+    } else {
+        parsed.wires = parse_wound_anodes(root["wires"]);
+    }
+    for (std::string const& key : root.has("anodes") ? root["anodes"].keys() : std::vector<std::string>()) {
+        Setting const changes = root["anodes"][key];
+        changes.allow({"field_response", "electronics", "presets"});
+        parsed.exceptions[parse_ident(key)] = parse_anode(root.patched(changes));
+    }
+    return parsed;
+}
+
+} // namespace
+
+Preset const& AnodeDescription::preset(std::string const& name) const
+{
+    std::vector<std::string> names;
+    for (auto const& [known, preset] : presets) {
+        if (known == name) {
+            return preset;
+        }
+        names.push_back(known);
+    }
+    refuse("the detector has no preset \"{}\" (it has {})", name, fmt::join(names, ", "));
+}
+
+AnodeDescription const& Description::anode(int ident) const
+{
+    auto const found = exceptions.find(ident);
+    return found != exceptions.end() ? found->second : usual;
+}
+
+Description read_description(std::string const& name)
+{
+    fs::path const path = locate(name);
+    std::vector<fs::path> libraries = data_folders();
+    libraries.insert(libraries.begin(), {share_folder() / "detectors", share_folder()});
+    Description description =
+        in_context(path.string(), [&] { return parse_description(Setting::from_jsonnet(path, libraries)); });
+    description.path = path;
+    return description;
+}
+
+} // namespace wirespeed

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "detector/electronics.hpp"
+#include "detector/preset.hpp"
+#include "detector/wrapped_anode.hpp"
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace wirespeed {
+
+/// What may differ from one anode of a detector to the next.
+struct AnodeDescription {
+    std::string field_response; ///< a data file
+    Electronics electronics;
+    std::map<std::string, Preset> presets;
+
+    Preset const& preset(std::string const& name) const;
+};
+
+/// A detector as its Jsonnet file gives it. docs/detectors.md lists the keys.
+struct Description {
+    std::string name;
+    std::filesystem::path path;
+    std::string json; ///< the whole of it, as evaluated
+
+    std::variant<std::string, std::vector<WrappedAnode>> wires; ///< a data file, or the plans to wind them from
+    AnodeDescription usual;
+    std::map<int, AnodeDescription> exceptions; ///< by anode ident
+
+    AnodeDescription const& anode(int ident) const;
+};
+
+/// \param name  that of a shipped description, or the path of a Jsonnet or JSON file
+Description read_description(std::string const& name);
+
+} // namespace wirespeed

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "detector/description.hpp"
+#include "detector/field_response.hpp"
+#include "detector/rows.hpp"
+#include "detector/wires.hpp"
+#include "io/data_file.hpp"
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+namespace wirespeed {
+
+struct Anode {
+    AnodeWires wires;
+    PerPlane<PlaneRows> planes;
+
+    int ident() const { return wires.ident; }
+    int rows() const { return planes.back().first_row + planes.back().rows(); }
+
+    /// Of all three planes, in row order.
+    std::vector<std::int32_t> channels() const;
+};
+
+/// A description with its data files. Thread-safe.
+class Detector {
+  public:
+    struct ChannelPlace {
+        int anode; ///< a position in `anodes()`
+        int row;
+    };
+
+    /// Reads the wires, and checks that every other file is there. A file is sought as by `find_data_file`, but first
+    /// beside the description.
+    explicit Detector(Description description);
+
+    Description const& description() const { return description_; }
+    std::vector<Anode> const& anodes() const { return anodes_; }
+
+    /// Refuses an ident that the detector does not have.
+    Anode const& anode(int ident) const;
+
+    std::optional<ChannelPlace> locate(int channel) const;
+
+    /// Read when it is first asked for.
+    FieldResponse const& field_response(int ident) const;
+
+    /// The data files that have been read so far.
+    std::vector<FileIdentity> files() const;
+
+  private:
+    std::filesystem::path find(std::string const& name) const;
+
+    Description description_;
+    std::vector<Anode> anodes_;
+    std::unordered_map<int, ChannelPlace> places_;
+
+    mutable std::mutex mutex_;
+    mutable std::map<std::string, FieldResponse> responses_;
+    mutable std::vector<FileIdentity> files_;
+};
+
+} // namespace wirespeed

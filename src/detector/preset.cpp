@@ -1,0 +1,83 @@
+#include "detector/preset.hpp"
+
+#include "core/arithmetic.hpp"
+#include "core/units.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace wirespeed {
+namespace {
+
+TimeFilter parse_filter(Setting const& filter)
+{
+    filter.allow({"low_pass_mhz", "power", "high_pass_mhz", "keeps_mean"});
+    return {.low_pass = filter["low_pass_mhz"].positive() * units::megahertz,
+            .power = filter["power"].positive(),
+            .high_pass = filter.has("high_pass_mhz") ? filter["high_pass_mhz"].positive() * units::megahertz : 0,
+            .keeps_mean = filter.has("keeps_mean") && filter["keeps_mean"].flag()};
+}
+
+Threshold parse_threshold(Setting const& threshold)
+{
+    threshold.allow({"noise", "factor", "offset_electrons"});
+    return {.estimator = threshold["noise"].choice<NoiseEstimator>(
+                {{"deviation", NoiseEstimator::deviation}, {"median", NoiseEstimator::median}}),
+            .factor = static_cast<float>(threshold["factor"].positive()),
+            .offset = static_cast<float>(threshold["offset_electrons"].number(0, 1e9))};
+}
+
+Rebaselining parse_rebaselining(Setting const& rule)
+{
+    rule.allow({"gap_ticks", "half_width_ticks", "clips_negative"});
+    return {.gap = rule["gap_ticks"].integer(0, 1000),
+            .half_width = rule["half_width_ticks"].integer(0, 1000),
+            .clips_negative = rule["clips_negative"].flag()};
+}
+
+PlanePreset parse_plane(Setting const& plane)
+{
+    plane.allow({"wire_filter_sigma", "filters", "threshold", "rois", "rebaselining"});
+    Setting const filters = plane["filters"];
+    filters.allow({"gauss", "wiener", "loose"});
+    PlanePreset parsed{
+        .wire_filter_sigma = plane["wire_filter_sigma"].positive(),
+        .filters = {{"gauss", parse_filter(filters["gauss"])}, {"wiener", parse_filter(filters["wiener"])}},
+        .threshold = parse_threshold(plane["threshold"]),
+        .rois = plane["rois"].choice<RoiSource>({{"tight", RoiSource::tight}, {"network", RoiSource::network}}),
+        .rebaselining = parse_rebaselining(plane["rebaselining"])};
+    if (filters.has("loose")) {
+        parsed.filters["loose"] = parse_filter(filters["loose"]);
+    }
+    return parsed;
+}
+
+} // namespace
+
+double TimeFilter::operator()(double frequency) const
+{
+    if (frequency == 0 && !keeps_mean) {
+        return 0;
+    }
+    double const low = std::exp(-0.5 * std::pow(frequency / low_pass, power));
+    return high_pass > 0 ? low * -std::expm1(-square(frequency / high_pass)) : low;
+}
+
+bool Preset::uses_network() const
+{
+    return std::ranges::count(planes, RoiSource::network, &PlanePreset::rois) > 0;
+}
+
+Preset parse_preset(Setting const& preset)
+{
+    preset.allow(
+        {"delay_us", "bandwidth_mhz", "spng_response_slips", "cell_offset_pitches", "tight_rebin", "U", "V", "W"});
+    return {.delay = preset["delay_us"].number(-1000, 1000) * units::us,
+            .bandwidth = preset["bandwidth_mhz"].positive() * units::megahertz,
+            .spng_response_slips = preset["spng_response_slips"].flag(),
+            .cell_offset = preset["cell_offset_pitches"].number(-1, 1),
+            .tight_rebin = parse_rebin(preset["tight_rebin"]),
+            .planes = {parse_plane(preset["U"]), parse_plane(preset["V"]), parse_plane(preset["W"])}};
+}
+
+} // namespace wirespeed

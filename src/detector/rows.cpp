@@ -1,0 +1,87 @@
+#include "detector/rows.hpp"
+
+#include "core/check.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace wirespeed {
+namespace {
+
+std::vector<std::int32_t> first_segments(WirePlane const& plane)
+{
+    std::vector<std::int32_t> channels;
+    for (Wire const& wire : plane.wires()) {
+        if (wire.segment == 0) {
+            channels.push_back(wire.channel);
+        }
+    }
+    return channels;
+}
+
+PlaneRows group_channels(AnodeWires const& anode, int plane)
+{
+    PlaneRows result;
+    bool const wraps = anode.faces.size() == 2 && std::ranges::any_of(anode.faces[0][plane].wires(), &Wire::segment);
+    if (wraps) {
+        result.channels = first_segments(anode.faces[1][plane]);
+        std::ranges::reverse(result.channels);
+        std::ranges::copy(first_segments(anode.faces[0][plane]), std::back_inserter(result.channels));
+        result.groups = {{0, result.rows(), true}};
+        return result;
+    }
+    for (Face const& face : anode.faces) {
+        std::vector<std::int32_t> const channels = first_segments(face[plane]);
+        result.groups.push_back({result.rows(), static_cast<int>(channels.size()), false});
+        std::ranges::copy(channels, std::back_inserter(result.channels));
+    }
+    return result;
+}
+
+PlaneRows arrange_plane(AnodeWires const& anode, int plane)
+{
+    PlaneRows result = group_channels(anode, plane);
+    std::unordered_map<int, int> row_of_channel;
+    for (int row = 0; row < result.rows(); ++row) {
+        if (!row_of_channel.emplace(result.channels[row], row).second) {
+            refuse("channel {} starts two conductors", result.channels[row]);
+        }
+    }
+    for (Face const& face : anode.faces) {
+        std::vector<int>& rows = result.row_of_wire.emplace_back();
+        for (Wire const& wire : face[plane].wires()) {
+            auto const found = row_of_channel.find(wire.channel);
+            if (found == row_of_channel.end()) {
+                refuse("channel {} has no wire of segment 0", wire.channel);
+            }
+            int const step = rows.empty() ? 1 : std::abs(found->second - rows.back());
+            if (step != 1 && step != result.rows() - 1) {
+                refuse("the wires of channels {} and {} are neighbours, but their conductors are not; "
+                       "such wrapping is not supported",
+                       result.channels[rows.back()], wire.channel);
+            }
+            rows.push_back(found->second);
+        }
+    }
+    return result;
+}
+
+} // namespace
+
+PerPlane<PlaneRows> arrange_rows(AnodeWires const& anode)
+{
+    if (anode.faces.empty()) {
+        refuse("anode {} has no faces", anode.ident);
+    }
+    PerPlane<PlaneRows> planes;
+    int first_row = 0;
+    for (int plane = 0; plane < plane_count; ++plane) {
+        planes[plane] = in_context(fmt::format("anode {}, plane {}", anode.ident, plane_names[plane]),
+                                   [&] { return arrange_plane(anode, plane); });
+        planes[plane].first_row = first_row;
+        first_row += planes[plane].rows();
+    }
+    return planes;
+}
+
+} // namespace wirespeed

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/grid.hpp"
+#include "detector/wires.hpp"
+
+#include <cstdint>
+#include <vector>
+
+namespace wirespeed {
+
+/// Consecutive rows of a plane that are neighbouring conductors, and so are deconvolved together.
+struct RowGroup {
+    int first_row; ///< in the plane
+    int rows;
+    bool is_ring; ///< the last row neighbours the first, as when conductors wrap round the frame
+
+    bool operator==(RowGroup const&) const = default;
+};
+
+/// The channels of one plane of an anode, in the order in which they are processed.
+struct PlaneRows {
+    int first_row = 0;                  ///< among the rows of the anode: U, then V, then W
+    std::vector<std::int32_t> channels; ///< one for each row
+    std::vector<RowGroup> groups;
+    std::vector<std::vector<int>> row_of_wire; ///< [face][wire]
+
+    int rows() const { return static_cast<int>(channels.size()); }
+};
+
+/// A wrapped plane is one ring. Any other has a group for each face.
+PerPlane<PlaneRows> arrange_rows(AnodeWires const& anode);
+
+} // namespace wirespeed
