@@ -1,0 +1,5 @@
+wirespeed_add_layer(
+  network
+  USES io
+  SOURCES graph.cpp model.cpp torchscript/call.cpp torchscript/interpreter.cpp torchscript/pickle.cpp
+          torchscript/reader.cpp torchscript/recorder.cpp torchscript/source.cpp torchscript/value.cpp)
