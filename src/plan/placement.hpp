@@ -1,0 +1,45 @@
+#pragma once
+
+#include "network/extent.hpp"
+
+#include <cstddef>
+
+/// Where a network's tensors lie. Plain values, which kernels take as arguments.
+namespace wirespeed {
+
+/// A [row][slice][channel] array in the network's arena.
+struct PlacedTensor {
+    std::size_t offset = 0; ///< in elements
+    Extent extent;
+    int channels = 0;
+
+    constexpr std::size_t at(int y, int x) const
+    {
+        return offset + (static_cast<std::size_t>(y) * extent.width + x) * channels;
+    }
+
+    bool operator==(PlacedTensor const&) const = default;
+};
+
+/// A tensor as a step sees it. Pixel (y, x) is pixel (y, x) - `shift` of the resampled tensor, or zero outside it.
+struct PlacedSource {
+    PlacedTensor tensor;
+    Resampling resampling = Resampling::none;
+    Extent resampled;
+    Extent shift;
+};
+
+/// The network's result, in which one pixel may hold a square block of logits.
+struct PlacedLogits {
+    PlacedTensor tensor;
+    int block = 1;
+    Extent channel_steps; ///< from one logit of a block to the next
+
+    constexpr std::size_t at(int row, int slice) const
+    {
+        return tensor.at(row / block, slice / block) +
+               static_cast<std::size_t>(row % block * channel_steps.height + slice % block * channel_steps.width);
+    }
+};
+
+} // namespace wirespeed

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "network/graph.hpp"
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+namespace wirespeed {
+
+/// A network as the few passes over memory that a back end makes. Pooling, enlarging, padding and joining are no
+/// passes of their own but ways of reading, and normalisations, sums and ReLUs are folded into the pass before them.
+struct Program {
+    /// An image in memory, as [row][slice][channel].
+    struct Tensor {
+        int node;     ///< of the graph; it gives the size
+        int channels; ///< with any padding, which holds zeros
+    };
+
+    /// A tensor as a step sees it: resampled to the size of one node, then centred in that of another.
+    struct Source {
+        int tensor;
+        Resampling resampling;
+        int resampled_node;
+        int placed_node;
+    };
+
+    /// output = relu(operation(sources, joined) + addend)
+    struct Step {
+        std::vector<Source> sources; ///< for an ImageNorm, one tensor as it is
+        std::variant<layer::Convolution, layer::Affine, layer::ImageNorm> operation;
+        std::optional<Source> addend;
+        bool relu = false;
+        int output = 0;
+    };
+
+    std::vector<Tensor> tensors; ///< the first is the input
+    std::vector<Step> steps;
+    int logits = 0; ///< the tensor that the final sigmoid would take
+    layer::DepthToSpace spread{1};
+
+    bool is_plain(Source const& source) const;
+};
+
+/// What a back end's convolutions can do.
+struct LoweringOptions {
+    int channel_multiple = 1;
+
+    /// If false, a convolution's source and addend are each one tensor as it is.
+    bool convolutions_gather = true;
+};
+
+Program lower(Graph const& graph, LoweringOptions const& options);
+
+} // namespace wirespeed
