@@ -1,0 +1,89 @@
+#pragma once
+
+#include "core/frame.hpp"
+#include "core/scope.hpp"
+#include "core/threads.hpp"
+#include "io/npy.hpp"
+#include "network/model.hpp"
+#include "plan/plan.hpp"
+
+#include <map>
+#include <memory>
+#include <memory_resource>
+#include <span>
+#include <string>
+
+/// The seam between the chain and the hardware: a whole frame of one anode goes in, and its ROIs come out.
+namespace wirespeed {
+
+/// Stage arrays under names like "gauss_U", with their rows in the plan's order. docs/process.md lists them.
+using Taps = std::map<std::string, NpyArray>;
+
+/// One frame of one anode. All that it points to must stay as it is until the frame has been waited for.
+struct FrameJob {
+    Samples adc;                      ///< in host memory, with at least one tick
+    std::span<int const> source_rows; ///< the row of `adc` for each row of the anode, or -1 if it has none
+    EventSink* events = nullptr;
+    Taps* taps = nullptr; ///< slow
+};
+
+/// A frame's result. It views the workspace, and lasts until that is used again.
+struct PackedCharge {
+    MatrixView<MaskWord const> rois; ///< [row of the anode][word]
+    float const* charge;             ///< electrons per tick: every tick of the frame that is in an ROI, row after row
+};
+
+/// The memory and the queue for one frame in flight. It grows to suit each Backend of its Device that uses it.
+class Workspace {
+  public:
+    virtual ~Workspace() = default;
+};
+
+/// A plan, loaded on a device. Any number of threads may use it at once, each with a workspace of its own.
+class Backend {
+  public:
+    virtual ~Backend() = default;
+
+    /// Starts on a frame, and may return before it is done.
+    virtual void submit(FrameJob const& job, Workspace& workspace) = 0;
+
+    /// Waits for the frame that was last submitted with `workspace`.
+    virtual PackedCharge wait(Workspace& workspace) = 0;
+};
+
+enum class Precision {
+    automatic, ///< the network may use 16-bit floats
+    fp32,
+};
+
+struct DeviceSettings {
+    std::shared_ptr<Model const> model; ///< null if no plan will use a network
+    Precision precision = Precision::automatic;
+    std::shared_ptr<Threads> threads;
+};
+
+/// A CPU or a GPU, with the network loaded on it. It must outlive what it makes. Thread-safe.
+class Device {
+  public:
+    virtual ~Device() = default;
+
+    /// As `--device` takes it: "cuda:0".
+    virtual std::string name() const = 0;
+
+    /// The hardware: "NVIDIA H100 80GB HBM3".
+    virtual std::string product() const = 0;
+
+    /// Bits of the floats that the network computes in.
+    virtual int network_bits() const = 0;
+
+    /// How many workspaces it takes to keep the device busy.
+    virtual int frames_in_flight() const = 0;
+
+    /// Host memory from which the device reads samples fastest.
+    virtual std::pmr::memory_resource* host_memory() = 0;
+
+    virtual std::unique_ptr<Workspace> new_workspace() = 0;
+    virtual std::unique_ptr<Backend> load(std::shared_ptr<Plan const> plan) = 0;
+};
+
+} // namespace wirespeed

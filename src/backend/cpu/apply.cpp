@@ -1,0 +1,34 @@
+#include "backend/cpu/frame.hpp"
+#include "backend/mask.hpp"
+
+namespace wirespeed::cpu {
+
+void Frame::apply(int plane)
+{
+    PlanePlan const& plan = plan_.planes[plane];
+    MatrixView<MaskWord const> const rois = mask(plane, MaskKind::roi);
+    std::vector<std::size_t> starts = {memory_.charge.size()};
+    for (int row = 0; row < plan.rows; ++row) {
+        starts.push_back(starts.back());
+        for_each_roi(rois[row], ticks_, [&](int first, int end) { starts.back() += end - first; });
+    }
+    memory_.charge.resize(starts.back());
+
+    Rebaselining const& rule = plan.rebaselining;
+    Spectrum const& gauss = plan.filters.at("gauss");
+    for_each(plan.rows, [&](int row, Scratch& scratch) {
+        if (starts[row] == starts[row + 1]) {
+            return;
+        }
+        float const* const waveform = filtered(plane, row, gauss, scratch);
+        float* charge = &memory_.charge[starts[row]];
+        for_each_roi(rois[row], ticks_, [&](int first, int end) {
+            auto const baseline = rules::baseline_under(waveform, ticks_, first, end - 1, rule.gap, rule.half_width);
+            for (int tick = first; tick < end; ++tick) {
+                *charge++ = rules::rebaselined(waveform[tick], tick, baseline, rule.clips_negative);
+            }
+        });
+    });
+}
+
+} // namespace wirespeed::cpu

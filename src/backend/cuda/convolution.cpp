@@ -1,0 +1,102 @@
+#include "backend/cuda/convolution.hpp"
+
+#include "core/check.hpp"
+
+#include <cuda_fp16.h>
+
+#include <algorithm>
+
+namespace wirespeed::cuda {
+namespace {
+
+/// The only one with which cuDNN fuses the bias, with or without a ReLU.
+constexpr auto algorithm = CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM;
+
+void check(cudnnStatus_t status, std::string_view action = "describing a convolution")
+{
+    if (status != CUDNN_STATUS_SUCCESS) {
+        fail("cuDNN failed while {}: {}", action, cudnnGetErrorString(status));
+    }
+}
+
+template <class Handle>
+Handle created(cudnnStatus_t (*create)(Handle*))
+{
+    Handle handle = nullptr;
+    check(create(&handle), "starting");
+    return handle;
+}
+
+Buffer upload_weights(std::vector<float> const& values, bool is_half)
+{
+    if (!is_half) {
+        return upload(values);
+    }
+    constexpr float largest_half = 65504;
+    if (std::ranges::any_of(values, [](float value) { return std::abs(value) > largest_half; })) {
+        refuse("the network has weights too large for 16-bit floats; give --precision fp32");
+    }
+    return upload(std::vector<__half>(values.begin(), values.end()));
+}
+
+} // namespace
+
+Cudnn new_cudnn(cudaStream_t stream)
+{
+    Cudnn cudnn(created(cudnnCreate));
+    check(cudnnSetStream(cudnn.get(), stream), "choosing the stream");
+    return cudnn;
+}
+
+Convolution::Convolution(layer::Convolution const& convolution, bool relu, bool is_half)
+    : type_(is_half ? CUDNN_DATA_HALF : CUDNN_DATA_FLOAT), weights_(upload_weights(convolution.weights, is_half)),
+      bias_(upload_weights(convolution.bias, is_half)), bias_shape_(describe({1, 1}, convolution.out_channels)),
+      filter_(created(cudnnCreateFilterDescriptor)), convolution_(created(cudnnCreateConvolutionDescriptor)),
+      activation_(created(cudnnCreateActivationDescriptor))
+{
+    check(cudnnSetFilter4dDescriptor(filter_.get(), type_, CUDNN_TENSOR_NHWC, convolution.out_channels,
+                                     convolution.in_channels, convolution.kernel.height, convolution.kernel.width));
+    check(cudnnSetConvolution2dDescriptor(convolution_.get(), convolution.padding.height, convolution.padding.width,
+                                          convolution.stride.height, convolution.stride.width, 1, 1,
+                                          CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT));
+    check(cudnnSetConvolutionMathType(convolution_.get(), is_half ? CUDNN_TENSOR_OP_MATH : CUDNN_FMA_MATH));
+    check(cudnnSetActivationDescriptor(activation_.get(), relu ? CUDNN_ACTIVATION_RELU : CUDNN_ACTIVATION_IDENTITY,
+                                       CUDNN_NOT_PROPAGATE_NAN, 0));
+}
+
+std::size_t Convolution::scratch_size(cudnnHandle_t cudnn, Schedule::Step const& step) const
+{
+    PlacedTensor const& input = step.sources.front().tensor;
+    std::size_t size = 0;
+    check(cudnnGetConvolutionForwardWorkspaceSize(
+              cudnn, describe(input.extent, input.channels).get(), filter_.get(), convolution_.get(),
+              describe(step.output.extent, step.output.channels).get(), algorithm, &size),
+          "sizing a convolution");
+    return size;
+}
+
+void Convolution::run(cudnnHandle_t cudnn, Schedule::Step const& step, Arena arena, Buffer const& scratch) const
+{
+    auto const address = [&](PlacedTensor const& tensor) {
+        return static_cast<std::byte*>(arena.data) + tensor.offset * (arena.is_half ? sizeof(__half) : sizeof(float));
+    };
+    PlacedTensor const& input = step.sources.front().tensor;
+    Tensor const output_shape = describe(step.output.extent, step.output.channels);
+    float const one = 1;
+    float const addend_weight = step.addend ? 1 : 0;
+    check(cudnnConvolutionBiasActivationForward(
+              cudnn, &one, describe(input.extent, input.channels).get(), address(input), filter_.get(), weights_.data(),
+              convolution_.get(), algorithm, scratch.data(), scratch.size(), &addend_weight, output_shape.get(),
+              address(step.addend ? step.addend->tensor : step.output), bias_shape_.get(), bias_.data(),
+              activation_.get(), output_shape.get(), address(step.output)),
+          "convolving");
+}
+
+Convolution::Tensor Convolution::describe(Extent extent, int channels) const
+{
+    Tensor tensor(created(cudnnCreateTensorDescriptor));
+    check(cudnnSetTensor4dDescriptor(tensor.get(), CUDNN_TENSOR_NHWC, type_, 1, channels, extent.height, extent.width));
+    return tensor;
+}
+
+} // namespace wirespeed::cuda

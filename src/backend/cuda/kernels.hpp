@@ -1,0 +1,133 @@
+#pragma once
+
+#include "core/frame.hpp"
+#include "core/grid.hpp"
+#include "detector/stage_settings.hpp"
+#include "plan/feature.hpp"
+#include "plan/placement.hpp"
+
+#include <cuda_runtime_api.h>
+#include <vector_types.h>
+
+#include <array>
+#include <span>
+
+/// Each function queues kernels and returns. Every pointer is to memory that the card can reach.
+namespace wirespeed::cuda {
+
+/// Borrows a [row][column] array on the card.
+template <class T>
+struct Rows {
+    T* data;
+    int rows;
+    int columns;
+    int pitch; ///< elements from one row to the next
+
+    constexpr T* operator[](int row) const { return data + static_cast<std::size_t>(row) * pitch; }
+    constexpr Rows row_range(int first, int count) const { return {(*this)[first], count, columns, pitch}; }
+};
+
+// transform.cu
+
+/// Turns samples in Fortran order round, into `target` in C order.
+void transpose(cudaStream_t stream, Samples const& source, void* target);
+
+/// Row r of `target` becomes row `source_rows[r]` of `adc` less its median, then zeros; all zeros if that is -1.
+void centre_rows(cudaStream_t stream, Samples const& adc, int const* source_rows, Rows<float> target);
+
+// deconvolve.cu
+
+/// Multiplies a 2-D spectrum by a kernel that is even in the row frequency.
+void multiply_by_kernel(cudaStream_t stream, Rows<float2> spectrum, Rows<float2 const> kernel);
+
+// filter.cu
+
+/// Spectra in time, with a filter to apply to them.
+struct FilteredSpectra {
+    Rows<float2> padded;    ///< with the groups' padding rows; it has a column for each of the plan's bins
+    int const* padded_rows; ///< where each row of the plane is among those
+    float2 const* filter;
+};
+
+/// The filtered spectra, with zeros above their bins.
+void apply_filter(cudaStream_t stream, FilteredSpectra const& source, Rows<float2> target);
+
+/// The spectra of every fourth tick of the same, which is a signal of length `slices`.
+void apply_filter_and_fold(cudaStream_t stream, FilteredSpectra const& source, int slices, Rows<float2> target);
+
+/// Scales spectra, and makes them those of real signals of `length`.
+void truncate_spectra(cudaStream_t stream, Rows<float2> spectra, int length, float scale);
+
+void take_maxima(cudaStream_t stream, Rows<float> waveforms, Rows<float> slices);
+
+// threshold.cu
+
+void mark_above_threshold(cudaStream_t stream, Rows<float> slices, Threshold threshold, Rows<MaskWord> tight);
+
+// coincide.cu
+
+/// The cells under the rows of the plane before the target, as a CellTable has them.
+struct DriverCells {
+    int const* starts;
+    ushort2 const* partners; ///< the target's row, and the third plane's
+};
+
+void find_seen(cudaStream_t stream, DriverCells cells, Rows<MaskWord> driver, Rows<MaskWord> third,
+               Rows<MaskWord> seen);
+
+// infer.cu
+
+/// The memory of a network's tensors. Their channels come in eights, so that kernels move whole vectors.
+struct Arena {
+    static constexpr int channel_multiple = 8;
+
+    void* data;
+    bool is_half; ///< or else float
+};
+
+struct FeatureSource {
+    Feature feature;
+    Rows<float> slices;
+};
+
+void write_features(cudaStream_t stream, std::span<FeatureSource const> features, Rows<MaskWord> tight,
+                    Rows<MaskWord> seen, int slices, Arena arena, PlacedTensor input);
+
+void cut_logits(cudaStream_t stream, Arena arena, PlacedLogits logits, int slices, float cut, Rows<MaskWord> rois);
+
+void copy_logits(cudaStream_t stream, Arena arena, PlacedLogits logits, Rows<float> target);
+
+// pointwise.cu
+
+/// A scale and a shift for each channel.
+struct AffineView {
+    float* scale;
+    float* shift;
+};
+
+/// output = relu(affine(sources, joined) + addend); `addend` may be null.
+void gather_and_scale(cudaStream_t stream, Arena arena, std::span<PlacedSource const> sources, AffineView affine,
+                      PlacedSource const* addend, bool relu, PlacedTensor output);
+
+// normalise.cu
+
+/// Bytes of scratch that `measure_image` needs.
+std::size_t moments_size(int channels);
+
+/// Gives the `result` that normalises each channel of `image` and then applies `learnt`.
+void measure_image(cudaStream_t stream, Arena arena, PlacedTensor image, AffineView learnt, float epsilon,
+                   void* scratch, AffineView result);
+
+// apply.cu
+
+/// Where a frame's ROIs and charge go.
+struct Packing {
+    Rows<MaskWord> rois; ///< of the whole anode
+    int* row_ticks;      ///< scratch, for each row of the anode; the planes before this one have filled theirs
+    float* charge;
+};
+
+/// \param gauss  the plane's rows, with a column for each tick of the frame
+void pack_charge(cudaStream_t stream, Rows<float> gauss, int first_row, Rebaselining rule, Packing packing);
+
+} // namespace wirespeed::cuda

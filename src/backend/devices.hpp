@@ -1,0 +1,28 @@
+#pragma once
+
+#include "backend/backend.hpp"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace wirespeed {
+
+struct DeviceInfo {
+    std::string name;    ///< "cpu", "cuda:0"; a back end's name alone if it finds no device
+    std::string product; ///< empty if there is no device
+    std::size_t memory_bytes = 0;
+    std::string obstacle; ///< why it cannot be used; empty if it can
+
+    bool usable() const { return obstacle.empty(); }
+};
+
+/// Every back end, with its devices or the reason why it has none.
+std::vector<DeviceInfo> list_devices();
+
+/// \param name  "auto", "cpu", "cuda" or "cuda:N"; "gpu" and "gpuN" mean the same as the last two. A named device
+///              opens or fails with the reason. "auto" takes the first usable GPU, or else the CPU, with a warning if
+///              there is a GPU that it cannot use.
+std::unique_ptr<Device> open_device(std::string const& name, DeviceSettings const& settings);
+
+} // namespace wirespeed
