@@ -1,0 +1,40 @@
+#pragma once
+
+#include "chain/processor.hpp"
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wirespeed {
+
+struct Progress {
+    int frames = 0;           ///< written so far
+    std::optional<int> total; ///< as estimated from the files opened so far
+};
+
+/// Frame files in, frame files out.
+struct FileJob {
+    std::vector<std::filesystem::path> inputs;
+    std::filesystem::path output; ///< a file for all the frames, or a folder for a file of each input's name
+    std::string tag;              ///< as FrameReader takes it
+    bool renumber = false;        ///< number each output's frames from 0, rather than refuse a number that recurs
+    std::filesystem::path dump;   ///< if given, an archive for the first frame's stage arrays
+
+    /// Called after each frame, from one thread at a time.
+    std::function<void(Progress const&)> on_progress;
+};
+
+struct FileJobResult {
+    std::vector<std::filesystem::path> outputs;
+    int frames = 0;
+    std::size_t rois = 0;
+};
+
+/// Reads, computes and writes at the same time, in order and in bounded memory. Each output appears only when it is
+/// whole, with its provenance beside it; those that were finished before a failure stay.
+FileJobResult process_files(Processor& processor, FileJob const& job);
+
+} // namespace wirespeed

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "backend/backend.hpp"
+#include "core/frame.hpp"
+#include "core/scope.hpp"
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace wirespeed {
+
+/// The options of the chain, as the command line has them.
+struct Options {
+    std::string detector = "pdhd"; ///< a shipped description, or a Jsonnet or JSON file
+    std::optional<int> anode;      ///< if not given, every anode that has channels in a frame
+    std::string preset = "spng";
+    std::filesystem::path model;
+    std::string device = "auto";
+    Precision precision = Precision::automatic;
+    int threads = 0;             ///< 0 for as many as the job is allowed
+    EventSink* events = nullptr; ///< told of every stage; it must outlive the Processor
+};
+
+/// Turns ADC frames into charge. Any number of threads may call `process` at once; on a GPU, that is how copies
+/// come to overlap with computing. Bad input throws InputError, and leaves the Processor usable.
+class Processor {
+  public:
+    explicit Processor(Options options);
+    Processor(Processor&&) noexcept;
+    Processor& operator=(Processor&&) noexcept;
+    ~Processor();
+
+    /// The result has every channel of each anode that was processed. A channel that `adc` lacks counts as silent.
+    /// \param adc   one row for each of `info.channels`, in any order; fastest from `device().host_memory()`
+    /// \param taps  if given, receives the stage arrays of the first anode
+    ChargeFrame process(FrameInfo const& info, Samples const& adc, Taps* taps = nullptr);
+
+    Options const& options() const;
+    Device& device() const;
+    Threads& threads() const;
+
+    /// As a JSON object: the version, the settings, the device, and the hashes of the files read so far.
+    std::string provenance() const;
+
+  private:
+    class Implementation;
+    std::unique_ptr<Implementation> self_;
+};
+
+} // namespace wirespeed

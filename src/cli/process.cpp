@@ -1,0 +1,71 @@
+#include "chain/file_job.hpp"
+#include "chain/outputs.hpp"
+#include "cli/commands.hpp"
+#include "cli/progress_bar.hpp"
+#include "io/file.hpp"
+#include "io/trace.hpp"
+
+#include <fmt/core.h>
+
+namespace wirespeed::cli {
+namespace {
+
+struct Arguments {
+    Options options;
+    FileJob job;
+    std::filesystem::path profile;
+};
+
+Answer process(Arguments arguments)
+{
+    Clock::time_point const start = Clock::now();
+    auto& [options, job, profile_path] = arguments;
+    plan_outputs(job.inputs, job.output, {job.dump, profile_path}); // refuse a slip before the slow start
+    Trace trace;
+    std::optional<OutputFile> profile;
+    if (!profile_path.empty()) {
+        profile.emplace(profile_path);
+        options.events = &trace;
+    }
+
+    Processor processor(options);
+    ProgressBar bar;
+    job.on_progress = [&](Progress const& progress) { bar.show(progress.frames, progress.total); };
+    FileJobResult const result = process_files(processor, job);
+    if (profile) {
+        profile->write(bytes_of(trace.to_json()));
+        profile->commit();
+    }
+
+    double const seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    return {fmt::format("{}: {} frame{} with {} ROIs, in {:.2f} s on {}", job.output.string(), result.frames,
+                        result.frames == 1 ? "" : "s", result.rois, seconds, processor.device().name()),
+            {{"outputs", std::vector<std::string>(result.outputs.begin(), result.outputs.end())},
+             {"frames", result.frames},
+             {"rois", result.rois},
+             {"device", processor.device().name()},
+             {"elapsed_s", seconds}}};
+}
+
+} // namespace
+
+void add_process(CLI::App& program)
+{
+    auto const given = std::make_shared<Arguments>();
+    CLI::App& command = add_command(program, "process", "Turn ADC frames into charge", [=] { return process(*given); });
+    command.add_option("inputs", given->job.inputs, "Frame files: .npz, or .tar with any compression")
+        ->type_name("FILE")
+        ->required();
+    command.add_option("-o,--output", given->job.output, "One file for all frames, or a folder for a file per input")
+        ->type_name("PATH")
+        ->required();
+    command.add_option("--tag", given->job.tag, "Which of a frame's arrays to read, if it has several")
+        ->type_name("TAG");
+    command.add_flag("--renumber", given->job.renumber, "Number the frames of each output from 0");
+    command.add_option("--dump", given->job.dump, "Write the first frame's stage arrays")->type_name("FILE.npz");
+    command.add_option("--profile", given->profile, "Write a trace of every stage, for Perfetto")
+        ->type_name("FILE.json");
+    add_chain_options(command, given->options);
+}
+
+} // namespace wirespeed::cli

@@ -1,0 +1,45 @@
+#include "cli/progress_bar.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace wirespeed::cli {
+namespace {
+
+constexpr char const* wipe_line = "\r\x1B[K";
+
+} // namespace
+
+ProgressBar::ProgressBar() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+ProgressBar::~ProgressBar()
+{
+    if (drawn_) {
+        std::fputs(wipe_line, stderr);
+    }
+}
+
+void ProgressBar::show(int frames, std::optional<int> total)
+{
+    using namespace std::chrono_literals;
+    Clock::time_point const now = Clock::now();
+    if (!on_terminal_ || (drawn_ && now - *drawn_ < 100ms)) {
+        return;
+    }
+    drawn_ = now;
+    double const rate = frames / std::chrono::duration<double>(now - start_).count();
+    if (!total) {
+        fmt::print(stderr, "{}{} frames, {:.1f} per second", wipe_line, frames, rate);
+        return;
+    }
+    constexpr int width = 24;
+    int const all = std::max(*total, frames);
+    fmt::print(stderr, "{}[{:{}}] {}/{} frames, {:.1f} per second, {:.0f} s left", wipe_line,
+               std::string(static_cast<std::size_t>(width) * frames / all, '#'), width, frames, all, rate,
+               (all - frames) / rate);
+}
+
+} // namespace wirespeed::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/scope.hpp"
+
+#include <optional>
+
+namespace wirespeed::cli {
+
+/// One line on standard error that redraws itself, and is wiped at the end. It shows only on a terminal.
+class ProgressBar {
+  public:
+    ProgressBar();
+    ProgressBar(ProgressBar const&) = delete;
+    ProgressBar& operator=(ProgressBar const&) = delete;
+    ~ProgressBar();
+
+    void show(int frames, std::optional<int> total);
+
+  private:
+    bool on_terminal_;
+    Clock::time_point start_ = Clock::now();
+    std::optional<Clock::time_point> drawn_;
+};
+
+} // namespace wirespeed::cli
