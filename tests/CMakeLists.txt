@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+wirespeed_find_library(rapidcheck rapidcheck.h)
+
+add_executable(
+  wirespeed_tests
+  backend/slow_stages.cpp backend/stages_test.cpp backend/toy_models.cpp
+  chain/processor_test.cpp
+  core/core_test.cpp
+  detector/description_test.cpp detector/pdhd_test.cpp
+  io/archive_test.cpp
+  network/torchscript_test.cpp
+  plan/plan_test.cpp
+  support/slow_network.cpp support/support.cpp)
+target_include_directories(wirespeed_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(wirespeed_tests PRIVATE wirespeed GTest::gmock GTest::gtest_main system::rapidcheck)
+target_compile_options(wirespeed_tests PRIVATE -O1) # quicker to compile
+set_source_files_properties(support/support.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                           WIRESPEED_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+include(GoogleTest)
+gtest_discover_tests(wirespeed_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)

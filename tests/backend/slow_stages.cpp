@@ -1,0 +1,217 @@
+#include "backend/slow_stages.hpp"
+
+#include "core/fft.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace wirespeed::test {
+namespace {
+
+using Signal = std::vector<std::complex<double>>;
+
+constexpr double turn = 2 * std::numbers::pi;
+constexpr int forward = -1;
+constexpr int inverse = 1;
+
+Signal dft(Signal const& signal, int sign)
+{
+    std::size_t const length = signal.size();
+    Signal roots(length);
+    for (std::size_t index = 0; index < length; ++index) {
+        roots[index] = std::polar(sign == inverse ? 1.0 / static_cast<double>(length) : 1.0,
+                                  sign * turn * static_cast<double>(index) / static_cast<double>(length));
+    }
+    Signal result(length);
+    for (std::size_t bin = 0; bin < length; ++bin) {
+        for (std::size_t sample = 0, root = 0; sample < length; ++sample) {
+            result[bin] += signal[sample] * roots[root];
+            root += root + bin < length ? bin : bin - length;
+        }
+    }
+    return result;
+}
+
+void dft_along_rows(Matrix<std::complex<double>>& values, int sign)
+{
+    for (int row = 0; row < values.rows(); ++row) {
+        std::ranges::copy(dft({values[row].begin(), values[row].end()}, sign), values[row].begin());
+    }
+}
+
+void dft_across_rows(Matrix<std::complex<double>>& values, int sign)
+{
+    for (int column = 0; column < values.columns(); ++column) {
+        Signal signal(values.rows());
+        for (int row = 0; row < values.rows(); ++row) {
+            signal[row] = values[row][column];
+        }
+        signal = dft(signal, sign);
+        for (int row = 0; row < values.rows(); ++row) {
+            values[row][column] = signal[row];
+        }
+    }
+}
+
+double lower_median(std::span<double const> values)
+{
+    std::vector<double> sorted(values.begin(), values.end());
+    std::ranges::sort(sorted);
+    return sorted[(sorted.size() - 1) / 2];
+}
+
+double mean(std::span<double const> values)
+{
+    return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+/// The frequency of a bin, in cycles per sample, between -1/2 and 1/2.
+double signed_frequency(int bin, int length)
+{
+    return static_cast<double>(2 * bin <= length ? bin : bin - length) / length;
+}
+
+Signal decimated(std::span<double const> waveform)
+{
+    Signal const whole = dft({waveform.begin(), waveform.end()}, forward);
+    auto const slices = static_cast<int>(waveform.size()) / ticks_per_slice;
+    Signal kept(slices);
+    for (int bin = 0; bin < slices; ++bin) {
+        kept[bin] = whole[2 * bin <= slices ? bin : whole.size() - (slices - bin)] / double{ticks_per_slice};
+    }
+    return dft(kept, inverse); // of the Nyquist bin, only the real part reaches the real part of this
+}
+
+} // namespace
+
+Matrix<std::complex<double>> deconvolve_slowly(AnodePlan const& anode, int plane, Matrix<double> const& adc, int length)
+{
+    Matrix<double> const& response = anode.responses[plane];
+    int const reach = response.rows() - 1;
+    Matrix<std::complex<double>> result(adc.rows(), length);
+    for (RowGroup const& group : anode.planes[plane].groups) {
+        int const rows = group.is_ring ? group.rows : smooth_length(group.rows + 2 * reach);
+        Matrix<std::complex<double>> data(rows, length);
+        Matrix<std::complex<double>> kernel(rows, length);
+        for (int row = 0; row < group.rows; ++row) {
+            double const baseline = lower_median(adc[group.first_row + row]);
+            std::ranges::transform(adc[group.first_row + row], data[row].begin(),
+                                   [&](double v) { return v - baseline; });
+        }
+        for (int offset = -reach; offset <= reach; ++offset) {
+            std::ranges::copy(response[std::abs(offset)], kernel[(offset + rows) % rows].begin());
+        }
+        for (auto* const values : {&data, &kernel}) {
+            dft_along_rows(*values, forward);
+            dft_across_rows(*values, forward);
+        }
+        for (int row = 0; row < rows; ++row) {
+            double const sigmas = signed_frequency(row, rows) / anode.preset.planes[plane].wire_filter_sigma;
+            for (int bin = 0; bin < length; ++bin) {
+                data[row][bin] *= std::exp(-0.5 * square(sigmas)) / kernel[row][bin];
+            }
+        }
+        dft_across_rows(data, inverse);
+        std::ranges::copy(data.view().row_range(0, group.rows).flat(), result[group.first_row].begin());
+    }
+    return result;
+}
+
+Matrix<double> filter_slowly(AnodePlan const& anode, Matrix<std::complex<double>> const& spectra,
+                             TimeFilter const& filter, int ticks)
+{
+    Matrix<std::complex<double>> values = spectra;
+    for (int bin = 0; bin < values.columns(); ++bin) {
+        double const frequency = signed_frequency(bin, values.columns()) / anode.tick;
+        auto const factor = std::polar(filter(std::abs(frequency)), -turn * frequency * anode.preset.delay);
+        for (int row = 0; row < values.rows(); ++row) {
+            values[row][bin] *= std::abs(frequency) < anode.preset.bandwidth ? factor : 0;
+        }
+    }
+    dft_along_rows(values, inverse);
+    Matrix<double> result(values.rows(), ticks);
+    for (int row = 0; row < result.rows(); ++row) {
+        std::ranges::transform(values[row].first(ticks), result[row].begin(), [](auto value) { return value.real(); });
+    }
+    return result;
+}
+
+Matrix<double> rebin_slowly(Matrix<double> const& waveforms, Rebin rebin)
+{
+    Matrix<double> slices(waveforms.rows(), waveforms.columns() / ticks_per_slice);
+    for (int row = 0; row < slices.rows(); ++row) {
+        Signal const smooth = rebin == Rebin::spectral ? decimated(waveforms[row]) : Signal();
+        for (int slice = 0; slice < slices.columns(); ++slice) {
+            auto const ticks =
+                waveforms[row].subspan(static_cast<std::size_t>(ticks_per_slice) * slice, ticks_per_slice);
+            slices[row][slice] = rebin == Rebin::spectral
+                                     ? smooth[slice].real()
+                                     : (rebin == Rebin::mean ? mean(ticks) : std::ranges::max(ticks));
+        }
+    }
+    return slices;
+}
+
+double threshold_slowly(std::span<double const> slices, Threshold const& threshold)
+{
+    bool const is_robust = threshold.estimator == NoiseEstimator::median;
+    double const centre = is_robust ? lower_median(slices) : mean(slices);
+    std::vector<double> deviations;
+    double variance = 0;
+    for (double const value : slices) {
+        deviations.push_back(std::abs(value - centre));
+        variance += square(value - centre) / std::max(static_cast<double>(slices.size()) - 1, 1.0);
+    }
+    return threshold.offset + (is_robust ? centre + threshold.factor * 1.4826 * lower_median(deviations)
+                                         : threshold.factor * std::sqrt(variance));
+}
+
+Matrix<double> coincide_slowly(std::vector<Cell> const& cells, PerPlane<Matrix<double>> const& tight, int plane)
+{
+    Matrix<double> seen(tight[plane].rows(), tight[plane].columns());
+    for (Cell const& cell : cells) {
+        for (int slice = 0; slice < seen.columns(); ++slice) {
+            double others = 0;
+            for (int other = 0; other < plane_count; ++other) {
+                others += other != plane ? tight[other][cell[other]][slice] : 0;
+            }
+            if (others == 2) {
+                seen[cell[plane]][slice] = 1;
+            }
+        }
+    }
+    return seen;
+}
+
+Matrix<double> apply_slowly(Matrix<double> const& gauss, Matrix<double> const& rois, Rebaselining const& rule)
+{
+    int const ticks = gauss.columns();
+    Matrix<double> charge(gauss.rows(), ticks);
+    for (int row = 0; row < gauss.rows(); ++row) {
+        auto const is_inside = [&](int tick) {
+            return tick >= 0 && tick < ticks && rois[row][tick / ticks_per_slice] != 0;
+        };
+        auto const anchor = [&](int tick) {
+            int const first = std::max(tick - rule.half_width, 0);
+            return mean(gauss[row].subspan(first, std::min(tick + rule.half_width + 1, ticks) - first));
+        };
+        for (int tick = 0; tick < ticks; ++tick) {
+            int first = tick;
+            int last = tick;
+            for (; is_inside(first - 1); --first) {
+            }
+            for (; is_inside(last + 1); ++last) {
+            }
+            int const a = std::max(first - rule.gap, 0);
+            int const b = std::min(last + rule.gap, ticks - 1);
+            double const value =
+                gauss[row][tick] - (b > a ? std::lerp(anchor(a), anchor(b), (tick - a) / (b - a + 0.0)) : 0);
+            charge[row][tick] = !is_inside(tick) || (rule.clips_negative && value < 0) ? 0 : value;
+        }
+    }
+    return charge;
+}
+
+} // namespace wirespeed::test

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/matrix.hpp"
+#include "detector/cells.hpp"
+#include "plan/anode_plan.hpp"
+
+#include <complex>
+#include <vector>
+
+/// Each stage as its definition has it, in double precision and with no thought for speed.
+namespace wirespeed::test {
+
+/// The spectra in time of a plane's deconvolved rows, at every frequency, without the delay.
+Matrix<std::complex<double>> deconvolve_slowly(AnodePlan const& anode, int plane, Matrix<double> const& adc,
+                                               int length);
+
+/// The first `ticks` of the filtered and delayed rows.
+Matrix<double> filter_slowly(AnodePlan const& anode, Matrix<std::complex<double>> const& spectra,
+                             TimeFilter const& filter, int ticks);
+
+/// `waveforms` has a whole number of slices.
+Matrix<double> rebin_slowly(Matrix<double> const& waveforms, Rebin rebin);
+
+double threshold_slowly(std::span<double const> slices, Threshold const& threshold);
+
+/// 1 where both other planes are tight in some cell of the row.
+Matrix<double> coincide_slowly(std::vector<Cell> const& cells, PerPlane<Matrix<double>> const& tight, int plane);
+
+Matrix<double> apply_slowly(Matrix<double> const& gauss, Matrix<double> const& rois, Rebaselining const& rule);
+
+} // namespace wirespeed::test

@@ -1,0 +1,288 @@
+// One list of cases for every back end. Each stage is compared with its slow version, fed with the back end's own
+// previous stage, so that a flipped threshold does not spread.
+
+#include "backend/devices.hpp"
+#include "backend/slow_stages.hpp"
+#include "backend/toy_models.hpp"
+#include "chain/routing.hpp"
+#include "support/slow_network.hpp"
+#include "support/support.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+namespace wirespeed::test {
+namespace {
+
+enum class Storage { c_int16, fortran_int16, c_float, fortran_float };
+
+struct Case {
+    int ticks;
+    Storage storage;
+    std::string preset;
+    std::string model;
+};
+
+std::vector<Case> cases()
+{
+    return {
+        {1, Storage::c_int16, "spng", "paper-running"},
+        {2, Storage::fortran_float, "robust", "residual"},
+        {7, Storage::fortran_int16, "spng", "resized-to-match"},
+        {127, Storage::c_float, "robust", "tangled"},
+        {128, Storage::c_int16, "robust", "wide"},
+        {129, Storage::fortran_int16, "spng", "toolkit-running"},
+        {250, Storage::c_float, "spng", "paper-running"},
+        {404, Storage::fortran_float, "spng", "paper-per-image"}, // a prime number of slices
+        {551, Storage::c_int16, "spng", "toolkit-per-image"},     // an odd padded length
+        {603, Storage::fortran_int16, "robust", "residual"},
+        {2230, Storage::c_int16, "robust", "tangled"}, // masks longer than a vector
+        {4301, Storage::fortran_int16, "plain", ""},   // and than a warp
+        {4211, Storage::c_float, "spng", "resized-to-match"},
+    };
+}
+
+struct Target {
+    std::string device;
+    Precision precision;
+};
+
+/// A frame whose rows are shuffled, with two of the anode's missing, strangers among them, and gaps between lines.
+class AwkwardFrame {
+  public:
+    AwkwardFrame(int anode_rows, Case const& given) : source_rows_(anode_rows + 3)
+    {
+        int const rows = anode_rows + 3;
+        std::iota(source_rows_.begin(), source_rows_.end(), 0);
+        std::ranges::shuffle(source_rows_, std::mt19937(given.ticks));
+        source_rows_.resize(anode_rows);
+        source_rows_[5] = source_rows_.back() = -1;
+
+        bool const is_float = given.storage == Storage::c_float || given.storage == Storage::fortran_float;
+        bool const is_fortran = given.storage == Storage::fortran_int16 || given.storage == Storage::fortran_float;
+        int const gap = given.ticks % 2 * 3;
+        samples_ = {nullptr,
+                    is_float ? SampleType::float32 : SampleType::int16,
+                    rows,
+                    given.ticks,
+                    is_fortran ? 1 : given.ticks + gap,
+                    is_fortran ? rows + gap : 1};
+        std::size_t const size = (rows - 1) * samples_.row_stride + (given.ticks - 1) * samples_.tick_stride + 1;
+        integers_.resize(size, 30000);
+        floats_.resize(size, 1e30F);
+        samples_.data = is_float ? static_cast<void const*>(floats_.data()) : integers_.data();
+
+        Matrix<std::int16_t> const adc = toy_adc(rows, given.ticks, given.ticks);
+        for (int row = 0; row < rows; ++row) {
+            for (int tick = 0; tick < given.ticks; ++tick) {
+                std::size_t const at = row * samples_.row_stride + tick * samples_.tick_stride;
+                integers_[at] = adc[row][tick];
+                floats_[at] = 0.937F * static_cast<float>(adc[row][tick]) + std::sin(static_cast<float>(at));
+            }
+        }
+    }
+
+    FrameJob job(Taps* taps) const { return {samples_, source_rows_, nullptr, taps}; }
+
+    Matrix<double> plane(PlaneRows const& rows) const
+    {
+        Matrix<double> adc(rows.rows(), samples_.ticks);
+        for (int row = 0; row < adc.rows(); ++row) {
+            int const source = source_rows_[rows.first_row + row];
+            for (int tick = 0; source >= 0 && tick < adc.columns(); ++tick) {
+                adc[row][tick] = samples_.at(source, tick);
+            }
+        }
+        return adc;
+    }
+
+  private:
+    std::vector<int> source_rows_;
+    std::vector<std::int16_t> integers_;
+    std::vector<float> floats_;
+    Samples samples_;
+};
+
+template <class Rule>
+Matrix<double> combined(Matrix<double> a, Matrix<double> const& b, Rule const& rule)
+{
+    std::ranges::transform(a.flat(), b.flat(), a.flat().begin(), rule);
+    return a;
+}
+
+Matrix<double> scaled(Matrix<double> const& values, double factor)
+{
+    return combined(values, values, [=](double value, double /*same*/) { return factor * value; });
+}
+
+/// Cut off, or padded with zeros.
+Matrix<double> resized(Matrix<double> const& values, Extent extent)
+{
+    Matrix<double> result(extent.height, extent.width);
+    for (int row = 0; row < std::min(values.rows(), extent.height); ++row) {
+        std::ranges::copy(values[row].first(std::min(values.columns(), extent.width)), result[row].begin());
+    }
+    return result;
+}
+
+class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
+  protected:
+    void SetUp() override
+    {
+        auto const& [target, given] = GetParam();
+        for (DeviceInfo const& info : list_devices()) {
+            if (info.name.starts_with(target.device) && !info.usable()) {
+                GTEST_SKIP() << info.obstacle;
+            }
+        }
+        model_ = given.model.empty() ? nullptr : std::make_shared<Model const>(toy_model(given.model));
+        device_ = open_device(target.device, {model_, target.precision, std::make_shared<Threads>()});
+        anode_ = std::make_shared<AnodePlan const>(toy_detector(), 1, given.preset,
+                                                   model_ ? model_->inputs : std::vector<NetworkInput>());
+        ticks_ = given.ticks;
+        backend_ = device_->load(std::make_shared<Plan const>(anode_, anode_->padded_length(ticks_)));
+        workspace_ = device_->new_workspace();
+    }
+
+    Matrix<float> run(FrameJob const& job)
+    {
+        std::vector<std::int32_t> rows(anode_->rows);
+        std::iota(rows.begin(), rows.end(), 0);
+        backend_->submit(job, *workspace_);
+        return unpack(backend_->wait(*workspace_), rows, ticks_).dense();
+    }
+
+    Matrix<double> tap(std::string_view stage, int plane) const
+    {
+        return as_matrix(taps_.at(fmt::format("{}_{}", stage, plane_names[plane])));
+    }
+
+    void check_filters(AwkwardFrame const& frame, int plane) const
+    {
+        constexpr double tolerance = 2e-5;
+        auto const spectra =
+            deconvolve_slowly(*anode_, plane, frame.plane(anode_->planes[plane]), anode_->padded_length(ticks_));
+        std::map<std::string, Matrix<double>> waveforms;
+        for (auto const& [name, filter] : anode_->preset.planes[plane].filters) {
+            waveforms[name] = filter_slowly(*anode_, spectra, filter, ticks_per_slice * slice_count(ticks_));
+            EXPECT_LT(relative_error(tap(name, plane), resized(waveforms[name], {spectra.rows(), ticks_})), tolerance)
+                << name;
+        }
+        EXPECT_LT(relative_error(tap("slices", plane), rebin_slowly(waveforms["wiener"], anode_->preset.tight_rebin)),
+                  tolerance);
+        for (std::size_t index = 0; uses_network(plane) && index < model_->inputs.size(); ++index) {
+            if (NetworkInput const& input = model_->inputs[index]; !input.is_mask()) {
+                Matrix<double> const expected = scaled(rebin_slowly(waveforms[input.stage], input.rebin), input.scale);
+                EXPECT_LT(relative_error(tap(fmt::format("feature{}", index), plane), expected), tolerance) << index;
+            }
+        }
+    }
+
+    /// Only a value within rounding of its cut may fall on either side.
+    static void check_cut(std::span<double const> values, double cut, std::span<double const> mask)
+    {
+        for (std::size_t slice = 0; slice < values.size(); ++slice) {
+            if (std::abs(values[slice] - cut) > 1e-5 * std::abs(cut)) {
+                ASSERT_EQ(mask[slice] != 0, values[slice] > cut) << "slice " << slice;
+            }
+        }
+    }
+
+    void check_threshold(int plane) const
+    {
+        Matrix<double> const slices = tap("slices", plane);
+        Matrix<double> const tight = tap("tight", plane);
+        for (int row = 0; row < slices.rows(); ++row) {
+            check_cut(slices[row], threshold_slowly(slices[row], anode_->preset.planes[plane].threshold), tight[row]);
+        }
+    }
+
+    void check_coincidence(int plane) const
+    {
+        std::vector<Cell> const cells =
+            find_cells(toy_detector().anode(1).wires, anode_->planes, anode_->preset.cell_offset);
+        PerPlane<Matrix<double>> const tight = {tap("tight", 0), tap("tight", 1), tap("tight", 2)};
+        Matrix<double> const seen = coincide_slowly(cells, tight, plane);
+        EXPECT_TRUE(tap("mp3", plane) == combined(seen, tight[plane], std::multiplies()));
+        EXPECT_TRUE(tap("mp2", plane) == combined(seen, tight[plane], std::greater()));
+        EXPECT_TRUE(ticks_ < 200 || std::ranges::count(seen.flat(), 1) > 0) << "the case is too quiet to test anything";
+    }
+
+    void check_network(int plane) const
+    {
+        Matrix<double> const probability = tap("probability", plane);
+        Extent const image{probability.rows(), probability.columns()};
+        Planes features;
+        for (NetworkInput const& input : model_->inputs) {
+            features.push_back(resized(input.is_mask() ? scaled(tap(input.stage, plane), input.scale)
+                                                       : tap(fmt::format("feature{}", features.size()), plane),
+                                       model_->graph.fitting_extent(image)));
+        }
+        EXPECT_LT(relative_error(probability, resized(evaluate_slowly(model_->graph, features), image)),
+                  device_->network_bits() == 16 ? 1e-2 : 2e-5);
+        check_cut(probability.flat(), model_->cut, tap("roi", plane).flat());
+    }
+
+    void check_charge(Matrix<float> const& charge, int plane) const
+    {
+        PlaneRows const& rows = anode_->planes[plane];
+        Matrix<double> found(rows.rows(), ticks_);
+        std::ranges::copy(charge.view().row_range(rows.first_row, rows.rows()).flat(), found.flat().begin());
+        Matrix<double> const gauss = tap("gauss", plane);
+        Matrix<double> const expected =
+            apply_slowly(gauss, tap("roi", plane), anode_->preset.planes[plane].rebaselining);
+        Matrix<double> const misses = combined(found, expected, [](double a, double b) { return std::abs(a - b); });
+        EXPECT_LE(std::ranges::max(misses.flat()), 2e-6 * std::ranges::max(gauss.flat()));
+    }
+
+    bool uses_network(int plane) const { return anode_->preset.planes[plane].rois == RoiSource::network; }
+
+    std::shared_ptr<Model const> model_;
+    std::unique_ptr<Device> device_;
+    std::shared_ptr<AnodePlan const> anode_;
+    std::unique_ptr<Backend> backend_;
+    std::unique_ptr<Workspace> workspace_;
+    int ticks_ = 0;
+    Taps taps_;
+};
+
+TEST_P(BackendStages, MatchTheirSlowVersions)
+{
+    AwkwardFrame const frame(anode_->rows, std::get<Case>(GetParam()));
+    Matrix<float> const charge = run(frame.job(&taps_));
+    for (int plane = 0; plane < plane_count; ++plane) {
+        SCOPED_TRACE(plane_names[plane]);
+        check_filters(frame, plane);
+        check_threshold(plane);
+        if (uses_network(plane)) {
+            check_coincidence(plane);
+            check_network(plane);
+        } else {
+            EXPECT_TRUE(tap("roi", plane) == tap("tight", plane));
+        }
+        check_charge(charge, plane);
+    }
+    for (int repeat = 0; repeat < 3; ++repeat) {
+        EXPECT_TRUE(run(frame.job(nullptr)) == charge) << "without taps, in a used workspace";
+    }
+}
+
+std::string case_name(testing::TestParamInfo<BackendStages::ParamType> const& info)
+{
+    auto const& [target, given] = info.param;
+    return fmt::format("{}_{}_{}_ticks", target.device, target.precision == Precision::fp32 ? "fp32" : "auto",
+                       given.ticks);
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, BackendStages,
+                         testing::Combine(testing::Values(Target{"cpu", Precision::fp32},
+                                                          Target{"cuda", Precision::fp32},
+                                                          Target{"cuda", Precision::automatic}),
+                                          testing::ValuesIn(cases())),
+                         case_name);
+
+} // namespace
+} // namespace wirespeed::test

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "network/model.hpp"
+
+#include <string>
+
+namespace wirespeed::test {
+
+/// A model with random weights, or else the traced file of that name in tests/network/models.
+/// \param name  "residual", "tangled" or "wide" for those that are built here
+Model toy_model(std::string const& name);
+
+} // namespace wirespeed::test

@@ -1,0 +1,53 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from frames import ROOT, TOY_OPTIONS
+
+
+class Program:
+    """Runs the built program in a test's own folder."""
+
+    def __init__(self, folder):
+        self.path = Path(os.environ.get("WIRESPEED_PROGRAM", ROOT / "build/bin/wirespeed")).resolve()
+        self.folder = folder
+
+    def command(self, *arguments):
+        return [str(part) for part in (self.path, *arguments)]
+
+    def __call__(self, *arguments, status=0, **options):
+        done = subprocess.run(self.command(*arguments), cwd=self.folder, capture_output=True, text=True, **options)
+        assert done.returncode == status, done.stderr
+        return done
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json").stdout)
+
+    def toy(self, *arguments, **options):
+        return self("process", *arguments, *TOY_OPTIONS, **options)
+
+
+@pytest.fixture
+def wirespeed(tmp_path):
+    return Program(tmp_path)
+
+
+@pytest.fixture
+def cases(monkeypatch):
+    """The folder of the reference cases, with their data files on WIRECELL_PATH."""
+    if "WIRESPEED_REFERENCE_DIR" not in os.environ:
+        pytest.skip("WIRESPEED_REFERENCE_DIR is not set")
+    reference = Path(os.environ["WIRESPEED_REFERENCE_DIR"]).resolve()
+    monkeypatch.setenv("WIRECELL_PATH", str(reference / "data"))
+    return reference / "cases"
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request, wirespeed):
+    found = next(each for each in wirespeed.json("devices")["devices"] if each["name"].startswith(request.param))
+    if not found["usable"]:
+        pytest.skip(found["reason"])
+    return request.param

@@ -1,0 +1,52 @@
+// Two anodes of 110 channels each, with counts that suit no tile or vector: rings of 38 in U and V, 2 x 17 in W.
+local spng = import 'presets/spng.libsonnet';
+
+local induction(distance_mm, angle_deg) = {
+  wires: 45,
+  distance_mm: distance_mm,
+  pitch_mm: 4,
+  angle_deg: angle_deg,  // a 3-4-5 triangle, so wires start 5 mm apart
+  half_width_mm: 47.5,
+  first_mm: -44,
+  top_mm: 180,
+};
+
+local anode(ident) = {
+  ident: ident,
+  first_channel: 110 * ident,
+  centre_x_mm: 0,
+  centre_z_mm: 100 * ident,
+  bottom_mm: 0,
+  conductors_per_face: 19,
+  U: induction(20, 36.87),
+  V: induction(15, -36.87),
+  W: induction(10, 0) { wires: 17, pitch_mm: 5.5 },
+};
+
+local robust_plane(plane) = plane {
+  filters+: { gauss+: { keeps_mean: true }, loose: { low_pass_mhz: 0.2, power: 4 } },
+  threshold: { noise: 'median', factor: 3, offset_electrons: 0 },
+  rois: 'network',
+  rebaselining: { gap_ticks: 4, half_width_ticks: 3, clips_negative: true },
+};
+
+(import 'pdhd.jsonnet') {
+  name: 'toy',
+  wires: [anode(0), anode(1)],
+  field_response: 'toy-response.json.bz2',
+  presets: {
+    spng: spng { delay_us: 8 },
+    // The other side of every choice.
+    robust: spng {
+      delay_us: 8.2,
+      bandwidth_mhz: 5,
+      spng_response_slips: false,
+      cell_offset_pitches: 0,
+      tight_rebin: 'mean',
+      U: robust_plane(spng.U),
+      V: robust_plane(spng.V),
+      W: robust_plane(spng.W),
+    },
+    plain: self.spng { U+: { rois: 'tight' }, V+: { rois: 'tight' } },
+  },
+}
