@@ -1,0 +1,176 @@
+// Times a steady stream of frames, from ADC in host memory to ROIs with their charge in host memory, and prints JSON.
+
+#include "bench/yardstick.hpp"
+#include "cli/commands.hpp"
+#include "core/check.hpp"
+#include "io/frame_reader.hpp"
+#include "io/frame_writer.hpp"
+#include "io/trace.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+namespace wirespeed::bench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+struct Arguments {
+    Options options;
+    std::filesystem::path input;
+    std::filesystem::path result;
+    int frames = 300;
+    int repeats = 5;
+    int variants = 4;
+    bool c_order = false;
+    bool yardstick = false;
+};
+
+/// Frames to rotate among: the input's first, turned round in time by different amounts.
+class Stream {
+  public:
+    Stream(Processor& processor, Arguments const& arguments, std::pmr::memory_resource* memory) : processor_(processor)
+    {
+        DenseFrame const frame = FrameReader(arguments.input).next().value().load();
+        info_ = frame.info;
+        int const rows = frame.samples.rows;
+        int const ticks = frame.samples.ticks;
+        for (int variant = 0; variant < arguments.variants; ++variant) {
+            auto* const values = storage_.emplace_back(sizeof(std::int16_t) * rows * ticks, memory).as<std::int16_t>();
+            Samples const samples{
+                values, SampleType::int16, rows, ticks, arguments.c_order ? ticks : 1, arguments.c_order ? 1 : rows};
+            for (int tick = 0; tick < ticks; ++tick) {
+                int const source = (tick + variant * ticks / arguments.variants) % ticks;
+                for (int row = 0; row < rows; ++row) {
+                    values[row * samples.row_stride + tick * samples.tick_stride] =
+                        static_cast<std::int16_t>(frame.samples.at(row, source));
+                }
+            }
+            frames_.push_back(samples);
+            expected_.push_back(processor.process(info_, samples));
+        }
+    }
+
+    ChargeFrame const& first_result() const { return expected_.front(); }
+
+    /// Milliseconds for each frame. Every result must equal the first one for its frame.
+    double run(int frames, int callers)
+    {
+        std::atomic<int> next = 0;
+        auto const feed = [&] {
+            for (int index = next++; index < frames; index = next++) {
+                if (processor_.process(info_, frames_[index % frames_.size()]) != expected_[index % frames_.size()]) {
+                    fail("frame {} differs from the first result for the same samples", index);
+                }
+            }
+        };
+        Clock::time_point const start = Clock::now();
+        std::vector<std::future<void>> others(callers - 1);
+        std::ranges::generate(others, [&] { return std::async(std::launch::async, feed); });
+        feed();
+        std::ranges::for_each(others, &std::future<void>::get);
+        return Milliseconds(Clock::now() - start).count() / frames;
+    }
+
+    Json measure(int frames, int callers, int repeats)
+    {
+        run(2 * callers - 1, callers); // makes every workspace
+        std::vector<double> times(repeats);
+        std::ranges::generate(times, [&] { return run(frames, callers); });
+        std::ranges::sort(times);
+        return {{"median", times[times.size() / 2]}, {"least", times.front()}, {"most", times.back()}};
+    }
+
+  private:
+    Processor& processor_;
+    FrameInfo info_;
+    std::vector<Buffer> storage_;
+    std::vector<Samples> frames_;
+    std::vector<ChargeFrame> expected_;
+};
+
+Json time_frames(Arguments const& arguments)
+{
+    Processor processor(arguments.options);
+    bool const on_gpu = processor.device().frames_in_flight() > 1;
+    int const callers = on_gpu ? processor.device().frames_in_flight() + 2 : 1;
+    Stream stream(processor, arguments, processor.device().host_memory());
+    Json figures = {{"device", processor.device().product()},
+                    {"threads", processor.threads().count()},
+                    {"frame_time_ms", stream.measure(arguments.frames, callers, arguments.repeats)}};
+    if (on_gpu) {
+        int const few = divide_up(arguments.frames, 10);
+        figures["latency_ms"] = stream.measure(few, 1, arguments.repeats);
+        figures["pageable_frame_time_ms"] =
+            Stream(processor, arguments, std::pmr::get_default_resource()).measure(arguments.frames, callers, 1);
+    }
+    if (!arguments.result.empty()) {
+        FrameWriter writer(arguments.result);
+        writer.append(writer.encode(stream.first_result()));
+        writer.commit();
+    }
+    return figures;
+}
+
+/// With one frame at a time, so that no stage waits for another frame's.
+Json time_stages(Arguments arguments)
+{
+    struct Gate final : EventSink {
+        void record(Event event) override { is_open ? trace.record(std::move(event)) : void(); }
+        bool is_open = false;
+        Trace trace;
+    } gate;
+    arguments.options.events = &gate;
+    arguments.variants = 1;
+    Processor processor(arguments.options);
+    Stream stream(processor, arguments, processor.device().host_memory());
+    gate.is_open = true;
+    stream.run(divide_up(arguments.frames, 10), 1);
+
+    Json stages;
+    bool const on_gpu = processor.device().frames_in_flight() > 1;
+    for (Trace::Total const& total : gate.trace.totals()) {
+        if (total.on_device == on_gpu || total.name == "unpack") {
+            stages[total.name] = Milliseconds(total.duration).count() / total.calls;
+        }
+    }
+    return stages;
+}
+
+int run(int argc, char** argv)
+{
+    Arguments arguments;
+    CLI::App program("Time a steady stream of frames");
+    program.add_option("input", arguments.input, "A frame file")->required();
+    program.add_option("--result", arguments.result, "Where to write the first frame's charge");
+    program.add_option("--frames", arguments.frames, "In each timed run")->check(CLI::PositiveNumber);
+    program.add_option("--repeats", arguments.repeats, "Timed runs")->check(CLI::PositiveNumber);
+    program.add_option("--variants", arguments.variants, "Frames to rotate among")->check(CLI::PositiveNumber);
+    program.add_flag("--c-order", arguments.c_order, "Rather than Fortran order, which Wire-Cell writes");
+    program.add_flag("--yardstick", arguments.yardstick, "Measure the CPU's yardstick too");
+    cli::add_chain_options(program, arguments.options);
+    CLI11_PARSE(program, argc, argv);
+
+    Json figures = time_frames(arguments);
+    figures["stages_ms"] = time_stages(arguments);
+    if (arguments.yardstick) {
+        figures["yardstick_ms"] = yardstick_ms();
+    }
+    fmt::print("{}\n", figures.dump());
+    return 0;
+}
+
+} // namespace
+} // namespace wirespeed::bench
+
+int main(int argc, char** argv)
+{
+    try {
+        return wirespeed::bench::run(argc, argv);
+    } catch (std::exception const& error) {
+        std::fprintf(stderr, "error: %s\n", error.what());
+        return 1;
+    }
+}

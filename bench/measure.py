@@ -1,0 +1,60 @@
+"""Runs a program, and measures its time and its peak memory from outside."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Command = Sequence[str | Path]
+
+
+@dataclass
+class Run:
+    answer: dict[str, Any]  # the JSON that it printed
+    seconds: float
+    host_peak_mib: float
+    gpu_peak_mib: int | None
+
+
+class GpuMemory:
+    """The peak use of card 0 over its use at the start, so the card must be otherwise idle."""
+
+    def __init__(self) -> None:
+        query = ["nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "--loop-ms=50"]
+        self.poller = subprocess.Popen(query, stdout=subprocess.PIPE, text=True)
+        assert self.poller.stdout is not None
+        self.readings = self.poller.stdout
+        self.idle_mib = int(self.readings.readline())
+
+    def stop(self) -> int:
+        self.poller.terminate()
+        peak = max(int(line) for line in self.readings if line.strip().isdigit())
+        self.poller.wait()
+        return peak - self.idle_mib
+
+
+def run(command: Command, watch_gpu: bool = False) -> Run:
+    gpu = GpuMemory() if watch_gpu else None
+    start = time.perf_counter()
+    child = subprocess.Popen(command, stdout=subprocess.PIPE)
+    assert child.stdout is not None
+    printed = child.stdout.read()
+    _, status, usage = os.wait4(child.pid, 0)
+    seconds = time.perf_counter() - start
+    gpu_peak = gpu.stop() if gpu else None
+    if status != 0:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), list(command))
+    return Run(json.loads(printed), seconds, usage.ru_maxrss / 1024, gpu_peak)
+
+
+def judge(reference: Path, mode: str, result: Path, against: Path) -> dict[str, list[float]]:
+    """Each figure of the reference material's scoring script, for U, V and W."""
+    command: Command = [sys.executable, reference / "tools/score.py", mode, result, against]
+    lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
+    planes = [json.loads(line[2:]) for line in lines]
+    return {figure: [plane[figure] for plane in planes] for figure in planes[0]}
