@@ -16,19 +16,27 @@ constexpr double turn = 2 * std::numbers::pi;
 constexpr int forward = -1;
 constexpr int inverse = 1;
 
+/// The plain sum, taken over each of a few interleaved parts first if the length allows, to keep long cases short.
 Signal dft(Signal const& signal, int sign)
 {
     std::size_t const length = signal.size();
+    auto parts = static_cast<std::size_t>(std::sqrt(length));
+    for (; length % parts != 0; --parts) {
+    }
     Signal roots(length);
     for (std::size_t index = 0; index < length; ++index) {
-        roots[index] = std::polar(sign == inverse ? 1.0 / static_cast<double>(length) : 1.0,
-                                  sign * turn * static_cast<double>(index) / static_cast<double>(length));
+        roots[index] = std::polar(1.0, sign * turn * static_cast<double>(index) / static_cast<double>(length));
     }
     Signal result(length);
-    for (std::size_t bin = 0; bin < length; ++bin) {
-        for (std::size_t sample = 0, root = 0; sample < length; ++sample) {
-            result[bin] += signal[sample] * roots[root];
-            root += root + bin < length ? bin : bin - length;
+    for (std::size_t part = 0; part < parts; ++part) {
+        for (std::size_t alias = 0; alias < length / parts; ++alias) {
+            std::complex<double> sum;
+            for (std::size_t sample = part; sample < length; sample += parts) {
+                sum += signal[sample] * roots[alias * (sample - part) % length];
+            }
+            for (std::size_t bin = alias; bin < length; bin += length / parts) {
+                result[bin] += sum * roots[bin * part % length] / (sign == inverse ? static_cast<double>(length) : 1.0);
+            }
         }
     }
     return result;
