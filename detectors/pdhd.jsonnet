@@ -14,5 +14,32 @@
   },
   presets: {
     spng: import 'presets/spng.libsonnet',
+    best: import 'presets/best.libsonnet',
+  },
+  simulation: {
+    // Even anodes lie at x < 0. Only the face towards the cathode sees charge.
+    volumes: [
+      local side = if anode % 2 == 0 then -1 else 1;
+      {
+        anode: anode,
+        face: anode % 2,
+        cut_x_mm: side * 3520.945,
+        response_x_mm: side * 3430.465,
+        cathode_x_mm: side * 1.5875,
+      }
+      for anode in std.range(0, 3)
+    ],
+    drift_speed_mm_per_us: 1.60563,
+    longitudinal_diffusion_cm2_per_s: 4.0,
+    transverse_diffusion_cm2_per_s: 8.8,
+    lifetime_ms: 35,
+    start_us: -250 - 100 / 1.60563,  // early by the drift through the field response
+    ticks: 6000,
+    // Wire-Cell divides its window of 6124.56 ticks into 6124 bins, so its ADC drifts ahead of its truth.
+    slip_ticks: 0.56 * 6000 / 6124,
+    baselines_v: [1.0034, 1.0034, 0.5077],
+    noise: 'protodunehd-noise-spectra-14mVfC-v1.json.bz2',
+    truth_blur_ticks: [2.69186, 2.67502, 2.71376],
+    truth_blur_pitches: [0.73772, 0.71578, 0.13981],
   },
 }

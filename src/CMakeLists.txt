@@ -9,6 +9,9 @@ add_subdirectory(network)
 add_subdirectory(plan)
 add_subdirectory(backend)
 add_subdirectory(chain)
+add_subdirectory(sim)
+add_subdirectory(report)
+add_subdirectory(workflows)
 add_subdirectory(cli)
 
 # What a user needs, without the tests and the benchmarks.

@@ -1,5 +1,5 @@
 wirespeed_add_layer(
   chain
   USES backend io
-  SOURCES file_job.cpp outputs.cpp processor.cpp routing.cpp workspace_pool.cpp
+  SOURCES file_job.cpp outputs.cpp processor.cpp provenance.cpp routing.cpp workspace_pool.cpp
   LIBRARIES nlohmann_json::nlohmann_json TBB::tbb)

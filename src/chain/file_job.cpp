@@ -1,12 +1,11 @@
 #include "chain/file_job.hpp"
 
 #include "chain/outputs.hpp"
+#include "chain/provenance.hpp"
 #include "core/check.hpp"
-#include "io/file.hpp"
 #include "io/frame_reader.hpp"
 #include "io/frame_writer.hpp"
 
-#include <nlohmann/json.hpp>
 #include <oneapi/tbb/parallel_pipeline.h>
 
 #include <atomic>
@@ -198,10 +197,7 @@ class Pipeline {
         for (std::filesystem::path const& input : output.plan.inputs) {
             record["inputs"].push_back(std::filesystem::absolute(input).lexically_normal().string());
         }
-        OutputFile provenance(output.plan.provenance_path());
-        provenance.write(bytes_of(record.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n"));
-        output.writer.commit();
-        provenance.commit();
+        commit_with_provenance(output.writer, output.plan.path, record);
         result_.outputs.push_back(output.plan.path);
     }
 

@@ -1,9 +1,11 @@
 #include "chain/outputs.hpp"
 
+#include "chain/provenance.hpp"
 #include "core/check.hpp"
 #include "io/archive.hpp"
 #include "io/file.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace wirespeed {
@@ -13,11 +15,26 @@ namespace {
 fs::path resolved(fs::path const& path)
 {
     std::error_code error;
-    fs::path const real = fs::weakly_canonical(fs::absolute(path), error);
+    fs::path const real = fs::weakly_canonical(fs::absolute(path, error), error);
     return error ? path : real;
 }
 
 } // namespace
+
+void check_distinct(std::vector<fs::path> const& read, std::vector<fs::path> const& written)
+{
+    std::set<fs::path> inputs;
+    std::ranges::transform(read, std::inserter(inputs, inputs.end()), resolved);
+    std::set<fs::path> outputs;
+    for (fs::path const& path : written) {
+        if (!path.empty() && inputs.contains(resolved(path))) {
+            refuse("{}: it is an input, and would be written over", path.string());
+        }
+        if (!path.empty() && !outputs.insert(resolved(path)).second) {
+            refuse("{}: it would be written twice (do two inputs, or two outputs, have one name?)", path.string());
+        }
+    }
+}
 
 std::vector<OutputPlan> plan_outputs(std::vector<fs::path> const& inputs, fs::path const& output,
                                      std::vector<fs::path> const& others)
@@ -28,35 +45,19 @@ std::vector<OutputPlan> plan_outputs(std::vector<fs::path> const& inputs, fs::pa
     std::error_code error;
     bool const is_folder = !output.has_filename() || fs::is_directory(output, error);
     std::vector<OutputPlan> plans = is_folder ? std::vector<OutputPlan>() : std::vector{OutputPlan{output, inputs}};
-    std::set<fs::path> read;
     for (fs::path const& input : inputs) {
         in_context(input.string(), [&] { InputFile const readable(input); });
-        read.insert(resolved(input));
         if (is_folder) {
             std::string const name = input.filename().string() + (container_ending(input).empty() ? ".npz" : "");
             plans.push_back({output / name, {input}});
         }
     }
 
-    std::set<fs::path> written;
-    auto const claim = [&](fs::path const& path) {
-        if (read.contains(resolved(path))) {
-            refuse("{}: it is an input, and would be written over", path.string());
-        }
-        if (!written.insert(resolved(path)).second) {
-            refuse("{}: it would be written twice{}", path.string(),
-                   is_folder ? " (do two inputs have one name?)" : "");
-        }
-    };
+    std::vector<fs::path> written = others;
     for (OutputPlan const& plan : plans) {
-        claim(plan.path);
-        claim(plan.provenance_path());
+        written.insert(written.end(), {plan.path, provenance_path(plan.path)});
     }
-    for (fs::path const& path : others) {
-        if (!path.empty()) {
-            claim(path);
-        }
-    }
+    check_distinct(inputs, written);
     if (is_folder && !fs::create_directories(output, error) && error) {
         refuse("{}: the folder cannot be made: {}", output.string(), error.message());
     }

@@ -9,13 +9,14 @@ namespace wirespeed {
 struct OutputPlan {
     std::filesystem::path path;
     std::vector<std::filesystem::path> inputs;
-
-    std::filesystem::path provenance_path() const { return path.string() + ".json"; }
 };
 
+/// Refuses to write over a file that is read, or to write one twice. Empty paths are ignored.
+void check_distinct(std::vector<std::filesystem::path> const& read, std::vector<std::filesystem::path> const& written);
+
 /// One output for all the inputs or, if `output` is a folder or ends in a slash, one for each under its own name.
-/// Refuses a missing input, and anything that would write over an input or write one file twice.
-/// \param others  further files that the job will write; empty paths are ignored
+/// Refuses a missing input, and what `check_distinct` does.
+/// \param others  further files that the job will write
 std::vector<OutputPlan> plan_outputs(std::vector<std::filesystem::path> const& inputs,
                                      std::filesystem::path const& output,
                                      std::vector<std::filesystem::path> const& others);

@@ -1,14 +1,13 @@
 #include "chain/processor.hpp"
 
 #include "backend/devices.hpp"
+#include "chain/provenance.hpp"
 #include "chain/routing.hpp"
 #include "chain/workspace_pool.hpp"
 #include "core/check.hpp"
 #include "core/installation.hpp"
 #include "core/log.hpp"
 #include "core/recent_cache.hpp"
-
-#include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <mutex>
@@ -27,11 +26,13 @@ std::shared_ptr<Model const> load_model(Options const& options, Description cons
     if (!needed) {
         return nullptr;
     }
-    if (options.model.empty()) {
+    std::string const& shipped = description.usual.preset(options.preset).model;
+    if (options.model.empty() && shipped.empty()) {
         refuse("the preset \"{}\" needs an ROI network: name one with --model", options.preset);
     }
     Scope const scope(options.events, "read model");
-    return std::make_shared<Model const>(read_model(options.model));
+    return std::make_shared<Model const>(
+        read_model(options.model.empty() ? share_folder() / "models" / shipped : options.model));
 }
 
 Detector load_detector(Options const& options)
@@ -44,11 +45,6 @@ std::unique_ptr<Device> start_device(Options const& options, DeviceSettings cons
 {
     Scope const scope(options.events, "open device");
     return open_device(options.device, settings);
-}
-
-nlohmann::json to_json(FileIdentity const& file)
-{
-    return {{"path", std::filesystem::absolute(file.path).lexically_normal().string()}, {"sha256", file.sha256}};
 }
 
 } // namespace
@@ -161,6 +157,11 @@ Options const& Processor::options() const
     return self_->options_;
 }
 
+Detector const& Processor::detector() const
+{
+    return self_->detector_;
+}
+
 Device& Processor::device() const
 {
     return *self_->device_;
@@ -175,25 +176,19 @@ std::string Processor::provenance() const
 {
     using nlohmann::json;
     Options const& options = self_->options_;
-    json files = json::array();
-    for (FileIdentity const& file : self_->detector_.files()) {
-        files.push_back(to_json(file));
-    }
     json model;
     if (self_->model_) {
-        model = to_json(self_->model_->file);
+        model = describe(self_->model_->file);
         model["normalisation"] = self_->model_->graph.normalises_per_image() ? "per image" : "fixed";
         model["precision_bits"] = device().network_bits();
     }
-    return json{{"version", version()},
-                {"detector", json::parse(self_->detector_.description().json)},
-                {"anode", options.anode ? json(*options.anode) : json()},
-                {"preset", options.preset},
-                {"model", model},
-                {"data_files", files},
-                {"device", {{"name", device().name()}, {"product", device().product()}}},
-                {"threads", threads().count()}}
-        .dump(-1, ' ', false, json::error_handler_t::replace);
+    json record = describe(self_->detector_);
+    record.update({{"anode", options.anode ? json(*options.anode) : json()},
+                   {"preset", options.preset},
+                   {"model", model},
+                   {"device", {{"name", device().name()}, {"product", device().product()}}},
+                   {"threads", threads().count()}});
+    return to_text(record);
 }
 
 } // namespace wirespeed

@@ -15,8 +15,8 @@ namespace wirespeed {
 struct Options {
     std::string detector = "pdhd"; ///< a shipped description, or a Jsonnet or JSON file
     std::optional<int> anode;      ///< if not given, every anode that has channels in a frame
-    std::string preset = "spng";
-    std::filesystem::path model;
+    std::string preset = "best";
+    std::filesystem::path model; ///< ONNX or TorchScript; if empty, the preset's own
     std::string device = "auto";
     Precision precision = Precision::automatic;
     int threads = 0;             ///< 0 for as many as the job is allowed
@@ -38,6 +38,7 @@ class Processor {
     ChargeFrame process(FrameInfo const& info, Samples const& adc, Taps* taps = nullptr);
 
     Options const& options() const;
+    Detector const& detector() const;
     Device& device() const;
     Threads& threads() const;
 

@@ -77,24 +77,21 @@ std::vector<AnodeShare> share_out(Detector const& detector, FrameInfo const& inf
     if (std::ssize(info.channels) != adc.rows) {
         refuse("there are {} rows of samples, but {} channels", adc.rows, info.channels.size());
     }
-    if (adc.rows > 0 && adc.ticks > 0 && !(adc.tick_stride == 1 && (adc.row_stride >= adc.ticks || adc.rows == 1)) &&
-        !(adc.row_stride == 1 && adc.tick_stride >= adc.rows)) {
+    bool const is_c_order = adc.tick_stride == 1 && (adc.row_stride >= adc.ticks || adc.rows == 1);
+    bool const is_fortran_order = adc.row_stride == 1 && adc.tick_stride >= adc.rows;
+    if (adc.rows > 0 && adc.ticks > 0 && !is_c_order && !is_fortran_order) {
         refuse("the samples are in neither C nor Fortran order");
     }
     std::map<int, AnodeShare> shares; // by ident
     for (int row = 0; row < adc.rows; ++row) {
-        std::optional<Detector::ChannelPlace> const place = detector.locate(info.channels[row]);
-        if (!place) {
-            refuse("the detector {} has no channel {} (is this frame from another detector? See --detector)",
-                   detector.description().name, info.channels[row]);
-        }
-        Anode const& anode = detector.anodes()[place->anode];
+        Detector::ChannelPlace const place = detector.locate(info.channels[row]);
+        Anode const& anode = detector.anodes()[place.anode];
         AnodeShare& share = shares.try_emplace(anode.ident(), AnodeShare{&anode, adc}).first->second;
         share.source_rows.resize(anode.rows(), -1);
-        if (share.source_rows[place->row] >= 0) {
+        if (share.source_rows[place.row] >= 0) {
             refuse("channel {} is listed twice", info.channels[row]);
         }
-        share.source_rows[place->row] = row;
+        share.source_rows[place.row] = row;
     }
     std::vector<AnodeShare> wanted;
     for (auto& [ident, share] : shares) {

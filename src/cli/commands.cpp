@@ -19,29 +19,40 @@ CLI::App& add_command(CLI::App& program, std::string const& name, std::string co
     return command;
 }
 
+CLI::Option* add_detector_option(CLI::App& command, std::string& detector)
+{
+    std::string const help = fmt::format("A shipped description, or your own Jsonnet or JSON [{}]",
+                                         detector.empty() ? "as in the file's provenance, or pdhd" : detector);
+    return command.add_option("--detector", detector, help)->type_name("NAME|FILE");
+}
+
+CLI::Option* add_threads_option(CLI::App& command, int& threads)
+{
+    return add_number(command, "--threads", threads, 1, 65536, "At most this many work at once [the job's allowance]");
+}
+
 void add_chain_options(CLI::App& command, Options& options)
 {
     auto const add = [&](std::string const& name, auto& value, std::string const& kind, std::string const& help) {
-        return command.add_option(name, value, help)->type_name(kind)->group("Options of the chain");
+        return command.add_option(name, value, help)->type_name(kind);
     };
-    add("--detector", options.detector, "NAME|FILE", "A shipped description, or your own Jsonnet or JSON")
-        ->capture_default_str();
-    add("--anode", options.anode, "N", "One anode only, rather than all that have channels in a frame");
-    add("--preset", options.preset, "NAME", "The arithmetic: spng is SPNG's, with its quirks")->capture_default_str();
-    add("--model", options.model, "FILE", "The ROI network, as TorchScript");
-    add("--device", options.device, "NAME", "auto, cpu, cuda or cuda:N")->capture_default_str();
-    command
-        .add_option_function<std::string>(
-            "--precision",
-            [&](std::string const& name) {
-                options.precision = name == "fp32" ? Precision::fp32 : Precision::automatic;
-            },
-            "auto lets the network use 16-bit tensor cores")
-        ->check(CLI::IsMember({"auto", "fp32"}).description(""))
-        ->type_name("auto|fp32")
-        ->group("Options of the chain");
-    add("--threads", options.threads, "N", "At most this many threads work at once [the job's allowance]")
-        ->check(CLI::Range(1, 65536).description(""));
+    for (CLI::Option* const option :
+         {add_detector_option(command, options.detector),
+          add("--anode", options.anode, "N", "One anode only [all that have channels in a frame]"),
+          add("--preset", options.preset, "NAME", "best, or spng for SPNG's arithmetic with its quirks [best]"),
+          add("--model", options.model, "FILE", "The ROI network, as ONNX or TorchScript [the preset's]"),
+          add("--device", options.device, "NAME", "auto, cpu, cuda or cuda:N [auto]"),
+          add_choice(command, "--precision", options.precision,
+                     {{"auto", Precision::automatic}, {"fp32", Precision::fp32}},
+                     "auto lets the network use 16-bit tensor cores [auto]"),
+          add_threads_option(command, options.threads)}) {
+        option->group("Options of the chain");
+    }
+}
+
+std::string counted(std::size_t count, std::string const& noun)
+{
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 } // namespace wirespeed::cli

@@ -5,9 +5,11 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <functional>
+#include <map>
 #include <string>
 
 /// Commands only parse and call.
@@ -23,9 +25,45 @@ struct Answer {
 CLI::App& add_command(CLI::App& program, std::string const& name, std::string const& summary,
                       std::function<Answer()> run);
 
+/// An option that refuses a number outside a range.
+template <class T>
+CLI::Option* add_number(CLI::App& command, std::string const& name, T& value, double least, double most,
+                        std::string const& help)
+{
+    auto const within = [=](std::string const& text) {
+        double number = 0;
+        bool const fits = CLI::detail::lexical_cast(text, number) && number >= least && number <= most;
+        return fits ? "" : fmt::format("it must be from {} to {}, not {}", least, most, text);
+    };
+    CLI::Option* const option = command.add_option(name, value, help)->check(within);
+    if constexpr (std::is_arithmetic_v<T>) {
+        option->default_str(value >= least ? fmt::format("{}", value) : "");
+    }
+    return option->type_name(std::is_floating_point_v<T> ? "X" : "N");
+}
+
+/// An option that takes one of some names.
+template <class T>
+CLI::Option* add_choice(CLI::App& command, std::string const& name, T& value, std::map<std::string, T> const& choices,
+                        std::string const& help)
+{
+    auto const choose = [&value, choices](std::string const& chosen) { value = choices.at(chosen); };
+    return command.add_option_function<std::string>(name, choose, help)
+        ->check(CLI::IsMember(choices))
+        ->type_name("NAME");
+}
+
+/// An empty `detector` means that it is taken from the files' provenance.
+CLI::Option* add_detector_option(CLI::App& command, std::string& detector);
+CLI::Option* add_threads_option(CLI::App& command, int& threads);
 void add_chain_options(CLI::App& command, Options& options);
 
+/// "1 frame", "2 frames".
+std::string counted(std::size_t count, std::string const& noun);
+
 void add_process(CLI::App& program);
+void add_simulate(CLI::App& program);
+void add_score(CLI::App& program);
 void add_devices(CLI::App& program);
 
 } // namespace wirespeed::cli

@@ -43,6 +43,8 @@ int run(int argc, char** argv)
     program.set_version_flag("--version", std::string(version()));
     program.require_subcommand(0, 1);
     add_process(program);
+    add_simulate(program);
+    add_score(program);
     add_devices(program);
     try {
         program.parse(argc, argv);

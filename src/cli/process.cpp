@@ -16,10 +16,10 @@ struct Arguments {
     std::filesystem::path profile;
 };
 
-Answer process(Arguments arguments)
+Answer process(Arguments const& arguments)
 {
     Clock::time_point const start = Clock::now();
-    auto& [options, job, profile_path] = arguments;
+    auto [options, job, profile_path] = arguments;
     plan_outputs(job.inputs, job.output, {job.dump, profile_path}); // refuse a slip before the slow start
     Trace trace;
     std::optional<OutputFile> profile;
@@ -38,8 +38,8 @@ Answer process(Arguments arguments)
     }
 
     double const seconds = std::chrono::duration<double>(Clock::now() - start).count();
-    return {fmt::format("{}: {} frame{} with {} ROIs, in {:.2f} s on {}", job.output.string(), result.frames,
-                        result.frames == 1 ? "" : "s", result.rois, seconds, processor.device().name()),
+    return {fmt::format("{}: {} with {}, in {:.2f} s on {}", job.output.string(), counted(result.frames, "frame"),
+                        counted(result.rois, "ROI"), seconds, processor.device().name()),
             {{"outputs", std::vector<std::string>(result.outputs.begin(), result.outputs.end())},
              {"frames", result.frames},
              {"rois", result.rois},

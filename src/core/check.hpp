@@ -16,6 +16,14 @@ template <class... Args>
     throw InputError(fmt::format(cause, std::forward<Args>(args)...));
 }
 
+/// Refuses `what`, unless it is supported.
+inline void require(bool is_supported, std::string_view what)
+{
+    if (!is_supported) {
+        refuse("{} is not supported", what);
+    }
+}
+
 /// Throws an Error, for a failure that other input would not cure.
 template <class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args)

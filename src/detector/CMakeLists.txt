@@ -1,6 +1,6 @@
 wirespeed_add_layer(
   detector
   USES io
-  SOURCES cells.cpp description.cpp detector.cpp electronics.cpp field_response.cpp preset.cpp response.cpp rows.cpp
-          wires.cpp wrapped_anode.cpp
-  LIBRARIES simdjson::simdjson)
+  SOURCES cells.cpp description.cpp detector.cpp electronics.cpp electrostatics.cpp field_response.cpp noise_spectra.cpp
+          preset.cpp response.cpp rows.cpp simulation_settings.cpp wires.cpp wrapped_anode.cpp
+  LIBRARIES Eigen3::Eigen simdjson::simdjson)

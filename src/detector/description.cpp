@@ -79,10 +79,36 @@ std::vector<WrappedAnode> parse_wound_anodes(Setting const& list)
     return anodes;
 }
 
+WireStack parse_stack(Setting const& given)
+{
+    given.allow(
+        {"grids", "pitch_mm", "wire_radius_mm", "drift_field_v_per_cm", "speed_mm_per_us", "origin_mm", "reach"});
+    WireStack stack{.pitch = given["pitch_mm"].positive(),
+                    .wire_radius = given["wire_radius_mm"].number(1e-3, given["pitch_mm"].number() / 10),
+                    .drift_field = given["drift_field_v_per_cm"].positive() / units::cm,
+                    .speed = given["speed_mm_per_us"].number(0.1, 10) / units::us,
+                    .origin = given["origin_mm"].number(1, 500),
+                    .reach = given["reach"].integer(0, 30)};
+    for (Setting const& grid : given["grids"].items()) {
+        grid.allow({"distance_mm", "bias_v"});
+        double const farthest =
+            stack.grids.empty() ? stack.origin : stack.grids.back().distance - 4 * stack.wire_radius;
+        stack.grids.push_back({grid["distance_mm"].number(2 * stack.wire_radius, farthest), grid["bias_v"].number()});
+    }
+    if (stack.grids.size() < plane_count) {
+        given["grids"].reject("U, V and W, after any shield planes");
+    }
+    return stack;
+}
+
 AnodeDescription parse_anode(Setting const& anode)
 {
-    AnodeDescription parsed{.field_response = anode["field_response"].text(),
-                            .electronics = parse_electronics(anode["electronics"])};
+    AnodeDescription parsed{.electronics = parse_electronics(anode["electronics"])};
+    if (anode["field_response"].is_text()) {
+        parsed.field_response = anode["field_response"].text();
+    } else {
+        parsed.field_response = parse_stack(anode["field_response"]);
+    }
     for (std::string const& name : anode["presets"].keys()) {
         parsed.presets[name] = parse_preset(anode["presets"][name]);
     }
@@ -99,14 +125,17 @@ int parse_ident(std::string const& key)
     return ident;
 }
 
-Description parse_description(Setting const& root)
+Description parse_root(Setting const& root)
 {
-    root.allow({"name", "wires", "field_response", "electronics", "presets", "anodes"});
+    root.allow({"name", "wires", "field_response", "electronics", "presets", "anodes", "simulation"});
     Description parsed{.name = root["name"].text(), .json = root.to_json(), .usual = parse_anode(root)};
     if (root["wires"].is_text()) {
         parsed.wires = root["wires"].text();
     } else {
         parsed.wires = parse_wound_anodes(root["wires"]);
+    }
+    if (root.has("simulation")) {
+        parsed.simulation = parse_simulation(root["simulation"]);
     }
     for (std::string const& key : root.has("anodes") ? root["anodes"].keys() : std::vector<std::string>()) {
         Setting const changes = root["anodes"][key];
@@ -141,8 +170,12 @@ Description read_description(std::string const& name)
     fs::path const path = locate(name);
     std::vector<fs::path> libraries = data_folders();
     libraries.insert(libraries.begin(), {share_folder() / "detectors", share_folder()});
-    Description description =
-        in_context(path.string(), [&] { return parse_description(Setting::from_jsonnet(path, libraries)); });
+    return parse_description(in_context(path.string(), [&] { return Setting::from_jsonnet(path, libraries); }), path);
+}
+
+Description parse_description(Setting const& root, fs::path const& path)
+{
+    Description description = in_context(path.string(), [&] { return parse_root(root); });
     description.path = path;
     return description;
 }

@@ -1,11 +1,14 @@
 #pragma once
 
 #include "detector/electronics.hpp"
+#include "detector/electrostatics.hpp"
 #include "detector/preset.hpp"
+#include "detector/simulation_settings.hpp"
 #include "detector/wrapped_anode.hpp"
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -14,7 +17,7 @@ namespace wirespeed {
 
 /// What may differ from one anode of a detector to the next.
 struct AnodeDescription {
-    std::string field_response; ///< a data file
+    std::variant<std::string, WireStack> field_response; ///< a data file, or what to compute it from
     Electronics electronics;
     std::map<std::string, Preset> presets;
 
@@ -30,11 +33,15 @@ struct Description {
     std::variant<std::string, std::vector<WrappedAnode>> wires; ///< a data file, or the plans to wind them from
     AnodeDescription usual;
     std::map<int, AnodeDescription> exceptions; ///< by anode ident
+    std::optional<SimulationSettings> simulation;
 
     AnodeDescription const& anode(int ident) const;
 };
 
 /// \param name  that of a shipped description, or the path of a Jsonnet or JSON file
 Description read_description(std::string const& name);
+
+/// \param path  the file that `root` is from
+Description parse_description(Setting const& root, std::filesystem::path const& path);
 
 } // namespace wirespeed

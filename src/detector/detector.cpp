@@ -18,7 +18,7 @@ std::vector<std::int32_t> Anode::channels() const
     return all;
 }
 
-Detector::Detector(Description description) : description_(std::move(description))
+Detector::Detector(Description description, Needs needs) : description_(std::move(description))
 {
     std::vector<AnodeWires> wires;
     std::filesystem::path source = description_.path;
@@ -36,20 +36,19 @@ Detector::Detector(Description description) : description_(std::move(description
         }
         for (AnodeWires& wound : wires) {
             PerPlane<PlaneRows> planes = arrange_rows(wound);
-            ChannelPlace place{static_cast<int>(anodes_.size()), 0};
-            for (int const channel : anodes_.emplace_back(Anode{std::move(wound), std::move(planes)}).channels()) {
-                if (!places_.emplace(channel, place).second) {
-                    refuse("channel {} belongs to two planes", channel);
-                }
-                ++place.row;
-            }
+            anodes_.push_back({std::move(wound), std::move(planes)});
+            index_channels(static_cast<int>(anodes_.size()) - 1);
         }
     });
 
-    find(description_.usual.field_response);
     for (auto const& [ident, exception] : description_.exceptions) {
         anode(ident);
-        find(exception.field_response);
+    }
+    for (Anode const& each : anodes_) {
+        auto const* const file = std::get_if<std::string>(&description_.anode(each.ident()).field_response);
+        if (file != nullptr && needs == Needs::responses) {
+            find(*file);
+        }
     }
 }
 
@@ -65,22 +64,55 @@ Anode const& Detector::anode(int ident) const
     refuse("the detector {} has no anode {} (it has {})", description_.name, ident, fmt::join(idents, ", "));
 }
 
-std::optional<Detector::ChannelPlace> Detector::locate(int channel) const
+void Detector::index_channels(int position)
+{
+    for (int plane = 0; plane < plane_count; ++plane) {
+        PlaneRows const& rows = anodes_[position].planes[plane];
+        for (int row = 0; row < rows.rows(); ++row) {
+            if (!places_.emplace(rows.channels[row], ChannelPlace{position, plane, rows.first_row + row}).second) {
+                refuse("channel {} belongs to two planes", rows.channels[row]);
+            }
+        }
+    }
+}
+
+Detector::ChannelPlace Detector::locate(int channel) const
 {
     auto const found = places_.find(channel);
-    return found != places_.end() ? std::optional(found->second) : std::nullopt;
+    if (found == places_.end()) {
+        refuse("the detector {} has no channel {} (is this frame from another detector? See --detector)",
+               description_.name, channel);
+    }
+    return found->second;
 }
 
 FieldResponse const& Detector::field_response(int ident) const
 {
-    std::string const& name = description_.anode(ident).field_response;
+    auto const& source = description_.anode(ident).field_response;
     std::scoped_lock const lock(mutex_);
-    if (!responses_.contains(name)) {
-        std::filesystem::path const path = find(name);
-        responses_.emplace(name, read_field_response(path));
+    for (auto const& [known, response] : responses_) {
+        if (known == source) {
+            return response;
+        }
+    }
+    if (auto const* const stack = std::get_if<WireStack>(&source)) {
+        auto const compute = [&] { return compute_field_response(*stack); };
+        return responses_.emplace_back(source, in_context(description_.path.string(), compute)).second;
+    }
+    std::filesystem::path const path = find(std::get<std::string>(source));
+    responses_.emplace_back(source, read_field_response(path));
+    files_.push_back(identify_file(path));
+    return responses_.back().second;
+}
+
+PerPlane<std::vector<NoiseSpectrum>> Detector::noise_spectra(std::string const& name) const
+{
+    std::filesystem::path const path = find(name);
+    std::scoped_lock const lock(mutex_);
+    if (std::ranges::count(files_, path, &FileIdentity::path) == 0) {
         files_.push_back(identify_file(path));
     }
-    return responses_.at(name);
+    return read_noise_spectra(path);
 }
 
 std::vector<FileIdentity> Detector::files() const

@@ -2,13 +2,13 @@
 
 #include "detector/description.hpp"
 #include "detector/field_response.hpp"
+#include "detector/noise_spectra.hpp"
 #include "detector/rows.hpp"
 #include "detector/wires.hpp"
 #include "io/data_file.hpp"
 
-#include <map>
+#include <list>
 #include <mutex>
-#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -30,12 +30,15 @@ class Detector {
   public:
     struct ChannelPlace {
         int anode; ///< a position in `anodes()`
-        int row;
+        int plane;
+        int row; ///< of the anode
     };
 
-    /// Reads the wires, and checks that every other file is there. A file is sought as by `find_data_file`, but first
-    /// beside the description.
-    explicit Detector(Description description);
+    enum class Needs { wires, responses };
+
+    /// Reads the wires, and checks that any responses needed are there. A file is sought as by `find_data_file`, but
+    /// first beside the description.
+    explicit Detector(Description description, Needs needs = Needs::responses);
 
     Description const& description() const { return description_; }
     std::vector<Anode> const& anodes() const { return anodes_; }
@@ -43,15 +46,19 @@ class Detector {
     /// Refuses an ident that the detector does not have.
     Anode const& anode(int ident) const;
 
-    std::optional<ChannelPlace> locate(int channel) const;
+    /// Refuses a channel that the detector does not have.
+    ChannelPlace locate(int channel) const;
 
-    /// Read when it is first asked for.
+    /// Read or computed when it is first asked for.
     FieldResponse const& field_response(int ident) const;
+
+    PerPlane<std::vector<NoiseSpectrum>> noise_spectra(std::string const& name) const;
 
     /// The data files that have been read so far.
     std::vector<FileIdentity> files() const;
 
   private:
+    void index_channels(int position);
     std::filesystem::path find(std::string const& name) const;
 
     Description description_;
@@ -59,7 +66,7 @@ class Detector {
     std::unordered_map<int, ChannelPlace> places_;
 
     mutable std::mutex mutex_;
-    mutable std::map<std::string, FieldResponse> responses_;
+    mutable std::list<std::pair<decltype(AnodeDescription::field_response), FieldResponse>> responses_;
     mutable std::vector<FileIdentity> files_;
 };
 

@@ -14,10 +14,8 @@ PlaneResponse parse_plane(JsonElement plane)
     PlaneResponse parsed{.pitch = real(plane["pitch"])};
     for (JsonElement const item : plane["paths"].get_array()) {
         JsonElement const path = item["PathResponse"];
-        PathResponse& response = parsed.paths.emplace_back(PathResponse{real(path["pitchpos"])});
-        for (JsonElement const sample : path["current"]["array"]["elements"].get_array()) {
-            response.current.push_back(real(sample));
-        }
+        PathResponse const& response = parsed.paths.emplace_back(
+            PathResponse{real(path["pitchpos"]), reals(path["current"]["array"]["elements"])});
         if (response.current.empty() || std::ssize(response.current) != parsed.samples()) {
             refuse("the paths of a plane are empty or differ in length");
         }

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 /// For the readers of Wire-Cell's large JSON data files, in which unknown keys are ignored.
 namespace wirespeed {
@@ -17,6 +18,15 @@ using JsonElement = simdjson::dom::element;
 inline double real(JsonElement element)
 {
     return element.get_double();
+}
+
+inline std::vector<double> reals(JsonElement list)
+{
+    std::vector<double> values;
+    for (JsonElement const item : list.get_array()) {
+        values.push_back(real(item));
+    }
+    return values;
 }
 
 inline int integer(JsonElement element)

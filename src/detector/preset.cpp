@@ -70,14 +70,15 @@ bool Preset::uses_network() const
 
 Preset parse_preset(Setting const& preset)
 {
-    preset.allow(
-        {"delay_us", "bandwidth_mhz", "spng_response_slips", "cell_offset_pitches", "tight_rebin", "U", "V", "W"});
+    preset.allow({"delay_us", "bandwidth_mhz", "spng_response_slips", "cell_offset_pitches", "tight_rebin", "model",
+                  "U", "V", "W"});
     return {.delay = preset["delay_us"].number(-1000, 1000) * units::us,
             .bandwidth = preset["bandwidth_mhz"].positive() * units::megahertz,
             .spng_response_slips = preset["spng_response_slips"].flag(),
             .cell_offset = preset["cell_offset_pitches"].number(-1, 1),
             .tight_rebin = parse_rebin(preset["tight_rebin"]),
-            .planes = {parse_plane(preset["U"]), parse_plane(preset["V"]), parse_plane(preset["W"])}};
+            .planes = {parse_plane(preset["U"]), parse_plane(preset["V"]), parse_plane(preset["W"])},
+            .model = preset.has("model") ? preset["model"].text() : ""};
 }
 
 } // namespace wirespeed

@@ -37,6 +37,7 @@ struct Preset {
     double cell_offset = 0;          ///< pitches
     Rebin tight_rebin = Rebin::mean; ///< of "wiener"
     PerPlane<PlanePreset> planes;
+    std::string model; ///< the shipped network that serves unless another is named; empty for none
 
     bool uses_network() const;
 };

@@ -1,5 +1,7 @@
 wirespeed_add_layer(
   network
   USES io
-  SOURCES graph.cpp model.cpp torchscript/call.cpp torchscript/interpreter.cpp torchscript/pickle.cpp
-          torchscript/reader.cpp torchscript/recorder.cpp torchscript/source.cpp torchscript/value.cpp)
+  SOURCES graph.cpp model.cpp onnx/attributes.cpp onnx/reader.cpp
+          torchscript/call.cpp torchscript/interpreter.cpp torchscript/pickle.cpp
+          torchscript/reader.cpp torchscript/recorder.cpp torchscript/source.cpp torchscript/value.cpp
+  LIBRARIES onnx_proto)

@@ -64,16 +64,22 @@ layer::Convolution transposed_convolution(layer::Convolution const& source)
 
 } // namespace
 
-void layer::Convolution::set_planar_weights(std::vector<float> const& planar)
+layer::Convolution layer::Convolution::from_planar(std::vector<std::int64_t> const& shape,
+                                                   std::vector<float> const& planar, std::vector<float> bias)
 {
-    weights.resize(planar.size());
-    std::size_t const taps = kernel.area();
+    require(shape.size() == 4 && !planar.empty(), "a kernel that is not two-dimensional");
+    Convolution result{.in_channels = static_cast<int>(shape[1]),
+                       .out_channels = static_cast<int>(shape[0]),
+                       .kernel = {static_cast<int>(shape[2]), static_cast<int>(shape[3])},
+                       .weights = planar,
+                       .bias = bias.empty() ? std::vector<float>(shape[0]) : std::move(bias)};
+    std::size_t const taps = result.kernel.area();
     for (std::size_t index = 0; index < planar.size(); ++index) {
-        std::size_t const tap = index % taps;
-        std::size_t const in = index / taps % in_channels;
-        std::size_t const out = index / taps / in_channels;
-        weights[(out * taps + tap) * in_channels + in] = planar[index];
+        std::size_t const in = index / taps % result.in_channels;
+        std::size_t const out = index / taps / result.in_channels;
+        result.weights[(out * taps + index % taps) * result.in_channels + in] = planar[index];
     }
+    return result;
 }
 
 layer::Affine layer::Affine::normalising(Affine learnt, std::vector<float> const& mean,

@@ -2,6 +2,7 @@
 
 #include "network/extent.hpp"
 
+#include <cstdint>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -25,8 +26,9 @@ struct Convolution {
     std::vector<float> weights; ///< [out][height][width][in]
     std::vector<float> bias;    ///< [out]
 
-    /// Takes the weights as PyTorch and ONNX store them, [out][in][height][width].
-    void set_planar_weights(std::vector<float> const& planar);
+    /// From weights as PyTorch and ONNX store them: `shape` is [out][in][height][width]. An empty `bias` means zeros.
+    static Convolution from_planar(std::vector<std::int64_t> const& shape, std::vector<float> const& planar,
+                                   std::vector<float> bias);
 
     std::size_t weight_index(int out, int y, int x, int in) const
     {

@@ -1,18 +1,101 @@
 #include "network/model.hpp"
 
 #include "core/check.hpp"
+#include "core/log.hpp"
+#include "io/file.hpp"
+#include "io/settings.hpp"
+#include "network/onnx/reader.hpp"
 #include "network/torchscript/reader.hpp"
 
+#include <optional>
+
 namespace wirespeed {
+namespace {
+
+/// How a network expects to be fed and read. The defaults are SPNG's.
+struct Conventions {
+    std::vector<NetworkInput> inputs = {{"loose", Rebin::maximum, 0.00025F}, {"mp2"}, {"mp3"}};
+    bool slices_first = true; ///< its images are [slice][row]
+    double cut = 0.5;
+};
+
+NetworkInput parse_input(Setting const& given)
+{
+    given.allow({"stage", "rebin", "scale"});
+    NetworkInput input{.stage = given["stage"].text()};
+    if (!input.is_mask()) {
+        if (input.stage != "gauss" && input.stage != "wiener" && input.stage != "loose") {
+            given["stage"].reject("one that the chain supplies: gauss, wiener, loose, tight, mp2 or mp3");
+        }
+        input.rebin = parse_rebin(given["rebin"]);
+    }
+    input.scale = given.has("scale") || !input.is_mask() ? static_cast<float>(given["scale"].positive()) : 1;
+    return input;
+}
+
+Conventions parse_conventions(std::string const& json)
+{
+    Setting const given = Setting::from_json(json);
+    given.allow({"inputs", "axes", "ticks_per_slice", "cut"});
+    if (given["ticks_per_slice"].number() != ticks_per_slice) {
+        given["ticks_per_slice"].reject("4, which is the only rebinning that the chain supplies");
+    }
+    Conventions parsed{.inputs = {},
+                       .slices_first = given["axes"].choice<bool>({{"row,slice", false}, {"slice,row", true}}),
+                       .cut = given["cut"].number(1e-6, 1 - 1e-6)};
+    for (Setting const& input : given["inputs"].items()) {
+        parsed.inputs.push_back(parse_input(input));
+    }
+    return parsed;
+}
+
+std::optional<Conventions> conventions_beside(std::filesystem::path const& model)
+{
+    std::filesystem::path const path = model.string() + ".json";
+    if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
+        return std::nullopt;
+    }
+    return in_context(path.string(), [&] { return parse_conventions(read_text(path)); });
+}
+
+Model assemble(Graph graph, Conventions conventions, FileIdentity file)
+{
+    if (graph.input_channels() != std::ssize(conventions.inputs)) {
+        refuse("the network takes {} inputs, but its conventions name {}", graph.input_channels(),
+               conventions.inputs.size());
+    }
+    if (conventions.slices_first) {
+        graph = graph.transposed();
+    }
+    graph.fitting_extent({1, 1}); // refuse now what would fail on the first frame
+    return {std::move(graph), std::move(conventions.inputs), conventions.cut, std::move(file)};
+}
+
+} // namespace
 
 Model read_model(std::filesystem::path const& path)
 {
-    FileIdentity file = identify_file(path);
+    FileIdentity const file = identify_file(path);
+    std::optional<Conventions> conventions = conventions_beside(path);
     return in_context(path.string(), [&] {
-        std::vector<NetworkInput> inputs = {{"loose", Rebin::maximum, 0.00025F}, {"mp2"}, {"mp3"}};
-        Graph graph = torchscript::read_graph(path, static_cast<int>(inputs.size())).transposed();
-        graph.fitting_extent({1, 1}); // refuse now what would fail on the first frame
-        return Model{std::move(graph), std::move(inputs), 0.5, std::move(file)};
+        if (InputFile const content(path); content.size() >= 2 && as_text(content.read(0, 2).bytes()) == "PK") {
+            Conventions const given = conventions.value_or(Conventions());
+            return assemble(torchscript::read_graph(path, static_cast<int>(given.inputs.size())), given, file);
+        }
+        onnx_file::Content content = onnx_file::read(path);
+        if (!conventions && content.conventions) {
+            conventions =
+                in_context("its metadata \"wirespeed\"", [&] { return parse_conventions(*content.conventions); });
+        }
+        if (!conventions && content.graph.input_channels() != std::ssize(Conventions().inputs)) {
+            refuse("the network takes {} inputs, and does not say which; name them in its metadata \"wirespeed\" or in "
+                   "{}.json",
+                   content.graph.input_channels(), path.filename().string());
+        }
+        if (!conventions) {
+            warn(fmt::format("{} does not state its inputs, so it is fed as SPNG would feed it", path.string()));
+        }
+        return assemble(std::move(content.graph), conventions.value_or(Conventions()), file);
     });
 }
 

@@ -28,7 +28,8 @@ struct Model {
     FileIdentity file;
 };
 
-/// Reads a TorchScript file, which is taken to follow SPNG's conventions. Every error names the file.
+/// Reads an ONNX or a TorchScript file. Its conventions come from a file of its name plus ".json", or else from its
+/// metadata, or else are SPNG's; docs/models.md has the format. Every error names the file.
 Model read_model(std::filesystem::path const& path);
 
 } // namespace wirespeed

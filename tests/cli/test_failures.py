@@ -92,7 +92,7 @@ def test_a_cut_archive_is_refused(wirespeed, earlier, name):
         (["in.npz", "-o", "."], "it is an input"),
         (["in.npz", "-o", "out.npz", "--dump", "./in.npz"], "it is an input"),
         (["in.npz", "-o", "out.npz", "--profile", "out.npz.json"], "written twice"),
-        (["in.npz", "in.npz", "-o", "folder/"], "do two inputs have one name?"),
+        (["in.npz", "in.npz", "-o", "folder/"], "do two inputs, or two outputs, have one name?"),
         (["in.npz", "-o", "out.h5"], "the name must end in .npz"),
         (["in.npz", "-o", "nowhere/out.npz"], "its folder does not exist"),
         (["in.npz", "-o", "out.npz", "--anode", "5"], "has no anode 5 (it has 0, 1)"),

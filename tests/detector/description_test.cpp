@@ -41,7 +41,7 @@ TEST_F(UserDescription, GivesOneAnodeItsOwnSettings)
 {
     Description const mixed = read(R"((import 'pdhd.jsonnet') {
         anodes: { '2': { field_response: 'fitted.json', presets: { spng: { W: { threshold: { factor: 2 } } } } } } })");
-    EXPECT_EQ(mixed.anode(2).field_response, "fitted.json");
+    EXPECT_EQ(std::get<std::string>(mixed.anode(2).field_response), "fitted.json");
     EXPECT_EQ(mixed.anode(2).preset("spng").planes[2].threshold.factor, 2);
     EXPECT_EQ(mixed.anode(2).preset("spng").planes[0].threshold.factor, 3);
     EXPECT_EQ(mixed.anode(1).preset("spng").planes[2].threshold.factor, 5);

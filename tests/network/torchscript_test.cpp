@@ -102,7 +102,7 @@ TEST(TorchScript, RefusesOtherFiles)
             [](std::string const& name, std::string const& text) { return name.ends_with(".py") ? "" : text; });
     write_file(folder / "text.ts", "export const answer = 42;");
     EXPECT_THAT([&] { read_model(folder / "weights.zip"); }, is_refused_with("it is a checkpoint"));
-    EXPECT_THAT([&] { read_model(folder / "text.ts"); }, is_refused_with("not a TorchScript file"));
+    EXPECT_THAT([&] { read_model(folder / "text.ts"); }, is_refused_with("neither an ONNX nor a TorchScript file"));
     EXPECT_THAT([&] { read_model(folder / "absent.ts"); }, is_refused_with("absent.ts: cannot be opened"));
 }
 

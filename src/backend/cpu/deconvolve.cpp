@@ -1,5 +1,5 @@
 #include "backend/cpu/frame.hpp"
-#include "backend/cpu/simd.hpp"
+#include "core/simd.hpp"
 
 #include <algorithm>
 

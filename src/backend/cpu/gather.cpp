@@ -1,7 +1,7 @@
 #include "backend/cpu/gather.hpp"
 
-#include "backend/cpu/simd.hpp"
 #include "backend/rules.hpp"
+#include "core/simd.hpp"
 
 #include <algorithm>
 

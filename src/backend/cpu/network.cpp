@@ -1,10 +1,10 @@
 #include "backend/cpu/network.hpp"
 
 #include "backend/cpu/gather.hpp"
-#include "backend/cpu/simd.hpp"
 #include "core/arithmetic.hpp"
 #include "core/matrix.hpp"
 #include "core/overloaded.hpp"
+#include "core/simd.hpp"
 
 #include <algorithm>
 #include <cmath>

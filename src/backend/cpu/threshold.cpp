@@ -1,7 +1,7 @@
 #include "backend/cpu/frame.hpp"
 #include "backend/cpu/select.hpp"
-#include "backend/cpu/simd.hpp"
 #include "backend/mask.hpp"
+#include "core/simd.hpp"
 
 #include <algorithm>
 #include <cmath>

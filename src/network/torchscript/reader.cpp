@@ -15,8 +15,7 @@ class Contents {
   public:
     explicit Contents(std::filesystem::path const& path)
     {
-        std::unique_ptr<ArchiveReader> const archive =
-            in_context("it is not a TorchScript file", [&] { return open_archive(path); });
+        std::unique_ptr<ArchiveReader> const archive = open_archive(path);
         while (std::optional<Member> member = archive->next()) {
             members_.emplace(member->name.substr(member->name.find('/') + 1), std::move(*member));
         }

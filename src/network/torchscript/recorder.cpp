@@ -31,13 +31,6 @@ std::vector<float> values_or(Value const& tensor, int count, float otherwise)
     return tensor.is_none() ? std::vector(count, otherwise) : tensor.tensor().values;
 }
 
-void require(bool supported, std::string_view what)
-{
-    if (!supported) {
-        refuse("{} is not supported", what);
-    }
-}
-
 } // namespace
 
 // Each axis meets every remainder modulo 64, so each level of pooling meets both odd and even sizes.
@@ -51,52 +44,50 @@ Recorder::Recorder(int input_channels) : graph_(input_channels)
 Value Recorder::apply(Call const& call)
 {
     bool const is_torch = call.function.starts_with("torch.") || call.function.starts_with("functional.");
-    std::string name = is_torch ? call.function.substr(call.function.find('.') + 1) : "";
-    bool in_place = name.ends_with('_');
-    name.resize(name.size() - (in_place ? 1 : 0));
+    std::string const name = is_torch ? call.function.substr(call.function.find('.') + 1) : "";
+    bool const is_in_place = name.ends_with('_') || (name == "relu" && is_set(call(1, "inplace")));
+    Value result = record(name.substr(0, name.find_last_not_of('_') + 1), call);
+    if (is_in_place) {
+        *call(0).image().node = *result.image().node;
+        return call(0);
+    }
+    return result;
+}
 
-    Value result;
+Value Recorder::record(std::string const& name, Call const& call)
+{
+    static std::map<std::string, Value (Recorder::*)(Call const&)> const methods = {
+        {"conv2d", &Recorder::convolve},
+        {"_convolution", &Recorder::convolve},
+        {"batch_norm", &Recorder::normalise},
+        {"interpolate", &Recorder::interpolate},
+        {"max_pool2d", &Recorder::pool},
+        {"_max_pool2d", &Recorder::pool},
+        {"pad", &Recorder::pad},
+        {"constant_pad_nd", &Recorder::pad},
+        {"cat", &Recorder::join},
+        {"add", &Recorder::sum}};
+    if (auto const method = methods.find(name); method != methods.end()) {
+        return (this->*method->second)(call);
+    }
     if (name == "size") {
         return size(call);
     }
     if (name == "dim") {
         return {Number::constant(4, true)};
     }
-    if (name == "conv2d" || name == "_convolution") {
-        result = convolve(call);
-    } else if (name == "batch_norm") {
-        result = normalise(call);
-    } else if (name == "relu") {
-        in_place = in_place || is_set(call(1, "inplace"));
-        result = add(layer::Relu(), {call(0)});
-    } else if (name == "sigmoid") {
-        result = add(layer::Sigmoid(), {call(0)});
-    } else if (name == "max_pool2d" || name == "_max_pool2d") {
-        result = pool(call);
-    } else if (name == "upsample_bilinear2d") {
-        Resampling const kind = call(2).flag() ? Resampling::bilinear_corners : Resampling::bilinear;
-        result = enlarge(call(0), kind, call(1), call(3));
-    } else if (name == "upsample_nearest2d") {
-        result = enlarge(call(0), Resampling::nearest, call(1), call(2));
-    } else if (name == "interpolate") {
-        result = interpolate(call);
-    } else if (name == "pad" || name == "constant_pad_nd") {
-        result = pad(call);
-    } else if (name == "cat") {
-        result = join(call);
-    } else if (name == "add") {
-        result = sum(call);
-    } else if (name == "dropout" || name == "feature_dropout") {
-        require(!is_set(call(2)), "dropout in training mode");
-        result = call(0);
-    } else {
-        refuse("this operator is not supported");
+    if (name == "relu" || name == "sigmoid") {
+        return add(name == "relu" ? Layer(layer::Relu()) : Layer(layer::Sigmoid()), {call(0)});
     }
-    if (in_place) {
-        *call(0).image().node = *result.image().node;
-        return call(0);
+    if (name == "upsample_bilinear2d") {
+        return enlarge(call(0), call(2).flag() ? Resampling::bilinear_corners : Resampling::bilinear, call(1), call(3));
     }
-    return result;
+    if (name == "upsample_nearest2d") {
+        return enlarge(call(0), Resampling::nearest, call(1), call(2));
+    }
+    require(name == "dropout" || name == "feature_dropout", "this operator");
+    require(!is_set(call(2)), "dropout in training mode");
+    return call(0);
 }
 
 Value Recorder::add(Layer layer, List const& images)
@@ -128,18 +119,13 @@ Value Recorder::convolve(Call const& call)
     Value const stored = call(1);
     Tensor const& weight = stored.tensor();
     Value const groups = call(is_internal ? 8 : 6, "groups");
-    require(weight.shape.size() == 4 && !weight.values.empty(), "a kernel that is not two-dimensional");
     require(!is_internal || !call(6).flag(), "a transposed convolution");
     require(pair_of(call(5, "dilation"), {1, 1}) == Extent{1, 1}, "dilation");
     require(groups.is_none() || groups.integer() == 1, "a convolution in groups");
 
-    layer::Convolution convolution{.in_channels = static_cast<int>(weight.shape[1]),
-                                   .out_channels = static_cast<int>(weight.shape[0]),
-                                   .kernel = {static_cast<int>(weight.shape[2]), static_cast<int>(weight.shape[3])},
-                                   .stride = pair_of(call(3, "stride"), {1, 1}),
-                                   .padding = pair_of(call(4, "padding"), {})};
-    convolution.set_planar_weights(weight.values);
-    convolution.bias = values_or(call(2, "bias"), convolution.out_channels, 0);
+    auto convolution = layer::Convolution::from_planar(weight.shape, weight.values, values_or(call(2, "bias"), 0, 0));
+    convolution.stride = pair_of(call(3, "stride"), {1, 1});
+    convolution.padding = pair_of(call(4, "padding"), {});
     return add(std::move(convolution), {call(0)});
 }
 

@@ -20,6 +20,7 @@ class Recorder {
     Graph finish(Value const& result) const { return graph_.ending_at(*result.image().node); }
 
   private:
+    Value record(std::string const& name, Call const& call);
     Value add(Layer layer, List const& images);
     Value size(Call const& call) const;
     Value convolve(Call const& call);

@@ -9,7 +9,7 @@
 #define WIRESPEED_VECTORISED
 #endif
 
-namespace wirespeed::cpu {
+namespace wirespeed {
 
 /// The product without std::complex's care for infinities, which would keep a loop from being vectorised.
 inline Complex times(Complex a, Complex b)
@@ -17,4 +17,4 @@ inline Complex times(Complex a, Complex b)
     return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
-} // namespace wirespeed::cpu
+} // namespace wirespeed

@@ -1,0 +1,58 @@
+#include "chain/provenance.hpp"
+
+#include "core/check.hpp"
+#include "core/installation.hpp"
+#include "io/file.hpp"
+
+namespace wirespeed {
+namespace fs = std::filesystem;
+
+using nlohmann::json;
+
+fs::path provenance_path(fs::path const& frames)
+{
+    return frames.string() + ".json";
+}
+
+json describe(FileIdentity const& file)
+{
+    return {{"path", fs::absolute(file.path).lexically_normal().string()}, {"sha256", file.sha256}};
+}
+
+json describe(Detector const& detector)
+{
+    json files = json::array();
+    for (FileIdentity const& file : detector.files()) {
+        files.push_back(describe(file));
+    }
+    return {{"version", version()}, {"detector", json::parse(detector.description().json)}, {"data_files", files}};
+}
+
+std::string to_text(json const& record, int indent)
+{
+    return record.dump(indent, ' ', false, json::error_handler_t::replace);
+}
+
+void commit_with_provenance(FrameWriter& writer, fs::path const& frames, json const& record)
+{
+    OutputFile provenance(provenance_path(frames));
+    provenance.write(bytes_of(to_text(record, 2) + "\n"));
+    writer.commit();
+    provenance.commit();
+}
+
+Description description_for(std::vector<fs::path> const& frame_files, std::string const& name)
+{
+    for (fs::path const& frames : name.empty() ? frame_files : std::vector<fs::path>()) {
+        fs::path const path = provenance_path(frames);
+        if (std::error_code ignored; fs::is_regular_file(path, ignored)) {
+            json const record = json::parse(in_context(path.string(), [&] { return read_text(path); }), nullptr, false);
+            if (record.contains("detector") && record.contains("data_files")) {
+                return parse_description(Setting::from_json(record["detector"].dump()), path);
+            }
+        }
+    }
+    return read_description(name.empty() ? "pdhd" : name);
+}
+
+} // namespace wirespeed

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "detector/detector.hpp"
+#include "io/frame_writer.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+#include <vector>
+
+/// Frame files hold arrays only, or Wire-Cell could not read them. How one was made is in a JSON file beside it.
+namespace wirespeed {
+
+std::filesystem::path provenance_path(std::filesystem::path const& frames);
+
+nlohmann::json describe(FileIdentity const& file);
+
+/// Our version, the whole description, and the data files that have been read.
+nlohmann::json describe(Detector const& detector);
+
+/// Paths in `record` need not be valid UTF-8.
+std::string to_text(nlohmann::json const& record, int indent = -1);
+
+/// The frames appear first, so a provenance is never newer than they are.
+void commit_with_provenance(FrameWriter& writer, std::filesystem::path const& frames, nlohmann::json const& record);
+
+/// The description called `name` or, if that is empty, the first that the files' provenance holds, or else pdhd's.
+Description description_for(std::vector<std::filesystem::path> const& frame_files, std::string const& name);
+
+} // namespace wirespeed

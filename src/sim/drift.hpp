@@ -1,0 +1,38 @@
+#pragma once
+
+#include "detector/detector.hpp"
+#include "io/depo_file.hpp"
+
+#include <span>
+#include <vector>
+
+namespace wirespeed::sim {
+
+/// The argon in front of one face.
+struct Volume {
+    Volume(Anode const& anode, DriftVolume const& bounds);
+
+    bool contains(double x, PlanePoint point) const;
+
+    /// How far `x` is from the response plane, towards the cathode.
+    double depth(double x) const;
+
+    DriftVolume bounds;
+    PlanePoint low; ///< the corners of the box that all three planes cover
+    PlanePoint high;
+};
+
+/// A depo as it arrives at the response plane.
+struct Cloud {
+    int face;
+    double time;
+    double electrons;
+    PlanePoint centre;
+    double longitudinal_sigma; ///< mm
+    double transverse_sigma;
+};
+
+/// Diffuses the depos that are in a volume, and leaves of each the mean number of electrons that survive.
+std::vector<Cloud> drift(std::span<Depo const> depos, std::span<Volume const> volumes, SimulationSettings const& argon);
+
+} // namespace wirespeed::sim

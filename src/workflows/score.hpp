@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sim/score.hpp"
+
+#include <filesystem>
+#include <string>
+
+namespace wirespeed {
+
+struct ScoreJob {
+    std::filesystem::path result;
+    std::filesystem::path truth;
+    std::string tag; ///< of the result, as FrameReader takes it
+
+    /// It tells which plane a channel is in. If empty: the one in the truth's or the result's provenance, or else pdhd.
+    std::string detector;
+};
+
+struct Scores {
+    int frames = 0;
+    PerPlane<sim::Tally> planes;
+};
+
+/// Pairs the frames of the two files in order, and adds them all up.
+Scores score(ScoreJob const& job);
+
+} // namespace wirespeed

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "sim/events.hpp"
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace wirespeed {
+
+/// Deposits, given or generated, to ADC frames and true charge.
+struct SimulationJob {
+    std::string detector = "pdhd";
+    std::optional<int> anode; ///< if not given: those that the depos reach, or else the first
+    std::filesystem::path output;
+    std::filesystem::path truth; ///< optional
+    std::filesystem::path depos; ///< if not given, events are generated
+
+    int events = 1;
+    sim::EventKind kind = sim::EventKind::mixed;
+    double occupancy = 1;
+
+    std::uint64_t seed = 1;
+    double noise_scale = 1;
+    double dead_fraction = 0;
+    std::optional<int> ticks;         ///< or else the description's
+    std::optional<double> start_time; ///< ns; likewise
+    int threads = 0;
+
+    /// Called after each frame, with the number so far.
+    std::function<void(int frames)> on_progress;
+};
+
+struct SimulationResult {
+    int frames = 0;
+    std::size_t depos = 0;         ///< that reached an anode
+    double simulating_seconds = 0; ///< without setting up, reading and writing
+};
+
+SimulationResult simulate(SimulationJob const& job);
+
+} // namespace wirespeed
