@@ -2,9 +2,11 @@
 
 PRESET ?= release
 BUILD = build$(if $(filter cpu sanitize,$(PRESET)),-$(PRESET))
+DEMO = $(BUILD)/demo
+WIRESPEED = $(BUILD)/bin/wirespeed
 VENV = build/venv
 
-.PHONY: all test lint dist clean
+.PHONY: all demo test lint dist clean
 .NOTPARALLEL:
 
 all:
@@ -12,11 +14,18 @@ all:
 	cmake --preset $(PRESET) $(CMAKE_OPTIONS)
 	cmake --build $(BUILD) --target program
 
+demo: all
+	@mkdir -p $(DEMO)
+	$(WIRESPEED) simulate --detector builtin --seed 3 -o $(DEMO)/adc.npz --truth $(DEMO)/truth.npz
+	$(WIRESPEED) process --detector builtin $(DEMO)/adc.npz -o $(DEMO)/charge.npz
+	$(WIRESPEED) score $(DEMO)/charge.npz $(DEMO)/truth.npz
+	$(WIRESPEED) show $(DEMO)/adc.npz $(DEMO)/charge.npz $(DEMO)/truth.npz -o $(DEMO)/event.png
+
 test: $(VENV)/ready
 	cmake --preset $(PRESET) -DWIRESPEED_TESTS=ON $(CMAKE_OPTIONS)
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(shell nproc)
-	WIRESPEED_PROGRAM=$(BUILD)/bin/wirespeed $(VENV)/bin/pytest --quiet
+	WIRESPEED_PROGRAM=$(WIRESPEED) $(VENV)/bin/pytest --quiet
 
 lint: $(VENV)/ready
 	@scripts/install-packages lint
@@ -25,7 +34,7 @@ lint: $(VENV)/ready
 
 dist: all
 	@scripts/install-packages dist
-	@set -e; name=wirespeed-$$($(BUILD)/bin/wirespeed --version)-$$(uname -m); \
+	@set -e; name=wirespeed-$$($(WIRESPEED) --version)-$$(uname -m); \
 	rm -rf $(BUILD)/$$name; \
 	cmake --install $(BUILD) --prefix $(BUILD)/$$name --strip > /dev/null; \
 	scripts/bundle $(BUILD)/$$name; \

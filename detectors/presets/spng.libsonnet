@@ -4,7 +4,7 @@ local root_pi = std.sqrt(3.141592653589793);
 local plane = {
   filters: { gauss: { low_pass_mhz: 0.12, power: 2 } },
   threshold: { noise: 'deviation', offset_electrons: 1 },
-  rebaselining: { gap_ticks: 0, half_width_ticks: 0, clips_negative: false },
+  rebaselining: { anchor_slices: 0, clips_negative: false },
 };
 
 local induction(low_pass_mhz, power) = plane {

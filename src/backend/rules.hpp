@@ -91,41 +91,62 @@ WIRESPEED_RULE int next_slice(unsigned const* words, int slices, int slice, bool
     return slices;
 }
 
-/// The mean of the samples of a row that are within `half_width` ticks of `tick`.
-WIRESPEED_RULE float local_mean(float const* row, int ticks, int tick, int half_width)
+/// The samples that one end of a baseline rests on, as sums that threads can share.
+struct Anchor {
+    float samples;
+    int offsets; ///< of their ticks from the ROI's first
+    int count;
+};
+
+/// Sums those of the ticks `first`, `first + step` ... before `end` that are in the frame but in no ROI.
+WIRESPEED_RULE struct Anchor anchor_over(float const* row, unsigned const* words, int ticks, int origin, int first,
+                                         int end, int step)
 {
-    int const first = clamped(tick - half_width, 0, ticks - 1);
-    int const last = clamped(tick + half_width, 0, ticks - 1);
-    float sum = 0.F;
-    for (int at = first; at <= last; ++at) {
-        sum += row[at];
+    struct Anchor anchor = {0.F, 0, 0};
+    for (int tick = first; tick < end && tick < ticks; tick += step) {
+        if (tick >= 0 && (words[tick / 128] >> (tick / 4 % 32) & 1U) == 0) {
+            anchor.samples += row[tick];
+            anchor.offsets += tick - origin;
+            anchor.count += 1;
+        }
     }
-    return sum / (float)(last - first + 1);
+    return anchor;
 }
 
 /// The straight line under an ROI.
 struct Baseline {
-    int origin; ///< a tick
-    float level;
+    float level; ///< at the ROI's first tick
     float slope;
 };
 
-/// The baseline for the ticks from `first` to `last`, through anchors `gap` ticks outside them.
-WIRESPEED_RULE struct Baseline baseline_under(float const* row, int ticks, int first, int last, int gap, int half_width)
+/// Through the means of the two anchors; level if one of them is empty, as at the ends of a frame.
+WIRESPEED_RULE struct Baseline baseline_through(struct Anchor before, struct Anchor after)
 {
-    int const before = clamped(first - gap, 0, ticks - 1);
-    int const after = clamped(last + gap, 0, ticks - 1);
-    struct Baseline line = {before, 0.F, 0.F};
-    if (after > before) {
-        line.level = local_mean(row, ticks, before, half_width);
-        line.slope = (local_mean(row, ticks, after, half_width) - line.level) / (float)(after - before);
+    struct Baseline line = {0.F, 0.F};
+    if (before.count > 0 && after.count > 0) {
+        float const level = before.samples / (float)before.count;
+        float const offset = (float)before.offsets / (float)before.count;
+        line.slope =
+            (after.samples / (float)after.count - level) / ((float)after.offsets / (float)after.count - offset);
+        line.level = level - line.slope * offset;
+    } else if (before.count + after.count > 0) {
+        line.level = (before.samples + after.samples) / (float)(before.count + after.count);
     }
     return line;
 }
 
-WIRESPEED_RULE float rebaselined(float sample, int tick, struct Baseline line, bool clips_negative)
+/// Through the first and the last of an ROI's own samples. A single sample is left as it is.
+WIRESPEED_RULE struct Baseline baseline_within(float const* samples, int count)
 {
-    float const charge = sample - (line.level + line.slope * (float)(tick - line.origin));
+    struct Anchor const first = {samples[0], 0, count > 1 ? 1 : 0};
+    struct Anchor const last = {samples[count - 1], count - 1, first.count};
+    return baseline_through(first, last);
+}
+
+/// \param offset  ticks from the ROI's first
+WIRESPEED_RULE float rebaselined(float sample, int offset, struct Baseline line, bool clips_negative)
+{
+    float const charge = sample - (line.level + line.slope * (float)offset);
     return clips_negative && charge < 0.F ? 0.F : charge;
 }
 

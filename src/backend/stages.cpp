@@ -68,6 +68,8 @@ void Stages::run(Plan const& plan, FrameJob const& job)
         }
         stage("apply", &Stages::apply, plane);
         if (job.taps != nullptr) {
+            std::span<std::int32_t const> const channels = plan.anode->planes[plane].channels;
+            store(*job.taps, "channels", plane_plan, NpyArray::of(channels, {std::ssize(channels)}));
             tap_plane(plane_plan, plane, slice_count(job.adc.ticks), *job.taps);
         }
     }

@@ -35,10 +35,16 @@ std::shared_ptr<Model const> load_model(Options const& options, Description cons
         read_model(options.model.empty() ? share_folder() / "models" / shipped : options.model));
 }
 
-Detector load_detector(Options const& options)
+Description load_description(Options const& options)
+{
+    Scope const scope(options.events, "read description");
+    return read_description(options.detector);
+}
+
+Detector load_detector(Options const& options, Description description)
 {
     Scope const scope(options.events, "read detector");
-    return Detector(read_description(options.detector));
+    return Detector(std::move(description));
 }
 
 std::unique_ptr<Device> start_device(Options const& options, DeviceSettings const& settings)
@@ -53,9 +59,10 @@ class Processor::Implementation {
     friend class Processor;
 
   public:
-    explicit Implementation(Options options)
+    Implementation(Options options, Description description)
         : options_(std::move(options)), threads_(std::make_shared<Threads>(options_.threads)),
-          detector_(load_detector(options_)), model_(load_model(options_, detector_.description())),
+          detector_(load_detector(options_, std::move(description))),
+          model_(load_model(options_, detector_.description())),
           device_(start_device(options_, {model_, options_.precision, threads_})), workspaces_(*device_)
     {
         if (options_.anode) {
@@ -131,7 +138,13 @@ class Processor::Implementation {
     std::map<int, AnodeState> anodes_; ///< by ident
 };
 
-Processor::Processor(Options options) : self_(std::make_unique<Implementation>(std::move(options))) {}
+Processor::Processor(Options const& options) : Processor(options, load_description(options)) {}
+
+Processor::Processor(Options options, Description description)
+    : self_(std::make_unique<Implementation>(std::move(options), std::move(description)))
+{
+}
+
 Processor::Processor(Processor&&) noexcept = default;
 Processor& Processor::operator=(Processor&&) noexcept = default;
 Processor::~Processor() = default;

@@ -27,7 +27,9 @@ struct Options {
 /// come to overlap with computing. Bad input throws InputError, and leaves the Processor usable.
 class Processor {
   public:
-    explicit Processor(Options options);
+    explicit Processor(Options const& options);
+    /// With a description that has been read already, in place of `options.detector`.
+    Processor(Options options, Description description);
     Processor(Processor&&) noexcept;
     Processor& operator=(Processor&&) noexcept;
     ~Processor();

@@ -41,15 +41,21 @@ void commit_with_provenance(FrameWriter& writer, fs::path const& frames, json co
     provenance.commit();
 }
 
+json read_provenance(fs::path const& frames)
+{
+    try {
+        json record = json::parse(read_text(provenance_path(frames)), nullptr, false);
+        return record.contains("data_files") ? record : json();
+    } catch (InputError const&) {
+        return {};
+    }
+}
+
 Description description_for(std::vector<fs::path> const& frame_files, std::string const& name)
 {
     for (fs::path const& frames : name.empty() ? frame_files : std::vector<fs::path>()) {
-        fs::path const path = provenance_path(frames);
-        if (std::error_code ignored; fs::is_regular_file(path, ignored)) {
-            json const record = json::parse(in_context(path.string(), [&] { return read_text(path); }), nullptr, false);
-            if (record.contains("detector") && record.contains("data_files")) {
-                return parse_description(Setting::from_json(record["detector"].dump()), path);
-            }
+        if (json const record = read_provenance(frames); record.contains("detector")) {
+            return parse_description(Setting::from_json(record["detector"].dump()), provenance_path(frames));
         }
     }
     return read_description(name.empty() ? "pdhd" : name);

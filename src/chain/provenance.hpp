@@ -24,6 +24,9 @@ std::string to_text(nlohmann::json const& record, int indent = -1);
 /// The frames appear first, so a provenance is never newer than they are.
 void commit_with_provenance(FrameWriter& writer, std::filesystem::path const& frames, nlohmann::json const& record);
 
+/// Null if the frame file has none that can be read.
+nlohmann::json read_provenance(std::filesystem::path const& frames);
+
 /// The description called `name` or, if that is empty, the first that the files' provenance holds, or else pdhd's.
 Description description_for(std::vector<std::filesystem::path> const& frame_files, std::string const& name);
 

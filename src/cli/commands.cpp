@@ -50,6 +50,15 @@ void add_chain_options(CLI::App& command, Options& options)
     }
 }
 
+nlohmann::ordered_json describe(sim::Tally const& tally)
+{
+    return {{"efficiency", tally.efficiency()},
+            {"purity", tally.purity()},
+            {"bias", tally.bias()},
+            {"error", tally.error()},
+            {"lit_fraction", tally.lit_fraction()}};
+}
+
 std::string counted(std::size_t count, std::string const& noun)
 {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "chain/processor.hpp"
+#include "sim/score.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -61,9 +62,13 @@ void add_chain_options(CLI::App& command, Options& options);
 /// "1 frame", "2 frames".
 std::string counted(std::size_t count, std::string const& noun);
 
+nlohmann::ordered_json describe(sim::Tally const& tally);
+
 void add_process(CLI::App& program);
 void add_simulate(CLI::App& program);
 void add_score(CLI::App& program);
+void add_show(CLI::App& program);
+void add_validate(CLI::App& program);
 void add_devices(CLI::App& program);
 
 } // namespace wirespeed::cli

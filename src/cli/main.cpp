@@ -45,6 +45,8 @@ int run(int argc, char** argv)
     add_process(program);
     add_simulate(program);
     add_score(program);
+    add_show(program);
+    add_validate(program);
     add_devices(program);
     try {
         program.parse(argc, argv);

@@ -13,7 +13,7 @@ constexpr char const* wipe_line = "\r\x1B[K";
 
 } // namespace
 
-ProgressBar::ProgressBar() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar(char const* unit) : unit_(unit), on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar()
 {
@@ -22,7 +22,7 @@ ProgressBar::~ProgressBar()
     }
 }
 
-void ProgressBar::show(int frames, std::optional<int> total)
+void ProgressBar::show(int done, std::optional<int> total)
 {
     using namespace std::chrono_literals;
     Clock::time_point const now = Clock::now();
@@ -30,16 +30,16 @@ void ProgressBar::show(int frames, std::optional<int> total)
         return;
     }
     drawn_ = now;
-    double const rate = frames / std::chrono::duration<double>(now - start_).count();
+    double const rate = done / std::chrono::duration<double>(now - start_).count();
     if (!total) {
-        fmt::print(stderr, "{}{} frames, {:.1f} per second", wipe_line, frames, rate);
+        fmt::print(stderr, "{}{} {}, {:.1f} per second", wipe_line, done, unit_, rate);
         return;
     }
     constexpr int width = 24;
-    int const all = std::max(*total, frames);
-    fmt::print(stderr, "{}[{:{}}] {}/{} frames, {:.1f} per second, {:.0f} s left", wipe_line,
-               std::string(static_cast<std::size_t>(width) * frames / all, '#'), width, frames, all, rate,
-               (all - frames) / rate);
+    int const all = std::max(*total, done);
+    fmt::print(stderr, "{}[{:{}}] {}/{} {}, {:.1f} per second, {:.0f} s left", wipe_line,
+               std::string(static_cast<std::size_t>(width) * done / all, '#'), width, done, all, unit_, rate,
+               (all - done) / rate);
 }
 
 } // namespace wirespeed::cli

@@ -9,14 +9,15 @@ namespace wirespeed::cli {
 /// One line on standard error that redraws itself, and is wiped at the end. It shows only on a terminal.
 class ProgressBar {
   public:
-    ProgressBar();
+    explicit ProgressBar(char const* unit = "frames");
     ProgressBar(ProgressBar const&) = delete;
     ProgressBar& operator=(ProgressBar const&) = delete;
     ~ProgressBar();
 
-    void show(int frames, std::optional<int> total);
+    void show(int done, std::optional<int> total);
 
   private:
+    char const* unit_;
     bool on_terminal_;
     Clock::time_point start_ = Clock::now();
     std::optional<Clock::time_point> drawn_;

@@ -15,11 +15,7 @@ Answer run(ScoreJob const& job)
         sim::Tally const& tally = scores.planes[plane];
         answer.text += fmt::format("\n{:5} {:11.3f} {:7.3f} {:+8.3f} {:7.3f}", plane_names[plane], tally.efficiency(),
                                    tally.purity(), tally.bias(), tally.error());
-        answer.json[std::string(plane_names[plane])] = {{"efficiency", tally.efficiency()},
-                                                        {"purity", tally.purity()},
-                                                        {"bias", tally.bias()},
-                                                        {"error", tally.error()},
-                                                        {"lit_fraction", tally.lit_fraction()}};
+        answer.json[std::string(plane_names[plane])] = describe(tally);
     }
     return answer;
 }

@@ -1,6 +1,7 @@
 #include "detector/detector.hpp"
 
 #include "core/check.hpp"
+#include "detector/cached.hpp"
 
 #include <fmt/format.h>
 
@@ -24,8 +25,7 @@ Detector::Detector(Description description, Needs needs) : description_(std::mov
     std::filesystem::path source = description_.path;
     if (auto const* const file = std::get_if<std::string>(&description_.wires)) {
         source = find(*file);
-        wires = read_wires(source);
-        files_.push_back(identify_file(source));
+        wires = cached_wires(files_.emplace_back(identify_file(source)));
     }
     in_context(source.string(), [&] {
         if (auto const* const plans = std::get_if<std::vector<WrappedAnode>>(&description_.wires)) {
@@ -96,12 +96,12 @@ FieldResponse const& Detector::field_response(int ident) const
         }
     }
     if (auto const* const stack = std::get_if<WireStack>(&source)) {
-        auto const compute = [&] { return compute_field_response(*stack); };
+        auto const compute = [&] { return cached_field_response(*stack); };
         return responses_.emplace_back(source, in_context(description_.path.string(), compute)).second;
     }
-    std::filesystem::path const path = find(std::get<std::string>(source));
-    responses_.emplace_back(source, read_field_response(path));
-    files_.push_back(identify_file(path));
+    FileIdentity const file = identify_file(find(std::get<std::string>(source)));
+    responses_.emplace_back(source, cached_field_response(file));
+    files_.push_back(file);
     return responses_.back().second;
 }
 

@@ -29,10 +29,8 @@ Threshold parse_threshold(Setting const& threshold)
 
 Rebaselining parse_rebaselining(Setting const& rule)
 {
-    rule.allow({"gap_ticks", "half_width_ticks", "clips_negative"});
-    return {.gap = rule["gap_ticks"].integer(0, 1000),
-            .half_width = rule["half_width_ticks"].integer(0, 1000),
-            .clips_negative = rule["clips_negative"].flag()};
+    rule.allow({"anchor_slices", "clips_negative"});
+    return {.anchor_slices = rule["anchor_slices"].integer(0, 1000), .clips_negative = rule["clips_negative"].flag()};
 }
 
 PlanePreset parse_plane(Setting const& plane)

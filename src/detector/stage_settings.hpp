@@ -18,8 +18,9 @@ struct Threshold {
 
 /// How an ROI's samples become charge: a straight baseline is drawn between two anchors, and subtracted.
 struct Rebaselining {
-    int gap = 0;        ///< ticks from each end of the ROI outwards to its anchor
-    int half_width = 0; ///< an anchor is the mean of the samples within this many ticks
+    /// An anchor is the mean of the samples that lie within this many slices of one end, and in no ROI.
+    /// With 0, the anchors are the ROI's own first and last samples.
+    int anchor_slices = 0;
     bool clips_negative = false;
 };
 

@@ -48,6 +48,9 @@ class WirePlane {
     /// The position across the wires, in pitches: wire i lies at i.
     double coordinate(PlanePoint point) const { return dot(point - origin_, normal_) / pitch_; }
 
+    /// For the cache on disk.
+    void serialize(auto& archive) { archive(wires_, origin_, direction_, normal_, pitch_); }
+
   private:
     std::vector<Wire> wires_;
     PlanePoint origin_;

@@ -1,5 +1,6 @@
 wirespeed_add_layer(
   workflows
-  USES chain sim
-  SOURCES score.cpp simulate.cpp
+  USES chain report sim
+  SOURCES score.cpp show.cpp simulate.cpp validate.cpp validation/angles.cpp validation/figures.cpp validation/page.cpp
+          validation/points.cpp validation/rig.cpp
   LIBRARIES nlohmann_json::nlohmann_json)

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <optional>
 
 namespace wirespeed::test {
 namespace {
@@ -196,14 +197,36 @@ Matrix<double> coincide_slowly(std::vector<Cell> const& cells, PerPlane<Matrix<d
 Matrix<double> apply_slowly(Matrix<double> const& gauss, Matrix<double> const& rois, Rebaselining const& rule)
 {
     int const ticks = gauss.columns();
+    int const reach = rule.anchor_slices * ticks_per_slice;
     Matrix<double> charge(gauss.rows(), ticks);
     for (int row = 0; row < gauss.rows(); ++row) {
         auto const is_inside = [&](int tick) {
             return tick >= 0 && tick < ticks && rois[row][tick / ticks_per_slice] != 0;
         };
-        auto const anchor = [&](int tick) {
-            int const first = std::max(tick - rule.half_width, 0);
-            return mean(gauss[row].subspan(first, std::min(tick + rule.half_width + 1, ticks) - first));
+        // The mean tick and the mean value of the samples in a range that are in no ROI.
+        auto const anchor = [&](int first) {
+            std::vector<double> times;
+            std::vector<double> values;
+            for (int tick = std::max(first, 0); tick < std::min(first + reach, ticks); ++tick) {
+                if (!is_inside(tick)) {
+                    times.push_back(tick);
+                    values.push_back(gauss[row][tick]);
+                }
+            }
+            return times.empty() ? std::nullopt : std::optional(std::pair(mean(times), mean(values)));
+        };
+        auto const baseline = [&](int first, int last, int tick) {
+            if (reach == 0) {
+                return last > first
+                           ? std::lerp(gauss[row][first], gauss[row][last], (tick - first) / (last - first + 0.0))
+                           : 0;
+            }
+            auto const a = anchor(first - reach);
+            auto const b = anchor(last + 1);
+            if (a && b) {
+                return std::lerp(a->second, b->second, (tick - a->first) / (b->first - a->first));
+            }
+            return a.value_or(b.value_or(std::pair(0.0, 0.0))).second;
         };
         for (int tick = 0; tick < ticks; ++tick) {
             int first = tick;
@@ -212,10 +235,7 @@ Matrix<double> apply_slowly(Matrix<double> const& gauss, Matrix<double> const& r
             }
             for (; is_inside(last + 1); ++last) {
             }
-            int const a = std::max(first - rule.gap, 0);
-            int const b = std::min(last + rule.gap, ticks - 1);
-            double const value =
-                gauss[row][tick] - (b > a ? std::lerp(anchor(a), anchor(b), (tick - a) / (b - a + 0.0)) : 0);
+            double const value = gauss[row][tick] - baseline(first, last, tick);
             charge[row][tick] = !is_inside(tick) || (rule.clips_negative && value < 0) ? 0 : value;
         }
     }

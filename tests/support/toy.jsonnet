@@ -27,7 +27,7 @@ local robust_plane(plane) = plane {
   filters+: { gauss+: { keeps_mean: true }, loose: { low_pass_mhz: 0.2, power: 4 } },
   threshold: { noise: 'median', factor: 3, offset_electrons: 0 },
   rois: 'network',
-  rebaselining: { gap_ticks: 4, half_width_ticks: 3, clips_negative: true },
+  rebaselining: { anchor_slices: 3, clips_negative: true },
 };
 
 (import 'pdhd.jsonnet') {

@@ -15,6 +15,7 @@ void Frame::apply(int plane)
     memory_.charge.resize(starts.back());
 
     Rebaselining const& rule = plan.rebaselining;
+    int const reach = rule.anchor_slices * ticks_per_slice;
     Spectrum const& gauss = plan.filters.at("gauss");
     for_each(plan.rows, [&](int row, Scratch& scratch) {
         if (starts[row] == starts[row + 1]) {
@@ -23,9 +24,13 @@ void Frame::apply(int plane)
         float const* const waveform = filtered(plane, row, gauss, scratch);
         float* charge = &memory_.charge[starts[row]];
         for_each_roi(rois[row], ticks_, [&](int first, int end) {
-            auto const baseline = rules::baseline_under(waveform, ticks_, first, end - 1, rule.gap, rule.half_width);
+            auto const anchor = [&](int start) {
+                return rules::anchor_over(waveform, rois[row].data(), ticks_, first, start, start + reach, 1);
+            };
+            rules::Baseline const baseline = reach > 0 ? rules::baseline_through(anchor(first - reach), anchor(end))
+                                                       : rules::baseline_within(waveform + first, end - first);
             for (int tick = first; tick < end; ++tick) {
-                *charge++ = rules::rebaselined(waveform[tick], tick, baseline, rule.clips_negative);
+                *charge++ = rules::rebaselined(waveform[tick], tick - first, baseline, rule.clips_negative);
             }
         });
     });

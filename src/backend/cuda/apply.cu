@@ -25,6 +25,14 @@ __global__ void count_ticks(Rows<MaskWord> rois, int ticks, int* row_ticks)
     }
 }
 
+__device__ rules::Anchor warp_sum(rules::Anchor part)
+{
+    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+        part.samples += __shfl_xor_sync(whole_warp, part.samples, distance);
+    }
+    return {part.samples, __reduce_add_sync(whole_warp, part.offsets), __reduce_add_sync(whole_warp, part.count)};
+}
+
 /// A block for each row, whose warps take its ROIs in turn.
 __global__ void pack_row(Rows<float> gauss, int first_row, Rebaselining rule, Packing packing)
 {
@@ -42,15 +50,22 @@ __global__ void pack_row(Rows<float> gauss, int first_row, Rebaselining rule, Pa
     float const* const waveform = gauss[own_row()];
     int const ticks = gauss.columns;
     int const slices = slice_count(ticks);
+    int const reach = rule.anchor_slices * ticks_per_slice;
     for (int roi = 0, first = 0, end = 0; (first = rules::next_slice(words, slices, end, true)) < slices; ++roi) {
         end = rules::next_slice(words, slices, first, false);
         int const first_tick = first * ticks_per_slice;
         int const end_tick = min(end * ticks_per_slice, ticks);
         if (roi % warps_per_block == threadIdx.x / warp_size) {
-            auto const baseline =
-                rules::baseline_under(waveform, ticks, first_tick, end_tick - 1, rule.gap, rule.half_width);
+            auto const anchor = [&](int start) {
+                return warp_sum(rules::anchor_over(waveform, words, ticks, first_tick, start + threadIdx.x % warp_size,
+                                                   start + reach, warp_size));
+            };
+            rules::Baseline const baseline = reach > 0
+                                                 ? rules::baseline_through(anchor(first_tick - reach), anchor(end_tick))
+                                                 : rules::baseline_within(waveform + first_tick, end_tick - first_tick);
             for (int tick = first_tick + threadIdx.x % warp_size; tick < end_tick; tick += warp_size) {
-                charge[tick - first_tick] = rules::rebaselined(waveform[tick], tick, baseline, rule.clips_negative);
+                charge[tick - first_tick] =
+                    rules::rebaselined(waveform[tick], tick - first_tick, baseline, rule.clips_negative);
             }
         }
         charge += end_tick - first_tick;

@@ -1,0 +1,149 @@
+#include "report/chart.hpp"
+
+#include "report/page.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace wirespeed::report {
+namespace {
+
+constexpr int chart_width = 400;
+constexpr int chart_height = 300;
+constexpr double left = 58;
+constexpr double right = chart_width - 14;
+constexpr double top = 50;
+constexpr double bottom = chart_height - 46;
+
+/// Okabe and Ito's, which the colour-blind can tell apart.
+constexpr std::array palette = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"};
+
+std::string label(std::string_view text, double x, double y, std::string_view attributes = R"(text-anchor="middle")")
+{
+    return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" {}>{}</text>)", x, y, attributes, escaped(text));
+}
+
+std::string stroke(Chart::Series const& series)
+{
+    return fmt::format(R"(fill="none" stroke="{}" stroke-width="1.6"{})", palette[series.colour % palette.size()],
+                       series.is_dashed ? R"( stroke-dasharray="4 3")" : "");
+}
+
+/// From zero, out to round numbers.
+Axis y_axis_of(Chart const& chart)
+{
+    Axis axis{chart.y_title, 0, 0};
+    for (Chart::Series const& series : chart.series) {
+        for (double const value : series.y) {
+            axis =
+                std::isfinite(value) ? Axis{axis.title, std::min(axis.least, value), std::max(axis.most, value)} : axis;
+        }
+    }
+    double const step = axis.most > axis.least ? round_number((axis.most - axis.least) / 5) : 1;
+    return {axis.title, step * std::floor(axis.least / step), std::max(step * std::ceil(axis.most / step), step)};
+}
+
+class Drawing {
+  public:
+    explicit Drawing(Chart const& chart) : chart_(chart), y_(y_axis_of(chart))
+    {
+        if (chart.spaces_x_evenly || chart.x.size() < 2) {
+            x_ = {chart.x_title, -0.5, static_cast<double>(chart.x.size()) - 0.5};
+            for (double const value : chart.x) {
+                positions_.push_back(static_cast<double>(positions_.size()));
+                x_marks_.push_back({positions_.back(), fmt::format("{:g}", value)});
+            }
+        } else {
+            x_ = {chart.x_title, std::ranges::min(chart.x), std::ranges::max(chart.x)};
+            positions_ = chart.x;
+            x_marks_ = x_.marks(8);
+        }
+    }
+
+    std::string svg() const
+    {
+        std::string drawn = label(chart_.title, left, 18, R"(font-size="14" font-weight="bold")") + axes() + legend();
+        for (Chart::Series const& series : chart_.series) {
+            drawn += line(series);
+        }
+        return drawn;
+    }
+
+  private:
+    double x_at(double value) const { return std::lerp(left, right, x_.fraction(value)); }
+    double y_at(double value) const { return std::lerp(bottom, top, y_.fraction(value)); }
+
+    std::string axes() const
+    {
+        std::string drawn;
+        for (Axis::Mark const& mark : y_.marks(7)) {
+            drawn += fmt::format(R"(<path d="M{} {:.1f}H{}" stroke="{}"/>)", left, y_at(mark.value), right,
+                                 mark.value == 0 ? "#666" : "#e2e2e2");
+            drawn += label(mark.text, left - 6, y_at(mark.value) + 4, R"(text-anchor="end")");
+        }
+        for (Axis::Mark const& mark : x_marks_) {
+            drawn += fmt::format(R"(<path d="M{:.1f} {}v4" stroke="#666"/>)", x_at(mark.value), bottom);
+            drawn += label(mark.text, x_at(mark.value), bottom + 17);
+        }
+        return drawn + label(x_.title, (left + right) / 2, bottom + 36) +
+               label(y_.title, -(top + bottom) / 2, 16, R"svg(text-anchor="middle" transform="rotate(-90)")svg");
+    }
+
+    std::string legend() const
+    {
+        std::string drawn;
+        double x = left;
+        for (Chart::Series const& series : chart_.series) {
+            if (!series.name.empty()) {
+                drawn +=
+                    fmt::format(R"(<path d="M{} 34h18" {}/>)", x, stroke(series)) + label(series.name, x + 22, 38, "");
+                x += 36 + 7 * static_cast<double>(series.name.size());
+            }
+        }
+        return drawn;
+    }
+
+    std::string line(Chart::Series const& series) const
+    {
+        std::string path;
+        std::string points;
+        for (std::size_t index = 0; index < series.y.size(); ++index) {
+            if (!std::isfinite(series.y[index])) {
+                continue;
+            }
+            double const x = x_at(positions_[index]);
+            double const y = y_at(series.y[index]);
+            path += fmt::format("{}{:.1f} {:.1f}", index > 0 && std::isfinite(series.y[index - 1]) ? 'L' : 'M', x, y);
+            points += fmt::format(
+                R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.6" fill="{}"><title>{} at {:g}: {:.3g}</title></circle>)", x, y,
+                palette[series.colour % palette.size()], escaped(series.name), chart_.x[index], series.y[index]);
+        }
+        return fmt::format(R"(<path d="{}" {}/>{})", path, stroke(series), series.is_dashed ? "" : points);
+    }
+
+    Chart const& chart_;
+    Axis x_;
+    Axis y_;
+    std::vector<double> positions_; ///< of the points, on the x axis
+    std::vector<Axis::Mark> x_marks_;
+};
+
+} // namespace
+
+std::string to_svg(std::vector<Chart> const& charts)
+{
+    std::string svg =
+        fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" viewBox="0 0 {0} {1}" )"
+                    R"(font-family="sans-serif" font-size="12"><rect width="{0}" height="{1}" fill="white"/>)",
+                    chart_width * charts.size(), chart_height);
+    for (std::size_t index = 0; index < charts.size(); ++index) {
+        svg +=
+            fmt::format("\n<g transform=\"translate({})\">{}</g>", chart_width * index, Drawing(charts[index]).svg());
+    }
+    return svg + "</svg>\n";
+}
+
+} // namespace wirespeed::report

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "report/axis.hpp"
+
+namespace wirespeed::report {
+
+/// Lines through points.
+struct Chart {
+    struct Series {
+        std::string name;      ///< if empty, it is left out of the legend
+        std::vector<double> y; ///< one for each x; a NaN leaves a gap
+        int colour = 0;        ///< a position in the palette
+        bool is_dashed = false;
+    };
+
+    std::string title;
+    std::string x_title;
+    std::string y_title;
+    std::vector<double> x;
+    bool spaces_x_evenly = false; ///< and labels each, for a scan with uneven steps
+    std::vector<Series> series;
+};
+
+/// One SVG element with the charts side by side, for a page or as a file.
+std::string to_svg(std::vector<Chart> const& charts);
+
+} // namespace wirespeed::report

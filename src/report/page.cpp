@@ -1,0 +1,82 @@
+#include "report/page.hpp"
+
+#include <fmt/format.h>
+
+namespace wirespeed::report {
+namespace {
+
+constexpr std::string_view style = R"(
+body { font: 15px/1.5 system-ui, sans-serif; color: #202020; background: white; max-width: 1200px; margin: 2em auto;
+       padding: 0 1em }
+p { max-width: 60em; overflow-wrap: anywhere }
+h2 { margin-top: 1.8em }
+svg { max-width: 100% }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .25em .9em; border-bottom: 1px solid #ddd; text-align: right }
+th:first-child, td:first-child { padding-left: 0; text-align: left }
+.good, .bad { padding: .6em 1em; border-left: 5px solid #009e73; background: #edf8f4 }
+.bad { border-color: #d55e00; background: #fdf1e8 }
+)";
+
+} // namespace
+
+std::string escaped(std::string_view text)
+{
+    std::string safe;
+    for (char const letter : text) {
+        if (std::string_view("&<>\"'").find(letter) != std::string_view::npos) {
+            safe += fmt::format("&#{};", static_cast<int>(letter));
+        } else {
+            safe += letter;
+        }
+    }
+    return safe;
+}
+
+Page::Page(std::string_view title)
+    : html_(fmt::format("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
+                        "<meta name=\"viewport\" content=\"width=device-width\"><title>{0}</title>"
+                        "<style>{1}</style></head>\n<body><h1>{0}</h1>\n",
+                        escaped(title), style))
+{
+}
+
+void Page::heading(std::string_view text)
+{
+    html_ += fmt::format("<h2>{}</h2>\n", escaped(text));
+}
+
+void Page::paragraph(std::string_view text)
+{
+    html_ += fmt::format("<p>{}</p>\n", escaped(text));
+}
+
+void Page::verdict(std::string_view text, bool is_good)
+{
+    html_ += fmt::format("<p class=\"{}\">{}</p>\n", is_good ? "good" : "bad", escaped(text));
+}
+
+void Page::table(std::vector<std::vector<std::string>> const& rows)
+{
+    html_ += "<table>";
+    for (std::vector<std::string> const& row : rows) {
+        html_ += "<tr>";
+        for (std::string const& cell : row) {
+            html_ += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", escaped(cell));
+        }
+        html_ += "</tr>\n";
+    }
+    html_ += "</table>\n";
+}
+
+void Page::charts(std::vector<Chart> const& side_by_side)
+{
+    html_ += to_svg(side_by_side);
+}
+
+std::string Page::html() const
+{
+    return html_ + "</body></html>\n";
+}
+
+} // namespace wirespeed::report

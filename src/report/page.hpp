@@ -1,0 +1,31 @@
+#pragma once
+
+#include "report/chart.hpp"
+
+#include <string_view>
+
+namespace wirespeed::report {
+
+/// `text` as HTML or SVG shows it, in an element or in a quoted attribute.
+std::string escaped(std::string_view text);
+
+/// One HTML file that needs nothing else. All that it is given is text, never markup.
+class Page {
+  public:
+    explicit Page(std::string_view title);
+
+    void heading(std::string_view text);
+    void paragraph(std::string_view text);
+    /// A paragraph that stands out, as good or bad news.
+    void verdict(std::string_view text, bool is_good);
+    /// The first row names the columns.
+    void table(std::vector<std::vector<std::string>> const& rows);
+    void charts(std::vector<Chart> const& side_by_side);
+
+    std::string html() const;
+
+  private:
+    std::string html_;
+};
+
+} // namespace wirespeed::report
