@@ -11,7 +11,7 @@ local plane = {
 local induction = plane {
   filters+: { wiener: { low_pass_mhz: 0.15, power: 4, high_pass_mhz: 0.05 } },
   threshold+: { factor: 3 },
-  rebaselining+: { anchor_slices: 3 },
+  rebaselining+: { anchor_slices: 5 },
 };
 
 {
