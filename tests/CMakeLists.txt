@@ -7,9 +7,10 @@ add_executable(
   chain/processor_test.cpp
   core/core_test.cpp
   detector/description_test.cpp detector/pdhd_test.cpp
-  io/archive_test.cpp
+  io/archive_test.cpp io/disk_cache_test.cpp
   network/torchscript_test.cpp
   plan/plan_test.cpp
+  sim/simulator_test.cpp
   support/slow_network.cpp support/support.cpp)
 target_include_directories(wirespeed_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(wirespeed_tests PRIVATE wirespeed GTest::gmock GTest::gtest_main system::rapidcheck)
@@ -18,4 +19,5 @@ set_source_files_properties(support/support.cpp PROPERTIES COMPILE_DEFINITIONS
                                                            WIRESPEED_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 include(GoogleTest)
-gtest_discover_tests(wirespeed_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+gtest_discover_tests(wirespeed_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                     PROPERTIES ENVIRONMENT WIRESPEED_CACHE=${PROJECT_BINARY_DIR}/test-cache)

@@ -30,6 +30,11 @@ class Program:
         return self("process", *arguments, *TOY_OPTIONS, **options)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    os.environ["WIRESPEED_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def wirespeed(tmp_path):
     return Program(tmp_path)
