@@ -24,6 +24,8 @@ struct Arguments {
     int frames = 300;
     int repeats = 5;
     int variants = 4;
+    int lengthen = 1;
+    bool steady_only = false;
     bool c_order = false;
     bool yardstick = false;
 };
@@ -36,13 +38,13 @@ class Stream {
         DenseFrame const frame = FrameReader(arguments.input).next().value().load();
         info_ = frame.info;
         int const rows = frame.samples.rows;
-        int const ticks = frame.samples.ticks;
+        int const ticks = frame.samples.ticks * arguments.lengthen;
         for (int variant = 0; variant < arguments.variants; ++variant) {
             auto* const values = storage_.emplace_back(sizeof(std::int16_t) * rows * ticks, memory).as<std::int16_t>();
             Samples const samples{
                 values, SampleType::int16, rows, ticks, arguments.c_order ? ticks : 1, arguments.c_order ? 1 : rows};
             for (int tick = 0; tick < ticks; ++tick) {
-                int const source = (tick + variant * ticks / arguments.variants) % ticks;
+                int const source = (tick + variant * frame.samples.ticks / arguments.variants) % frame.samples.ticks;
                 for (int row = 0; row < rows; ++row) {
                     values[row * samples.row_stride + tick * samples.tick_stride] =
                         static_cast<std::int16_t>(frame.samples.at(row, source));
@@ -76,7 +78,7 @@ class Stream {
 
     Json measure(int frames, int callers, int repeats)
     {
-        run(2 * callers - 1, callers); // makes every workspace
+        run(4 * callers - 3, callers); // makes every workspace and graph
         std::vector<double> times(repeats);
         std::ranges::generate(times, [&] { return run(frames, callers); });
         std::ranges::sort(times);
@@ -94,13 +96,13 @@ class Stream {
 Json time_frames(Arguments const& arguments)
 {
     Processor processor(arguments.options);
-    bool const on_gpu = processor.device().frames_in_flight() > 1;
-    int const callers = on_gpu ? processor.device().frames_in_flight() + 2 : 1;
-    Stream stream(processor, arguments, processor.device().host_memory());
+    bool const on_gpu = !processor.device().is_cpu();
+    int const callers = on_gpu ? processor.frames_in_flight() + 2 : 1;
+    Stream stream(processor, arguments, processor.host_memory());
     Json figures = {{"device", processor.device().product()},
                     {"threads", processor.threads().count()},
                     {"frame_time_ms", stream.measure(arguments.frames, callers, arguments.repeats)}};
-    if (on_gpu) {
+    if (on_gpu && !arguments.steady_only) {
         int const few = divide_up(arguments.frames, 10);
         figures["latency_ms"] = stream.measure(few, 1, arguments.repeats);
         figures["pageable_frame_time_ms"] =
@@ -125,12 +127,12 @@ Json time_stages(Arguments arguments)
     arguments.options.events = &gate;
     arguments.variants = 1;
     Processor processor(arguments.options);
-    Stream stream(processor, arguments, processor.device().host_memory());
+    Stream stream(processor, arguments, processor.host_memory());
     gate.is_open = true;
     stream.run(divide_up(arguments.frames, 10), 1);
 
     Json stages;
-    bool const on_gpu = processor.device().frames_in_flight() > 1;
+    bool const on_gpu = !processor.device().is_cpu();
     for (Trace::Total const& total : gate.trace.totals()) {
         if (total.on_device == on_gpu || total.name == "unpack") {
             stages[total.name] = Milliseconds(total.duration).count() / total.calls;
@@ -148,13 +150,17 @@ int run(int argc, char** argv)
     program.add_option("--frames", arguments.frames, "In each timed run")->check(CLI::PositiveNumber);
     program.add_option("--repeats", arguments.repeats, "Timed runs")->check(CLI::PositiveNumber);
     program.add_option("--variants", arguments.variants, "Frames to rotate among")->check(CLI::PositiveNumber);
+    program.add_option("--lengthen", arguments.lengthen, "Repeat the frame in time")->check(CLI::PositiveNumber);
+    program.add_flag("--steady-only", arguments.steady_only, "Leave out latency, pageable memory and stages");
     program.add_flag("--c-order", arguments.c_order, "Rather than Fortran order, which Wire-Cell writes");
     program.add_flag("--yardstick", arguments.yardstick, "Measure the CPU's yardstick too");
     cli::add_chain_options(program, arguments.options);
     CLI11_PARSE(program, argc, argv);
 
     Json figures = time_frames(arguments);
-    figures["stages_ms"] = time_stages(arguments);
+    if (!arguments.steady_only) {
+        figures["stages_ms"] = time_stages(arguments);
+    }
     if (arguments.yardstick) {
         figures["yardstick_ms"] = yardstick_ms();
     }

@@ -4,8 +4,11 @@ import json
 import os
 import subprocess
 import sys
+import tarfile
 import time
-from collections.abc import Sequence
+import zipfile
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,3 +61,15 @@ def judge(reference: Path, mode: str, result: Path, against: Path) -> dict[str, 
     lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
     planes = [json.loads(line[2:]) for line in lines]
     return {figure: [plane[figure] for plane in planes] for figure in planes[0]}
+
+
+def is_repeated(single: Path, many: Path, numbers: Iterable[int]) -> bool:
+    """Whether each of these frames of `many` has the bytes of the one frame in `single`, which is a zip."""
+    with zipfile.ZipFile(single) as archive:
+        first = {name.removesuffix("0.npy"): archive.read(name) for name in archive.namelist()}
+    expected = {f"{stem}{number}.npy": data for number in numbers for stem, data in first.items()}
+    if many.suffix == ".npz":
+        with zipfile.ZipFile(many) as archive:
+            return all(archive.read(name) == data for name, data in expected.items())
+    with tarfile.open(many) as tar:
+        return all((file := tar.extractfile(name)) and file.read() == data for name, data in expected.items())

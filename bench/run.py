@@ -7,11 +7,15 @@ WIRESPEED_REFERENCE_DIR names the folder with cases/, data/ and tools/. The exit
 import argparse
 import json
 import os
+import re
+import statistics
+import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import inputs
 import measure
 import models
 
@@ -29,13 +33,27 @@ class Benchmarks:
 
     def all(self) -> dict[str, Callable[[], Figures]]:
         return {
+            "gpu-best": lambda: self.frame_time(on_gpu=True) | self.quality(),
+            "gpu-best-c-order": lambda: self.frame_time("--c-order", "--steady-only", on_gpu=True) | self.quality(),
+            "gpu-best-long": lambda: self.long_frames(on_gpu=True),
+            "gpu-files-tar": lambda: self.files(self.tar(100), "out.tar"),
+            "gpu-files-npz": lambda: self.files(self.npz(100), "out.npz", "--sparse"),
+            "gpu-start": self.start,
+            "gpu-flat-memory": self.flat_memory,
+            "gpu-budget": self.budget,
             "gpu-spng": lambda: self.gpu_spng(self.wide()) | self.parity(0.99, 0.03),
-            "gpu-spng-c-order": lambda: self.gpu_spng(self.wide(), "--c-order") | self.parity(0.99, 0.03),
+            "gpu-spng-c-order": lambda: (
+                self.gpu_spng(self.wide(), "--c-order", "--steady-only") | self.parity(0.99, 0.03)
+            ),
             "gpu-spng-fp32": lambda: (
-                self.gpu_spng(self.wide(), "--precision", "fp32", "--repeats", "1") | self.parity(0.999, 0.01)
+                self.gpu_spng(self.wide(), "--precision=fp32", "--frames=30", "--steady-only")
+                | self.parity(0.999, 0.01)
             ),
             "gpu-spng-per-image": self.gpu_spng_per_image,
             "gpu-spng-narrow": lambda: self.gpu_spng(self.narrow) | self.parity(0.99, 0.03),
+            "cpu-best": lambda: self.cpu() | self.quality(),
+            "cpu-best-long": lambda: self.long_frames(on_gpu=False),
+            "cpu-threads": self.threads,
             "cpu-spng-narrow": lambda: self.cpu("--preset", "spng", "--model", self.narrow) | self.parity(0.999, 0.01),
         }
 
@@ -48,8 +66,85 @@ class Benchmarks:
         run = measure.run([program, self.adc, "--result", self.result, "--device", device, *options], on_gpu)
         return run.answer | ({"gpu_peak_mib": run.gpu_peak_mib} if on_gpu else {})
 
-    def process(self, *options: str | Path) -> measure.Run:
-        return measure.run([self.programs / "wirespeed", "process", "--json", *options])
+    def process(self, *options: str | Path, watch_gpu: bool = False) -> measure.Run:
+        return measure.run([self.programs / "wirespeed", "process", "--json", *options], watch_gpu)
+
+    def tar(self, frames: int) -> list[Path]:
+        return [inputs.tar_file(self.adc, self.scratch / f"{frames}.tar", frames)]
+
+    def npz(self, frames: int) -> list[Path]:
+        return inputs.deflated_files(self.adc, self.scratch, frames)
+
+    def files(self, paths: list[Path], name: str, *options: str) -> Figures:
+        """The whole job's time, start and exit included, over its frames."""
+        output = self.scratch / name
+        self.process(self.adc, "-o", self.result, "--device=cuda:0", *options)
+        times = {}
+        for threads in 1, 4, 8, 16:
+            output.unlink(missing_ok=True)
+            run = self.process(*paths, "-o", output, "--renumber", "--device=cuda:0", f"--threads={threads}", *options)
+            times[threads] = 1000 * run.seconds / run.answer["frames"]
+        same = measure.is_repeated(self.result, output, range(0, 100, inputs.VARIANTS))
+        output.unlink()
+        return {"frame_ms_by_threads": times, "host_peak_mib": run.host_peak_mib, "correct": same}
+
+    def start(self) -> Figures:
+        output = self.scratch / "two.tar"
+        seconds = [self.process(*self.tar(2), "-o", output, "--device=cuda:0").seconds for _ in range(6)][1:]
+        self.process(self.adc, "-o", self.result, "--device=cuda:0")
+        spread = {"median": statistics.median(seconds), "least": min(seconds), "most": max(seconds)}
+        return {"two_frames_s": spread, "correct": measure.is_repeated(self.result, output, [0])}
+
+    def flat_memory(self) -> Figures:
+        options: list[str | Path] = ["-o", self.scratch / "many.npz", "--sparse", "--renumber", "--device=cuda:0"]
+        runs = {frames: self.process(*self.npz(frames), *options, watch_gpu=True) for frames in (100, 1000)}
+        return {
+            "host_peak_mib": {frames: run.host_peak_mib for frames, run in runs.items()},
+            "gpu_peak_mib": {frames: run.gpu_peak_mib for frames, run in runs.items()},
+            "seconds": {frames: run.seconds for frames, run in runs.items()},
+            "correct": runs[1000].answer["rois"] == 10 * runs[100].answer["rois"],
+        }
+
+    def budget(self) -> Figures:
+        """The least --gpu-memory that is accepted, against what the process then holds."""
+        figures: Figures = {"correct": True}
+        chains: dict[str, list[str | Path]] = {"best": [], "spng": ["--preset=spng", "--model", self.wide()]}
+        for name, options in chains.items():
+            job = [*self.tar(20), "--sparse", "--device=cuda:0", *options, "-o"]
+            command = [self.programs / "wirespeed", "process", *job, self.result, "--gpu-memory=1M"]
+            refusal = subprocess.run(command, capture_output=True, text=True).stderr
+            least = int(re.findall(r"(\d+) MiB are needed", refusal)[0])
+            free = self.scratch / "free.npz"
+            self.process(*job, free)
+            peak = self.process(*job, self.result, f"--gpu-memory={least}M", watch_gpu=True).gpu_peak_mib
+            same = free.read_bytes() == self.result.read_bytes()
+            figures[name] = {"budget_mib": least, "gpu_peak_mib": peak, "same_bytes": same}
+            figures["correct"] &= same and peak is not None and peak <= least
+        return figures
+
+    def long_frames(self, on_gpu: bool) -> Figures:
+        def microseconds_per_tick(times: int, frames: int) -> float:
+            options = [f"--lengthen={times}", f"--frames={frames}", "--variants=2", "--repeats=3", "--steady-only"]
+            figures = self.frame_time(*options, *([] if on_gpu else ["--threads=1"]), on_gpu=on_gpu)
+            return float(figures["frame_time_ms"]["median"]) / (6 * times)
+
+        long = microseconds_per_tick(10, 60 if on_gpu else 1)
+        usual = microseconds_per_tick(1, 600 if on_gpu else 4)
+        return {"us_per_tick": {6000: usual, 60000: long}, "ratio": long / usual} | self.quality()
+
+    def threads(self) -> Figures:
+        times, results = {}, set()
+        for count in (n for n in (1, 2, 4, 8, 16) if n <= len(os.sched_getaffinity(0))):
+            options = [f"--threads={count}", f"--frames={2 * count}", "--repeats=3", "--variants=2", "--steady-only"]
+            times[count] = self.frame_time(*options, on_gpu=False)["frame_time_ms"]["median"]
+            results.add(self.result.read_bytes())
+        speed_ups = {count: times[1] / time for count, time in times.items()}
+        return {"frame_time_ms": times, "speed_up": speed_ups, "correct": len(results) == 1}
+
+    def quality(self) -> Figures:
+        scores = measure.judge(self.reference, "truth", self.result, self.reference / "cases/cosmics-truth.npz")
+        within = all(error <= limit for error, limit in zip(scores["error"], (0.10, 0.10, 0.07), strict=True))
+        return {"scores": scores, "correct": within and min(scores["purity"]) >= 0.96}
 
     def gpu_spng(self, model: Path, *options: str) -> Figures:
         return self.frame_time("--preset", "spng", "--model", model, *options, on_gpu=True)

@@ -30,4 +30,5 @@ wirespeed_find_library(deflate libdeflate.h)
 wirespeed_find_library(dnnl oneapi/dnnl/dnnl.hpp) # its own package asks for OpenCL's headers too
 wirespeed_find_library(fftw3 fftw3.h)
 wirespeed_find_library(fftw3f fftw3.h)
+wirespeed_find_library(hwloc hwloc.h)
 wirespeed_find_library(jsonnet libjsonnet.h)

@@ -4,12 +4,12 @@ wirespeed_find_library(rapidcheck rapidcheck.h)
 add_executable(
   wirespeed_tests
   backend/slow_stages.cpp backend/stages_test.cpp backend/toy_models.cpp
-  chain/processor_test.cpp
+  chain/device_pool_test.cpp chain/processor_test.cpp chain/windows_test.cpp
   core/core_test.cpp
   detector/description_test.cpp detector/pdhd_test.cpp
   io/archive_test.cpp io/disk_cache_test.cpp
   network/torchscript_test.cpp
-  plan/plan_test.cpp
+  plan/bands_test.cpp plan/plan_test.cpp
   sim/simulator_test.cpp
   support/slow_network.cpp support/support.cpp)
 target_include_directories(wirespeed_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

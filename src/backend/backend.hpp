@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <memory_resource>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -33,7 +34,7 @@ struct PackedCharge {
     float const* charge;             ///< electrons per tick: every tick of the frame that is in an ROI, row after row
 };
 
-/// The memory and the queue for one frame in flight. It grows to suit each Backend of its Device that uses it.
+/// The host memory for one frame in flight. It grows to suit each Backend of its Device that uses it.
 class Workspace {
   public:
     virtual ~Workspace() = default;
@@ -56,10 +57,18 @@ enum class Precision {
     fp32,
 };
 
+/// How each GPU is used. None of it changes the result.
+struct GpuSettings {
+    std::optional<std::size_t> memory_bytes; ///< the most that the process may hold on the card, all told
+    int streams = 2;          ///< frames on the card at once, each with its own arena; fewer if memory is short
+    int frames_in_flight = 4; ///< with those that wait for a stream or are being unpacked
+};
+
 struct DeviceSettings {
     std::shared_ptr<Model const> model; ///< null if no plan will use a network
     Precision precision = Precision::automatic;
     std::shared_ptr<Threads> threads;
+    GpuSettings gpu;
 };
 
 /// A CPU or a GPU, with the network loaded on it. It must outlive what it makes. Thread-safe.
@@ -73,6 +82,10 @@ class Device {
     /// The hardware: "NVIDIA H100 80GB HBM3".
     virtual std::string product() const = 0;
 
+    /// Whether the job's own threads do its work.
+    virtual bool is_cpu() const = 0;
+    /// The NUMA node that it is attached to, if that is known.
+    virtual std::optional<int> numa_node() const = 0;
     /// Bits of the floats that the network computes in.
     virtual int network_bits() const = 0;
 

@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <regex>
+#include <sstream>
 
 namespace wirespeed {
 namespace {
@@ -106,7 +107,22 @@ std::unique_ptr<Device> open_device(std::string const& name, DeviceSettings cons
     if (std::smatch parts; std::regex_match(name, parts, std::regex(R"(cuda|gpu|(?:cuda:|gpu:?)(\d{1,6}))"))) {
         return open_cuda(parts[1].matched ? std::stoi(parts[1]) : 0, settings);
     }
-    refuse("\"{}\" is not a device: use auto, cpu, cuda or cuda:N", name);
+    refuse("\"{}\" is not a device: use auto, cpu, cuda, cuda:N or cuda:N,M,...", name);
+}
+
+std::vector<std::unique_ptr<Device>> open_devices(std::string const& names, DeviceSettings const& settings)
+{
+    std::vector<std::unique_ptr<Device>> devices;
+    std::smatch parts;
+    if (names.size() > 1000 || !std::regex_match(names, parts, std::regex(R"(([a-z]+:?)(\d+(?:,\d+)+))"))) {
+        devices.push_back(open_device(names, settings));
+        return devices;
+    }
+    std::istringstream indices(parts[2]);
+    for (std::string index; std::getline(indices, index, ',');) {
+        devices.push_back(open_device(parts[1].str() + index, settings));
+    }
+    return devices;
 }
 
 } // namespace wirespeed

@@ -25,4 +25,7 @@ std::vector<DeviceInfo> list_devices();
 ///              there is a GPU that it cannot use.
 std::unique_ptr<Device> open_device(std::string const& name, DeviceSettings const& settings);
 
+/// The same for a name that may list several cards: "cuda:0,1,3".
+std::vector<std::unique_ptr<Device>> open_devices(std::string const& names, DeviceSettings const& settings);
+
 } // namespace wirespeed

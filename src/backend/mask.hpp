@@ -4,6 +4,7 @@
 #include "core/grid.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 /// Rows of packed masks, on the host.
@@ -33,10 +34,20 @@ void pack_row(std::span<MaskWord> row, int slices, Lit const& lit)
 template <class Use>
 void for_each_roi(std::span<MaskWord const> row, int ticks, Use const& use)
 {
-    int const slices = slice_count(ticks);
-    for (int first = 0, end = 0; (first = rules::next_slice(row.data(), slices, end, true)) < slices;) {
-        end = rules::next_slice(row.data(), slices, first, false);
-        use(first * ticks_per_slice, std::min(end * ticks_per_slice, ticks));
+    int first = -1; // of the open run
+    MaskWord carry = 0;
+    for (int word = 0; word < word_count(slice_count(ticks)); ++word) {
+        for (MaskWord edges = row[word] ^ (row[word] << 1U | carry); edges != 0; edges &= edges - 1) {
+            int const tick = (word * slices_per_word + std::countr_zero(edges)) * ticks_per_slice;
+            if (first >= 0) {
+                use(first, std::min(tick, ticks));
+            }
+            first = first >= 0 ? -1 : tick;
+        }
+        carry = row[word] >> (slices_per_word - 1);
+    }
+    if (first >= 0) {
+        use(first, ticks);
     }
 }
 

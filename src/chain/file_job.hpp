@@ -1,6 +1,7 @@
 #pragma once
 
 #include "chain/processor.hpp"
+#include "io/frame_writer.hpp"
 
 #include <filesystem>
 #include <functional>
@@ -20,8 +21,10 @@ struct FileJob {
     std::vector<std::filesystem::path> inputs;
     std::filesystem::path output; ///< a file for all the frames, or a folder for a file of each input's name
     std::string tag;              ///< as FrameReader takes it
-    bool renumber = false;        ///< number each output's frames from 0, rather than refuse a number that recurs
-    std::filesystem::path dump;   ///< if given, an archive for the first frame's stage arrays
+    FrameFormat format;
+    bool continuous = false;    ///< all the frames, in order, are one unbroken readout
+    bool renumber = false;      ///< number each output's frames from 0, rather than refuse a number that recurs
+    std::filesystem::path dump; ///< if given, an archive for the first frame's stage arrays
 
     /// Called after each frame, from one thread at a time.
     std::function<void(Progress const&)> on_progress;

@@ -1,9 +1,10 @@
 #include "chain/processor.hpp"
 
 #include "backend/devices.hpp"
+#include "chain/device_pool.hpp"
 #include "chain/provenance.hpp"
 #include "chain/routing.hpp"
-#include "chain/workspace_pool.hpp"
+#include "chain/windows.hpp"
 #include "core/check.hpp"
 #include "core/installation.hpp"
 #include "core/log.hpp"
@@ -41,16 +42,36 @@ Description load_description(Options const& options)
     return read_description(options.detector);
 }
 
-Detector load_detector(Options const& options, Description description)
-{
-    Scope const scope(options.events, "read detector");
-    return Detector(std::move(description));
-}
+/// What takes long to start.
+struct Parts {
+    std::unique_ptr<Detector const> detector;
+    std::shared_ptr<Model const> model;
+    std::unique_ptr<DevicePool> devices;
+};
 
-std::unique_ptr<Device> start_device(Options const& options, DeviceSettings const& settings)
+Parts start(Options const& options, Description const& description, std::shared_ptr<Threads> const& threads)
 {
-    Scope const scope(options.events, "open device");
-    return open_device(options.device, settings);
+    Parts parts{.model = load_model(options, description)};
+    std::array<std::exception_ptr, 2> failures; // so that which is told does not depend on which comes first
+    threads->for_each(2, [&](int task, int /*slot*/) {
+        try {
+            Scope const scope(options.events, task == 0 ? "read detector" : "open device");
+            if (task == 0) {
+                parts.detector = std::make_unique<Detector const>(description);
+            } else {
+                parts.devices = std::make_unique<DevicePool>(
+                    open_devices(options.device, {parts.model, options.precision, threads, options.gpu}));
+            }
+        } catch (...) {
+            failures[task] = std::current_exception();
+        }
+    });
+    for (std::exception_ptr const& failure : failures) {
+        if (failure) {
+            std::rethrow_exception(failure);
+        }
+    }
+    return parts;
 }
 
 } // namespace
@@ -59,11 +80,9 @@ class Processor::Implementation {
     friend class Processor;
 
   public:
-    Implementation(Options options, Description description)
+    Implementation(Options options, Description const& description)
         : options_(std::move(options)), threads_(std::make_shared<Threads>(options_.threads)),
-          detector_(load_detector(options_, std::move(description))),
-          model_(load_model(options_, detector_.description())),
-          device_(start_device(options_, {model_, options_.precision, threads_})), workspaces_(*device_)
+          parts_(start(options_, description, threads_)), detector_(*parts_.detector), devices_(*parts_.devices)
     {
         if (options_.anode) {
             detector_.anode(*options_.anode);
@@ -74,28 +93,40 @@ class Processor::Implementation {
     }
 
   private:
+    /// A plan, and its copy on each device that has needed one.
+    struct Loaded {
+        std::shared_ptr<Plan const> plan;
+        std::map<int, std::shared_ptr<Backend>> backends;
+    };
+
     struct AnodeState {
         std::vector<std::int32_t> channels; ///< in row order
         std::once_flag warned;
         std::mutex planning;
         std::shared_ptr<AnodePlan const> plan;
-        RecentCache<int, Backend> backends{3}; ///< by padded length; few lengths are fast, so many frames share one
+        RecentCache<int, Loaded> lengths{3}; ///< few padded lengths are fast, so many frames share one
     };
 
-    std::shared_ptr<Backend> backend_for(int ident, int ticks)
+    std::shared_ptr<Backend> backend_for(int ident, int ticks, int device)
     {
         AnodeState& state = anodes_.at(ident);
         std::scoped_lock const lock(state.planning);
         if (!state.plan) {
             Scope const scope(options_.events, "plan anode");
-            state.plan = std::make_shared<AnodePlan const>(detector_, ident, options_.preset,
-                                                           model_ ? model_->inputs : std::vector<NetworkInput>());
+            state.plan = std::make_shared<AnodePlan const>(
+                detector_, ident, options_.preset, parts_.model ? parts_.model->inputs : std::vector<NetworkInput>());
         }
         int const length = state.plan->padded_length(ticks);
-        return state.backends.get(length, [&] {
+        std::shared_ptr<Loaded> const loaded = state.lengths.get(length, [&] {
             Scope const scope(options_.events, "plan length");
-            return device_->load(std::make_shared<Plan const>(state.plan, length));
+            return std::make_shared<Loaded>(Loaded{std::make_shared<Plan const>(state.plan, length)});
         });
+        std::shared_ptr<Backend>& backend = loaded->backends[device];
+        if (!backend) {
+            Scope const scope(options_.events, "load plan");
+            backend = devices_[device].load(loaded->plan);
+        }
+        return backend;
     }
 
     void check(AnodeShare const& share, FrameInfo const& info)
@@ -115,33 +146,55 @@ class Processor::Implementation {
         }
     }
 
-    ChargeFrame process_anode(AnodeShare const& share, Taps* taps)
+    ChargeFrame process_whole(AnodeShare const& share, Samples const& adc, Taps* taps)
     {
         std::vector<std::int32_t> const& channels = anodes_.at(share.anode->ident()).channels;
-        if (share.adc.ticks == 0) {
+        if (adc.ticks == 0) {
             return unpack({}, channels, 0);
         }
-        std::shared_ptr<Backend> const backend = backend_for(share.anode->ident(), share.adc.ticks);
-        WorkspacePool::Lease const workspace = workspaces_.borrow();
-        backend->submit({share.adc, share.source_rows, options_.events, taps}, *workspace);
+        DevicePool::Turn turn(devices_, adc.data);
+        std::shared_ptr<Backend> const backend = backend_for(share.anode->ident(), adc.ticks, turn.index());
+        WorkspacePool::Lease const workspace = turn.borrow_workspace();
+        backend->submit({adc, share.source_rows, options_.events, taps}, *workspace);
         PackedCharge const packed = backend->wait(*workspace);
         Scope const scope(options_.events, "unpack");
-        return unpack(packed, channels, share.adc.ticks);
+        return unpack(packed, channels, adc.ticks);
+    }
+
+    ChargeFrame process_in_windows(AnodeShare const& share, Taps* taps)
+    {
+        TickRatio const ratio;
+        std::vector<Window> windows;
+        for (WindowGrid grid(ratio); std::optional<Window> const window = grid.next(share.adc.ticks, true);) {
+            windows.push_back(*window);
+        }
+        std::vector<ChargeFrame> results(windows.size());
+        std::vector<Piece> pieces(windows.size());
+        int const at_once = devices_[0].is_cpu() ? 1 : static_cast<int>(windows.size()); // a CPU shares out each window
+        threads_->for_each(at_once, [&](int first, int /*slot*/) {
+            for (std::size_t index = first; index < windows.size(); index += at_once) {
+                Window const& window = windows[index];
+                Samples const adc =
+                    share.adc.tick_range(static_cast<int>(window.first), static_cast<int>(window.end - window.first));
+                results[index] = process_whole(share, adc, index == 0 ? taps : nullptr);
+                pieces[index] = kept_piece(results[index], window, ratio, 0, share.adc.ticks);
+            }
+        });
+        return splice(pieces);
     }
 
     Options options_;
     std::shared_ptr<Threads> threads_;
-    Detector detector_;
-    std::shared_ptr<Model const> model_;
-    std::unique_ptr<Device> device_;
-    WorkspacePool workspaces_;
+    Parts parts_;
+    Detector const& detector_;
+    DevicePool& devices_;
     std::map<int, AnodeState> anodes_; ///< by ident
 };
 
 Processor::Processor(Options const& options) : Processor(options, load_description(options)) {}
 
-Processor::Processor(Options options, Description description)
-    : self_(std::make_unique<Implementation>(std::move(options), std::move(description)))
+Processor::Processor(Options options, Description const& description)
+    : self_(std::make_unique<Implementation>(std::move(options), description))
 {
 }
 
@@ -155,7 +208,9 @@ ChargeFrame Processor::process(FrameInfo const& info, Samples const& adc, Taps* 
     std::vector<ChargeFrame> parts;
     for (AnodeShare const& share : share_out(self_->detector_, info, adc, self_->options_.anode)) {
         self_->check(share, info);
-        parts.push_back(self_->process_anode(share, parts.empty() ? taps : nullptr));
+        Taps* const wanted = parts.empty() ? taps : nullptr;
+        parts.push_back(adc.ticks > longest_whole_frame ? self_->process_in_windows(share, wanted)
+                                                        : self_->process_whole(share, share.adc, wanted));
     }
     ChargeFrame frame = merge(std::move(parts));
     std::vector<std::int32_t> channels = std::move(frame.info.channels);
@@ -177,7 +232,27 @@ Detector const& Processor::detector() const
 
 Device& Processor::device() const
 {
-    return *self_->device_;
+    return self_->devices_[0];
+}
+
+std::string Processor::device_names() const
+{
+    std::string names = device().name();
+    for (int index = 1; index < self_->devices_.size(); ++index) {
+        std::string const name = self_->devices_[index].name();
+        names.append(",").append(name, name.find(':') + 1);
+    }
+    return names;
+}
+
+int Processor::frames_in_flight() const
+{
+    return self_->devices_.size() * device().frames_in_flight();
+}
+
+std::pmr::memory_resource* Processor::host_memory() const
+{
+    return &self_->devices_;
 }
 
 Threads& Processor::threads() const
@@ -190,16 +265,16 @@ std::string Processor::provenance() const
     using nlohmann::json;
     Options const& options = self_->options_;
     json model;
-    if (self_->model_) {
-        model = describe(self_->model_->file);
-        model["normalisation"] = self_->model_->graph.normalises_per_image() ? "per image" : "fixed";
+    if (self_->parts_.model) {
+        model = describe(self_->parts_.model->file);
+        model["normalisation"] = self_->parts_.model->graph.normalises_per_image() ? "per image" : "fixed";
         model["precision_bits"] = device().network_bits();
     }
     json record = describe(self_->detector_);
     record.update({{"anode", options.anode ? json(*options.anode) : json()},
                    {"preset", options.preset},
                    {"model", model},
-                   {"device", {{"name", device().name()}, {"product", device().product()}}},
+                   {"device", {{"name", device_names()}, {"product", device().product()}}},
                    {"threads", threads().count()}});
     return to_text(record);
 }

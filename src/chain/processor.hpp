@@ -17,8 +17,9 @@ struct Options {
     std::optional<int> anode;      ///< if not given, every anode that has channels in a frame
     std::string preset = "best";
     std::filesystem::path model; ///< ONNX or TorchScript; if empty, the preset's own
-    std::string device = "auto";
+    std::string device = "auto"; ///< as `open_devices` takes it
     Precision precision = Precision::automatic;
+    GpuSettings gpu;
     int threads = 0;             ///< 0 for as many as the job is allowed
     EventSink* events = nullptr; ///< told of every stage; it must outlive the Processor
 };
@@ -29,19 +30,27 @@ class Processor {
   public:
     explicit Processor(Options const& options);
     /// With a description that has been read already, in place of `options.detector`.
-    Processor(Options options, Description description);
+    Processor(Options options, Description const& description);
     Processor(Processor&&) noexcept;
     Processor& operator=(Processor&&) noexcept;
     ~Processor();
 
     /// The result has every channel of each anode that was processed. A channel that `adc` lacks counts as silent.
-    /// \param adc   one row for each of `info.channels`, in any order; fastest from `device().host_memory()`
-    /// \param taps  if given, receives the stage arrays of the first anode
+    /// \param adc   one row for each of `info.channels`, in any order; fastest from `host_memory()`
+    /// \param taps  if given, receives the stage arrays of the first anode (and window, in a long frame)
     ChargeFrame process(FrameInfo const& info, Samples const& adc, Taps* taps = nullptr);
 
     Options const& options() const;
     Detector const& detector() const;
+
+    /// The first, if there are several.
     Device& device() const;
+    /// As `--device` takes them: "cuda:0,1".
+    std::string device_names() const;
+    /// How many callers it takes to keep every device busy.
+    int frames_in_flight() const;
+    /// Host memory from which the devices read samples fastest. It must be freed before the Processor is.
+    std::pmr::memory_resource* host_memory() const;
     Threads& threads() const;
 
     /// As a JSON object: the version, the settings, the device, and the hashes of the files read so far.

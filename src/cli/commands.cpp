@@ -1,7 +1,11 @@
 #include "cli/commands.hpp"
 
+#include "core/check.hpp"
+
 #include <fmt/core.h>
 
+#include <cmath>
+#include <regex>
 #include <utility>
 
 namespace wirespeed::cli {
@@ -31,6 +35,24 @@ CLI::Option* add_threads_option(CLI::App& command, int& threads)
     return add_number(command, "--threads", threads, 1, 65536, "At most this many work at once [the job's allowance]");
 }
 
+CLI::Option* add_size(CLI::App& command, std::string const& name, std::optional<std::size_t>& bytes,
+                      std::string const& help)
+{
+    auto const parse = [name, &bytes](std::string const& text) {
+        std::smatch parts;
+        if (text.size() > 30 ||
+            !std::regex_match(text, parts,
+                              std::regex(R"((\d{1,15}(?:\.\d+)?) ?(?:([KMGT])(I?B)?|B)?)", std::regex::icase))) {
+            refuse("{} takes a size such as 1.5G, 900MiB or 2GB, not \"{}\"", name, text);
+        }
+        double const base = parts[3].length() == 1 ? 1000 : 1024;
+        auto const power =
+            parts[2].matched ? std::string_view("KMGT").find(static_cast<char>(std::toupper(*parts[2].first))) + 1 : 0;
+        bytes = static_cast<std::size_t>(std::min(std::stod(parts[1]) * std::pow(base, power), 1e18));
+    };
+    return command.add_option_function<std::string>(name, parse, help)->type_name("SIZE");
+}
+
 void add_chain_options(CLI::App& command, Options& options)
 {
     auto const add = [&](std::string const& name, auto& value, std::string const& kind, std::string const& help) {
@@ -41,11 +63,16 @@ void add_chain_options(CLI::App& command, Options& options)
           add("--anode", options.anode, "N", "One anode only [all that have channels in a frame]"),
           add("--preset", options.preset, "NAME", "best, or spng for SPNG's arithmetic with its quirks [best]"),
           add("--model", options.model, "FILE", "The ROI network, as ONNX or TorchScript [the preset's]"),
-          add("--device", options.device, "NAME", "auto, cpu, cuda or cuda:N [auto]"),
+          add("--device", options.device, "NAME", "auto, cpu, cuda, cuda:N or cuda:N,M,... [auto]"),
           add_choice(command, "--precision", options.precision,
                      {{"auto", Precision::automatic}, {"fp32", Precision::fp32}},
                      "auto lets the network use 16-bit tensor cores [auto]"),
-          add_threads_option(command, options.threads)}) {
+          add_threads_option(command, options.threads),
+          add_size(command, "--gpu-memory", options.gpu.memory_bytes,
+                   "The most that the process may hold on each GPU, as in 1.5G or 900M [no limit]"),
+          add_number(command, "--streams", options.gpu.streams, 1, 16, "Frames on each GPU at once"),
+          add_number(command, "--frames-in-flight", options.gpu.frames_in_flight, 1, 64,
+                     "The same, with those that wait for it or are being unpacked")}) {
         option->group("Options of the chain");
     }
 }

@@ -54,6 +54,10 @@ CLI::Option* add_choice(CLI::App& command, std::string const& name, T& value, st
         ->type_name("NAME");
 }
 
+/// An option that takes bytes. K, M, G and T count in 1024s, as do KiB and so on; KB and so on count in 1000s.
+CLI::Option* add_size(CLI::App& command, std::string const& name, std::optional<std::size_t>& bytes,
+                      std::string const& help);
+
 /// An empty `detector` means that it is taken from the files' provenance.
 CLI::Option* add_detector_option(CLI::App& command, std::string& detector);
 CLI::Option* add_threads_option(CLI::App& command, int& threads);

@@ -39,11 +39,11 @@ Answer process(Arguments const& arguments)
 
     double const seconds = std::chrono::duration<double>(Clock::now() - start).count();
     return {fmt::format("{}: {} with {}, in {:.2f} s on {}", job.output.string(), counted(result.frames, "frame"),
-                        counted(result.rois, "ROI"), seconds, processor.device().name()),
+                        counted(result.rois, "ROI"), seconds, processor.device_names()),
             {{"outputs", std::vector<std::string>(result.outputs.begin(), result.outputs.end())},
              {"frames", result.frames},
              {"rois", result.rois},
-             {"device", processor.device().name()},
+             {"device", processor.device_names()},
              {"elapsed_s", seconds}}};
 }
 
@@ -61,6 +61,8 @@ void add_process(CLI::App& program)
         ->required();
     command.add_option("--tag", given->job.tag, "Which of a frame's arrays to read, if it has several")
         ->type_name("TAG");
+    command.add_flag("--sparse", given->job.format.is_sparse, "Write only the ROIs, for NumPy and our own commands");
+    command.add_flag("--continuous", given->job.continuous, "The frames are one unbroken readout");
     command.add_flag("--renumber", given->job.renumber, "Number the frames of each output from 0");
     command.add_option("--dump", given->job.dump, "Write the first frame's stage arrays")->type_name("FILE.npz");
     command.add_option("--profile", given->profile, "Write a trace of every stage, for Perfetto")

@@ -24,6 +24,15 @@ Samples Samples::row_range(int first, int count) const
     return range;
 }
 
+Samples Samples::tick_range(int first, int count) const
+{
+    assert(first >= 0 && first + count <= ticks);
+    Samples range = *this;
+    range.data = visit([&](auto const* values) -> void const* { return values + first * tick_stride; });
+    range.ticks = count;
+    return range;
+}
+
 float Samples::at(int row, int tick) const
 {
     return visit([&](auto const* values) { return static_cast<float>(values[row * row_stride + tick * tick_stride]); });

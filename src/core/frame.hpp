@@ -58,6 +58,7 @@ struct Samples {
     static Samples of(MatrixView<float const> rows);
 
     Samples row_range(int first, int count) const;
+    Samples tick_range(int first, int count) const;
 
     /// One sample, for code that is not in a hurry.
     float at(int row, int tick) const;

@@ -3,6 +3,7 @@
 #include "core/arithmetic.hpp"
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <string_view>
 
@@ -22,6 +23,19 @@ constexpr int slice_count(int ticks)
 {
     return divide_up(ticks, ticks_per_slice);
 }
+
+/// So many ticks as they were recorded last as long as so many as they are processed: 125 of 512 ns, 128 of 500 ns.
+struct TickRatio {
+    int recorded = 1;
+    int processed = 1; ///< a divisor of `granule_ticks`
+
+    /// The processed ticks that begin within so many recorded ones, less any that is not whole.
+    constexpr std::int64_t of(std::int64_t ticks) const { return ticks * processed / recorded; }
+    auto operator<=>(TickRatio const&) const = default;
+};
+
+/// Processed ticks after which the recorded ticks, the slices and the words of a mask all line up again.
+inline constexpr int granule_ticks = 128;
 
 /// How the ticks of a slice become one value.
 enum class Rebin {

@@ -4,6 +4,7 @@
 #include <nvtx3/nvToolsExt.h>
 #endif
 
+#include <cstdlib>
 #include <utility>
 
 namespace wirespeed {
@@ -29,6 +30,12 @@ Scope::~Scope()
     if (sink_ != nullptr) {
         sink_->record(std::move(event_));
     }
+}
+
+bool is_profiler_attached()
+{
+    static bool const is_attached = std::getenv("NVTX_INJECTION64_PATH") != nullptr;
+    return is_attached;
 }
 
 } // namespace wirespeed

@@ -25,6 +25,9 @@ class EventSink {
     virtual void record(Event event) = 0;
 };
 
+/// Whether a profiler such as Nsight Systems is listening for NVTX ranges.
+bool is_profiler_attached();
+
 /// Marks a stage on this thread for as long as it lives: as an NVTX range, and as an event if there is a sink.
 class Scope {
   public:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/buffer.hpp"
+#include "io/content.hpp"
 
 #include <cstdint>
 #include <filesystem>
@@ -40,9 +41,10 @@ std::unique_ptr<ArchiveReader> open_archive(std::filesystem::path const& path,
 /// A member in the form in which its archive stores it.
 struct PackedMember {
     std::string name;
-    Buffer stored;
+    Content stored;
     std::uint64_t size = 0; ///< before compression
     std::uint32_t crc = 0;
+    bool is_deflated = false;
 };
 
 /// Writes an archive that Wire-Cell reads. It appears on `commit`, and its bytes depend on its members alone.
@@ -51,7 +53,13 @@ class ArchiveWriter {
     virtual ~ArchiveWriter() = default;
 
     /// Thread-safe.
-    virtual PackedMember pack(std::string name, Buffer content) const = 0;
+    /// \param compresses  false if the content would hardly shrink; only a zip can heed that
+    virtual PackedMember pack(std::string name, Content content, bool compresses) const = 0;
+    PackedMember pack(std::string name, Buffer content) const
+    {
+        return pack(std::move(name), Content::of(std::move(content)), true);
+    }
+
     virtual void append(PackedMember const& member) = 0;
     virtual void commit() = 0;
 };

@@ -1,6 +1,7 @@
 #include "io/frame_reader.hpp"
 
 #include "core/check.hpp"
+#include "io/sparse.hpp"
 
 #include <fmt/format.h>
 
@@ -29,7 +30,8 @@ std::optional<ArrayName> parse_name(std::string_view name)
     }
     std::size_t const first = name.find('_');
     std::size_t const last = name.rfind('_');
-    constexpr std::array<std::string_view, 5> kinds = {"frame", "channels", "tickinfo", "summary", "chanmask"};
+    constexpr std::array<std::string_view, 8> kinds = {"frame",    "sparseinfo", "rois",    "charge",
+                                                       "channels", "tickinfo",   "summary", "chanmask"};
     if (first == last || std::ranges::count(kinds, name.substr(0, first)) == 0) {
         return std::nullopt;
     }
@@ -131,29 +133,52 @@ std::vector<MaskedSpan> decode_mask(NpyArray const& array)
 
 std::string StoredFrame::place() const
 {
-    return fmt::format("{}: member \"{}\"", file_name_, require("frame").member.name);
+    return fmt::format("{}: member \"{}\"", file_name_, require(is_sparse() ? "charge" : "frame").member.name);
 }
 
 DenseFrame StoredFrame::load() const
 {
+    if (is_sparse()) {
+        ChargeFrame sparse = load_sparse();
+        NpyArray dense(ElementType::of<float>(), {sparse.rows(), sparse.ticks});
+        MatrixView const view(dense.elements<float>().data(), sparse.rows(), sparse.ticks);
+        sparse.fill(view);
+        return {std::move(sparse.info), Samples::of(view), std::move(dense)};
+    }
     return in_context(file_name_, [&] {
         DenseFrame frame = decode(require("frame").member, decode_samples);
-        frame.info.number = number_;
-        frame.info.channels = decode(require("channels").member, decode_channels);
-        decode(require("tickinfo").member, [&](NpyArray const& array) { decode_tickinfo(array, frame.info); });
+        frame.info = load_info();
         if (auto const listed = std::ssize(frame.info.channels); listed != frame.samples.rows) {
             refuse("member \"{}\": {} rows, but \"{}\" lists {} channels ({})", require("frame").member.name,
                    frame.samples.rows, require("channels").member.name, listed,
                    listed == frame.samples.ticks ? "is the array transposed? Its shape must be (channels, ticks)"
                                                  : "each channel needs one row");
         }
-        for (Array const& array : arrays_) {
-            if (array.kind == "chanmask") {
-                frame.info.masks.push_back({array.tag, decode(array.member, decode_mask)});
-            }
-        }
         return frame;
     });
+}
+
+ChargeFrame StoredFrame::load_sparse() const
+{
+    auto const array = [&](std::string_view kind) {
+        return decode(require(kind).member, [](NpyArray read) { return read; });
+    };
+    auto [info, arrays] = in_context(file_name_, [&] {
+        return std::pair(load_info(), SparseArrays{array("sparseinfo"), array("rois"), array("charge")});
+    });
+    return in_context(place(), [&, &info = info, &arrays = arrays] { return from_sparse(std::move(info), arrays); });
+}
+
+FrameInfo StoredFrame::load_info() const
+{
+    FrameInfo info{.number = number_, .channels = decode(require("channels").member, decode_channels)};
+    decode(require("tickinfo").member, [&](NpyArray const& array) { decode_tickinfo(array, info); });
+    for (Array const& array : arrays_) {
+        if (array.kind == "chanmask") {
+            info.masks.push_back({array.tag, decode(array.member, decode_mask)});
+        }
+    }
+    return info;
 }
 
 StoredFrame::Array const* StoredFrame::find(std::string_view kind, std::string_view tag) const
@@ -175,8 +200,9 @@ bool StoredFrame::is_complete() const
 {
     auto const is_mask = [](Array const& array) { return array.kind == "chanmask"; };
     return !std::ranges::all_of(arrays_, is_mask) && std::ranges::all_of(arrays_, [&](Array const& array) {
-        return is_mask(array) || (find("frame", array.tag) != nullptr && find("channels", array.tag) != nullptr &&
-                                  find("tickinfo", array.tag) != nullptr);
+        auto const has = [&](std::string_view kind) { return find(kind, array.tag) != nullptr; };
+        return is_mask(array) || ((has("frame") || (has("sparseinfo") && has("rois") && has("charge"))) &&
+                                  has("channels") && has("tickinfo"));
     });
 }
 
@@ -196,7 +222,7 @@ void StoredFrame::choose_tag(std::string const& wanted)
         refuse("frame {} has {}the tags \"{}\"; choose one with --tag", number_,
                wanted.empty() ? "" : fmt::format("no tag \"{}\", but ", wanted), fmt::join(tags, "\", \""));
     }
-    require("frame");
+    require(is_sparse() ? "charge" : "frame");
 }
 
 FrameReader::FrameReader(std::filesystem::path const& path, std::string tag, std::pmr::memory_resource* memory)

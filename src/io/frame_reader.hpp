@@ -35,6 +35,10 @@ class StoredFrame {
     /// Decodes and checks the arrays. Call it once, from any thread.
     DenseFrame load() const;
 
+    /// Whether it is charge, stored as ROIs. If so, `load_sparse` may be called in place of `load`.
+    bool is_sparse() const { return find("sparseinfo", tag_) != nullptr; }
+    ChargeFrame load_sparse() const;
+
   private:
     friend class FrameReader;
 
@@ -47,6 +51,7 @@ class StoredFrame {
     Array const* find(std::string_view kind, std::string_view tag) const;
     Array const& require(std::string_view kind) const;
     bool is_complete() const;
+    FrameInfo load_info() const;
     void choose_tag(std::string const& wanted);
 
     std::string file_name_;
@@ -55,7 +60,7 @@ class StoredFrame {
     std::vector<Array> arrays_;
 };
 
-/// Reads a Wire-Cell frame file. Every error names the file, and the member if there is one.
+/// Reads a Wire-Cell frame file, or a sparse one. Every error names the file, and the member if there is one.
 class FrameReader {
   public:
     /// \param tag     the arrays to read; if empty, the untagged ones, or else those of a frame's only tag

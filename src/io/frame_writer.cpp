@@ -1,48 +1,97 @@
 #include "io/frame_writer.hpp"
 
-#include <fmt/core.h>
+#include "io/npy.hpp"
+#include "io/sparse.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <array>
 
 namespace wirespeed {
+namespace {
 
-FrameWriter::FrameWriter(std::filesystem::path const& path, std::string tag, std::pmr::memory_resource* memory)
-    : archive_(create_archive(path)), tag_(std::move(tag)), memory_(memory)
+Content content_of(NpyArray array)
+{
+    return Content::of(std::move(array).into_file());
+}
+
+/// The dense array is made a few rows at a time, which stay in the cache on their way to the file.
+Content dense_content(std::shared_ptr<ChargeFrame const> const& frame)
+{
+    std::string const header = npy_header(ElementType::of<float>(), {frame->rows(), frame->ticks});
+    auto const pour = [frame, header](Content::Sink const& sink) {
+        sink(bytes_of(header));
+        constexpr int samples_at_once = 1 << 17;
+        Matrix<float> block(std::max(samples_at_once / std::max(frame->ticks, 1), 1), frame->ticks);
+        auto roi = frame->rois.begin();
+        float const* charge = frame->charge.data();
+        for (int first = 0; first < frame->rows(); first += block.rows()) {
+            MatrixView<float> const rows = block.view().row_range(0, std::min(block.rows(), frame->rows() - first));
+            std::ranges::fill(rows.flat(), 0.F);
+            for (; roi != frame->rois.end() && roi->row < first + rows.rows(); charge += roi++->ticks) {
+                std::copy_n(charge, roi->ticks, &rows[roi->row - first][roi->first_tick]);
+            }
+            sink(std::as_bytes(rows.flat()));
+        }
+    };
+    return {header.size() + sizeof(float) * frame->rows() * frame->ticks, pour};
+}
+
+} // namespace
+
+FrameWriter::FrameWriter(std::filesystem::path const& path, FrameFormat format)
+    : archive_(create_archive(path)), format_(std::move(format))
 {
 }
 
-EncodedFrame FrameWriter::encode(ChargeFrame const& frame) const
+EncodedFrame FrameWriter::encode(ChargeFrame frame) const
 {
-    NpyArray dense(ElementType::of<float>(), {frame.rows(), frame.ticks}, memory_);
-    frame.fill({dense.elements<float>().data(), frame.rows(), frame.ticks});
-    return encode(frame.info, std::move(dense));
+    auto const held = std::make_shared<ChargeFrame const>(std::move(frame));
+    int const number = held->info.number;
+    EncodedFrame members;
+    if (format_.is_sparse) {
+        auto [sparseinfo, rois, charge] = to_sparse(*held);
+        members = {pack("charge", format_.tag, number, content_of(std::move(charge))),
+                   pack("rois", format_.tag, number, content_of(std::move(rois))),
+                   pack("sparseinfo", format_.tag, number, content_of(std::move(sparseinfo)))};
+    } else {
+        members = {pack("frame", format_.tag, number, dense_content(held))};
+    }
+    describe(held->info, members);
+    return members;
 }
 
 EncodedFrame FrameWriter::encode(FrameInfo const& info, Samples const& samples) const
 {
-    return samples.visit([&]<class T>(T const* source) {
-        NpyArray dense(ElementType::of<T>(), {samples.rows, samples.ticks}, memory_);
+    EncodedFrame members = samples.visit([&]<class T>(T const* source) {
+        NpyArray dense(ElementType::of<T>(), {samples.rows, samples.ticks});
         T* target = dense.elements<T>().data();
         for (int row = 0; row < samples.rows; ++row) {
             for (int tick = 0; tick < samples.ticks; ++tick) {
                 *target++ = source[row * samples.row_stride + tick * samples.tick_stride];
             }
         }
-        return encode(info, std::move(dense));
+        return EncodedFrame{pack("frame", format_.tag, info.number, content_of(std::move(dense)))};
     });
+    describe(info, members);
+    return members;
 }
 
-EncodedFrame FrameWriter::encode(FrameInfo const& info, NpyArray samples) const
+PackedMember FrameWriter::pack(std::string_view kind, std::string_view tag, int number, Content content) const
 {
-    EncodedFrame members;
+    bool const compresses = kind != "charge"; // noisy floats, with no zeros between them
+    return archive_->pack(fmt::format("{}_{}_{}.npy", kind, tag, number), std::move(content), compresses);
+}
+
+void FrameWriter::describe(FrameInfo const& info, EncodedFrame& members) const
+{
     auto const add = [&](std::string_view kind, std::string_view tag, NpyArray array) {
-        members.push_back(
-            archive_->pack(fmt::format("{}_{}_{}.npy", kind, tag, info.number), std::move(array).into_file()));
+        members.push_back(pack(kind, tag, info.number, content_of(std::move(array))));
     };
-    add("frame", tag_, std::move(samples));
-    add("channels", tag_, NpyArray::of<std::int32_t>(info.channels, {std::ssize(info.channels)}));
+    add("channels", format_.tag, NpyArray::of<std::int32_t>(info.channels, {std::ssize(info.channels)}));
     std::array const tickinfo = {info.time_ns, info.tick_ns, static_cast<double>(info.first_tick)};
-    add("tickinfo", tag_, NpyArray::of<double>(tickinfo, {3}));
+    add("tickinfo", format_.tag, NpyArray::of<double>(tickinfo, {3}));
     for (ChannelMask const& mask : info.masks) {
         std::vector<std::int32_t> rows;
         for (MaskedSpan const& span : mask.spans) {
@@ -50,7 +99,6 @@ EncodedFrame FrameWriter::encode(FrameInfo const& info, NpyArray samples) const
         }
         add("chanmask", mask.name, NpyArray::of<std::int32_t>(rows, {std::ssize(mask.spans), 3}));
     }
-    return members;
 }
 
 void FrameWriter::append(EncodedFrame const& frame)

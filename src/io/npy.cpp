@@ -110,17 +110,23 @@ NpyArray::NpyArray(Buffer file) : file_(std::move(file))
     }
 }
 
+std::string npy_header(ElementType type, Shape const& shape)
+{
+    std::string const dict = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
+                                         type.size == 1 ? '|' : '<', type.kind, type.size, to_string(shape));
+    constexpr std::size_t preamble = magic.size() + 4; // with the version, 1.0, and the header's length
+    std::size_t const length = round_up(preamble + dict.size() + 1, Buffer::alignment) - preamble;
+    return fmt::format("{}\1{}{}{}{:{}}\n", magic, '\0', static_cast<char>(length % 256),
+                       static_cast<char>(length / 256), dict, length - 1);
+}
+
 NpyArray::NpyArray(ElementType type, Shape shape, std::pmr::memory_resource* memory)
     : count_(static_cast<std::size_t>(element_count(shape))), type_(type), shape_(std::move(shape))
 {
-    std::string const dict = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
-                                         type.size == 1 ? '|' : '<', type.kind, type.size, to_string(shape_));
-    constexpr std::size_t preamble = magic.size() + 4; // with the version, 1.0, and the header's length
-    data_offset_ = round_up(preamble + dict.size() + 1, Buffer::alignment);
-    std::size_t const length = data_offset_ - preamble;
+    std::string const header = npy_header(type, shape_);
+    data_offset_ = header.size();
     file_ = Buffer(data_offset_ + count_ * type.size, memory);
-    fmt::format_to(file_.as<char>(), "{}\1{}{}{}{:{}}\n", magic, '\0', static_cast<char>(length % 256),
-                   static_cast<char>(length / 256), dict, length - 1);
+    std::ranges::copy(header, file_.as<char>());
 }
 
 std::vector<double> NpyArray::reals() const

@@ -32,6 +32,9 @@ struct ElementType {
     bool operator==(ElementType const&) const = default;
 };
 
+/// What comes before the elements in a .npy file, for C order.
+std::string npy_header(ElementType type, Shape const& shape);
+
 /// The content of a .npy file, with its elements aligned and in this machine's byte order.
 class NpyArray {
   public:

@@ -39,9 +39,9 @@ class TarWriter final : public ArchiveWriter {
         check(archive_write_open(handle_.get(), this, nullptr, deliver, nullptr));
     }
 
-    PackedMember pack(std::string name, Buffer content) const override
+    PackedMember pack(std::string name, Content content, bool /*compresses*/) const override
     {
-        std::uint64_t const size = content.size();
+        std::uint64_t const size = content.size;
         return {std::move(name), std::move(content), size};
     }
 
@@ -53,9 +53,11 @@ class TarWriter final : public ArchiveWriter {
         archive_entry_set_mode(entry.get(), AE_IFREG | 0644U);
         archive_entry_set_size(entry.get(), static_cast<la_int64_t>(member.size));
         check(archive_write_header(handle_.get(), entry.get()));
-        for (Bytes rest = member.stored.bytes(); !rest.empty();) {
-            rest = rest.subspan(check(archive_write_data(handle_.get(), rest.data(), rest.size())));
-        }
+        member.stored.pour([this](Bytes rest) {
+            while (!rest.empty()) {
+                rest = rest.subspan(check(archive_write_data(handle_.get(), rest.data(), rest.size())));
+            }
+        });
     }
 
     void commit() override

@@ -1,6 +1,5 @@
+#include "io/deflate.hpp"
 #include "io/zip.hpp"
-
-#include <libdeflate.h>
 
 #include <algorithm>
 #include <utility>
@@ -35,29 +34,24 @@ class ZipWriter final : public ArchiveWriter {
   public:
     explicit ZipWriter(std::filesystem::path const& path) : file_(path) {}
 
-    PackedMember pack(std::string name, Buffer content) const override
+    PackedMember pack(std::string name, Content content, bool compresses) const override
     {
-        constexpr int level = 1; // samples are noise or zeros: higher levels cost time and gain little
-        std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> const deflater(
-            libdeflate_alloc_compressor(level), libdeflate_free_compressor);
-        Buffer const room(libdeflate_deflate_compress_bound(deflater.get(), content.size()));
-        std::size_t const used =
-            libdeflate_deflate_compress(deflater.get(), content.data(), content.size(), room.data(), room.size());
-        return {std::move(name), Buffer::copy_of(room.bytes().first(used)), content.size(),
-                libdeflate_crc32(0, content.data(), content.size())};
+        return {std::move(name), compresses ? Content::of(deflated(content)) : content, content.size, crc_of(content),
+                compresses};
     }
 
     void append(PackedMember const& member) override
     {
         std::uint64_t const offset = file_.size();
-        bool const wide = std::max({offset, member.size, member.stored.size()}) >= zip::see_zip64;
+        bool const wide = std::max({offset, member.size, member.stored.size}) >= zip::see_zip64;
         auto const narrow = [&](std::uint64_t value) {
             return wide ? zip::see_zip64 : saturated<std::uint32_t>(value);
         };
         auto const header = [&](auto record, std::string const& extra) {
             record.description = {.version_needed = static_cast<std::uint16_t>(wide ? 45 : 20),
+                                  .method = member.is_deflated ? zip::deflated : zip::stored,
                                   .crc = member.crc,
-                                  .stored_size = narrow(member.stored.size()),
+                                  .stored_size = narrow(member.stored.size),
                                   .size = narrow(member.size),
                                   .name_length = static_cast<std::uint16_t>(member.name.size()),
                                   .extra_length = static_cast<std::uint16_t>(wide ? extra.size() : 0)};
@@ -65,10 +59,10 @@ class ZipWriter final : public ArchiveWriter {
             put(bytes, record);
             return bytes + member.name + (wide ? extra : "");
         };
-        file_.write(bytes_of(header(zip::LocalHeader(), zip64_extra({member.size, member.stored.size()}))));
-        file_.write(member.stored.bytes());
+        file_.write(bytes_of(header(zip::LocalHeader(), zip64_extra({member.size, member.stored.size}))));
+        member.stored.pour([this](Bytes bytes) { file_.write(bytes); });
         directory_ += header(zip::CentralHeader{.offset = narrow(offset)},
-                             zip64_extra({member.size, member.stored.size(), offset}));
+                             zip64_extra({member.size, member.stored.size, offset}));
         ++entries_;
     }
 

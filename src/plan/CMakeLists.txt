@@ -1,4 +1,4 @@
 wirespeed_add_layer(
   plan
   USES detector network
-  SOURCES anode_plan.cpp arena.cpp plan.cpp program.cpp schedule.cpp)
+  SOURCES anode_plan.cpp arena.cpp bands.cpp plan.cpp program.cpp schedule.cpp)

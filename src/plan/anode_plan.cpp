@@ -25,6 +25,19 @@ CellTable tabulate(std::vector<Cell> const& cells, int plane, int rows)
     return table;
 }
 
+/// A multiple of four, since means come from a transform of a quarter of the length. There are only six to an octave,
+/// so that frames of varying lengths share their plans.
+int length_on_ladder(int least)
+{
+    for (int unit = ticks_per_slice;; unit *= 2) {
+        for (int const rung : {32, 36, 40, 45, 50, 56}) {
+            if (rung * unit >= least) {
+                return rung * unit;
+            }
+        }
+    }
+}
+
 } // namespace
 
 AnodePlan::AnodePlan(Detector const& detector, int ident, std::string const& preset_name,
@@ -47,8 +60,7 @@ int AnodePlan::padded_length(int ticks) const
     bool const takes_means = preset.tight_rebin == Rebin::mean || std::ranges::any_of(inputs, [](auto const& input) {
                                  return input.rebin == Rebin::mean && !input.is_mask();
                              });
-    // Means come from a transform of a quarter of the length.
-    return takes_means ? ticks_per_slice * smooth_length(slice_count(least)) : smooth_length(least);
+    return takes_means ? length_on_ladder(least) : smooth_length(least);
 }
 
 } // namespace wirespeed

@@ -2,6 +2,7 @@
 
 #include "network/extent.hpp"
 
+#include <algorithm>
 #include <cstddef>
 
 /// Where a network's tensors lie. Plain values, which kernels take as arguments.
@@ -27,6 +28,16 @@ struct PlacedSource {
     Resampling resampling = Resampling::none;
     Extent resampled;
     Extent shift;
+
+    /// `tensor` may hold only a band of rows, but is resampled in the coordinates of the whole image.
+    Extent whole;
+    int first_row = 0;
+
+    /// Where a pixel of the whole image lies. A row outside the band becomes the nearest one in it.
+    constexpr std::size_t at(int y, int x) const
+    {
+        return tensor.at(std::clamp(y - first_row, 0, tensor.extent.height - 1), x);
+    }
 };
 
 /// The network's result, in which one pixel may hold a square block of logits.

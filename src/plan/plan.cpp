@@ -140,4 +140,13 @@ int Plan::sliced_rows(int plane) const
     return rows;
 }
 
+int Plan::padded_rows(int plane) const
+{
+    int rows = 0;
+    for (PlanePlan const& earlier : std::span(planes).first(plane)) {
+        rows += earlier.padded_rows;
+    }
+    return rows;
+}
+
 } // namespace wirespeed

@@ -55,6 +55,8 @@ struct Plan {
 
     /// The rows of all the slicings of the planes before `plane`.
     int sliced_rows(int plane) const;
+    /// The padded rows of the planes before `plane`.
+    int padded_rows(int plane) const;
 
     std::shared_ptr<AnodePlan const> anode;
     int length; ///< of the transforms in time

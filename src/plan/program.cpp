@@ -73,7 +73,9 @@ class Lowering {
 
     View lower(layer::Convolution const& convolution)
     {
-        return convolve(convolution, options_.convolutions_gather ? views_[input()] : stored(input()), node_);
+        View const& given = views_[input()];
+        bool const gathers = options_.gathers(convolution, width(given), static_cast<int>(given.sources.size()));
+        return convolve(convolution, gathers ? given : stored(input()), node_);
     }
 
     View lower(layer::Affine const& affine)
@@ -105,7 +107,8 @@ class Lowering {
     {
         // The later of the two can take in the other, which is ready by then.
         auto const [earlier, later] = std::minmax({input(0), input(1)});
-        bool const can_gather = options_.convolutions_gather && views_[earlier].sources.size() == 1;
+        bool const can_gather =
+            views_[earlier].sources.size() == 1 && can_add(open_step(later), views_[earlier].sources.front());
         Source const addend = (can_gather ? views_[earlier] : stored(earlier)).sources.front();
         Step const* const step = open_step(later);
         bool const folds = step != nullptr && !step->addend && step->output > addend.tensor;
@@ -214,6 +217,14 @@ class Lowering {
     {
         bool const is_open = producers_[node] >= 0 && readers_[node] == 1 && !program_.steps[producers_[node]].relu;
         return is_open ? &program_.steps[producers_[node]] : nullptr;
+    }
+
+    bool can_add(Step const* step, Source const& addend) const
+    {
+        auto const* const convolution = step != nullptr ? std::get_if<layer::Convolution>(&step->operation) : nullptr;
+        bool const copies_pixels = addend.resampling == Resampling::none || addend.resampling == Resampling::nearest;
+        return convolution == nullptr || (copies_pixels && options_.gathers(*convolution, convolution->in_channels,
+                                                                            static_cast<int>(step->sources.size())));
     }
 
     View absorbed(int node)

@@ -2,6 +2,7 @@
 
 #include "network/graph.hpp"
 
+#include <functional>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -46,8 +47,11 @@ struct Program {
 struct LoweringOptions {
     int channel_multiple = 1;
 
-    /// If false, a convolution's source and addend are each one tensor as it is.
-    bool convolutions_gather = true;
+    /// Whether a convolution of this shape can read this many sources of `in_channels` in all, and an addend that is
+    /// enlarged by repeating pixels. If not, its source and its addend are each one tensor as it is.
+    std::function<bool(layer::Convolution const& shape, int in_channels, int sources)> gathers = [](auto const&...) {
+        return true;
+    };
 };
 
 Program lower(Graph const& graph, LoweringOptions const& options);

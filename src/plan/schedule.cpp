@@ -1,6 +1,9 @@
 #include "plan/schedule.hpp"
 
+#include "core/arithmetic.hpp"
 #include "plan/arena.hpp"
+
+#include <algorithm>
 
 namespace wirespeed {
 namespace {
@@ -26,11 +29,33 @@ std::vector<Lifetime> lifetimes(Program const& program, std::vector<Extent> cons
     return result;
 }
 
+std::vector<Extent> whole_extents(Graph const& graph, Extent image)
+{
+    return graph.extents(graph.fitting_extent(image)).value();
+}
+
+Schedule in_one_piece(Program const& program, std::vector<Extent> const& whole, int rows)
+{
+    std::vector<RowSpan> windows(whole.size());
+    std::ranges::transform(whole, windows.begin(), [](Extent extent) { return RowSpan{0, extent.height}; });
+    return {program, whole, windows, {0, rows}};
+}
+
 } // namespace
 
 Schedule::Schedule(Graph const& graph, Program const& program, Extent image)
+    : Schedule(in_one_piece(program, whole_extents(graph, image), image.height))
 {
-    std::vector<Extent> const extents = graph.extents(graph.fitting_extent(image)).value();
+}
+
+Schedule::Schedule(Program const& program, std::vector<Extent> const& whole, std::vector<RowSpan> const& windows,
+                   RowSpan wanted)
+    : rows(wanted), first_row(windows.front().first)
+{
+    std::vector<Extent> extents = whole;
+    for (std::size_t node = 0; node < whole.size(); ++node) {
+        extents[node].height = windows[node].size();
+    }
     constexpr std::size_t alignment = 128;
     ArenaLayout const layout = lay_out(lifetimes(program, extents), alignment);
 
@@ -39,13 +64,17 @@ Schedule::Schedule(Graph const& graph, Program const& program, Extent image)
                             program.tensors[tensor].channels};
     };
     auto const place_source = [&](Program::Source const& source) {
-        Extent const resampled = extents[source.resampled_node];
-        Extent const placed = extents[source.placed_node];
+        Extent const resampled = whole[source.resampled_node];
+        Extent const placed = whole[source.placed_node];
+        int const node = program.tensors[source.tensor].node;
         // A shift, unlike a division, rounds a negative difference down, as Python does.
         return PlacedSource{place(source.tensor),
                             source.resampling,
                             resampled,
-                            {(placed.height - resampled.height) >> 1, (placed.width - resampled.width) >> 1}};
+                            {((placed.height - resampled.height) >> 1) - windows[source.placed_node].first,
+                             (placed.width - resampled.width) >> 1},
+                            whole[node],
+                            windows[node].first};
     };
 
     input = place(0);
@@ -62,6 +91,32 @@ Schedule::Schedule(Graph const& graph, Program const& program, Extent image)
     Extent const by_rows{program.spread.block, 1};
     logits = {place(program.logits), program.spread.block, program.spread.by_columns ? by_rows.swapped() : by_rows};
     arena_size = layout.size;
+}
+
+std::vector<Schedule> schedule_in_bands(Graph const& graph, Program const& program, Extent image,
+                                        std::size_t most_elements)
+{
+    constexpr int most_bands = 16; // beyond that, a band is nearly all overlap
+    std::vector<Extent> const whole = whole_extents(graph, image);
+    std::vector<Schedule> best = {in_one_piece(program, whole, image.height)};
+    for (int count = 2; count <= std::min(most_bands, image.height) && arena_size(best) > most_elements; ++count) {
+        std::vector<Schedule> bands;
+        for (int band = 0; band < count; ++band) {
+            RowSpan const wanted{band * image.height / count, (band + 1) * image.height / count};
+            if (auto const windows = windows_for(graph, whole, wanted)) {
+                bands.emplace_back(program, whole, *windows, wanted);
+            }
+        }
+        if (std::ssize(bands) == count && arena_size(bands) < arena_size(best)) {
+            best = std::move(bands);
+        }
+    }
+    return best;
+}
+
+std::size_t arena_size(std::vector<Schedule> const& bands)
+{
+    return std::ranges::max_element(bands, {}, &Schedule::arena_size)->arena_size;
 }
 
 } // namespace wirespeed

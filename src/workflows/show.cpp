@@ -43,7 +43,7 @@ Input read_input(std::filesystem::path const& path, ShowJob const& job)
     while (std::optional<StoredFrame> const stored = reader.next()) {
         if (stored->number() == job.frame.value_or(stored->number())) {
             DenseFrame frame = stored->load();
-            bool const is_charge = is_charge_tag(stored->tag()) || is_mostly_zero(frame.samples);
+            bool const is_charge = is_charge_tag(stored->tag()) || stored->is_sparse() || is_mostly_zero(frame.samples);
             bool const is_simulated = read_provenance(path).contains("seed");
             return {path, std::move(frame),
                     !is_charge ? Input::Kind::adc : (is_simulated ? Input::Kind::truth : Input::Kind::charge)};

@@ -36,6 +36,7 @@ std::vector<Case> cases()
         {128, Storage::c_int16, "robust", "wide"},
         {129, Storage::fortran_int16, "spng", "toolkit-running"},
         {250, Storage::c_float, "spng", "paper-running"},
+        {301, Storage::c_int16, "robust", "narrow"},
         {404, Storage::fortran_float, "spng", "paper-per-image"}, // a prime number of slices
         {551, Storage::c_int16, "spng", "toolkit-per-image"},     // an odd padded length
         {603, Storage::fortran_int16, "robust", "residual"},
@@ -265,8 +266,8 @@ TEST_P(BackendStages, MatchTheirSlowVersions)
         }
         check_charge(charge, plane);
     }
-    for (int repeat = 0; repeat < 3; ++repeat) {
-        EXPECT_TRUE(run(frame.job(nullptr)) == charge) << "without taps, in a used workspace";
+    for (int repeat = 0; repeat < 6; ++repeat) {
+        EXPECT_TRUE(run(frame.job(nullptr)) == charge) << "without taps, in a used workspace, and once recorded";
     }
 }
 

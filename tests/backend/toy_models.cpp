@@ -88,6 +88,17 @@ Model tangled()
     return {net.finish(net.convolve(net.add(layer::Add(), {sum, sum}), 1)), inputs, 0.5};
 }
 
+/// Every width of the GPU's narrow kernel, and a layer with more sources than it reads.
+Model narrow()
+{
+    Builder net(5);
+    int const half = net.relu(net.convolve(net.relu(net.convolve(0, 40, {1, 7})), 24, {3, 3}, {2, 2}));
+    int const wide = net.relu(net.convolve(net.relu(net.convolve(half, 64)), 64));
+    int const small = net.convolve(wide, 8, {1, 1});
+    int const joined = net.convolve(net.add(layer::Join(), {small, half, small, half, small}), 56);
+    return {net.finish(net.convolve(net.resample(Resampling::nearest, {joined, 0}), 1)), mixed_inputs(), 0.5};
+}
+
 /// More channels than one block of threads takes.
 Model wide()
 {
@@ -100,7 +111,8 @@ Model wide()
 
 Model toy_model(std::string const& name)
 {
-    std::map<std::string, Model (*)()> const built = {{"residual", residual}, {"tangled", tangled}, {"wide", wide}};
+    std::map<std::string, Model (*)()> const built = {
+        {"residual", residual}, {"tangled", tangled}, {"wide", wide}, {"narrow", narrow}};
     return built.contains(name) ? built.at(name)() : read_model(test_file("network/models/" + name + ".ts"));
 }
 

@@ -40,7 +40,8 @@ TEST(Program, AUNetIsItsConvolutionsAlone)
 {
     Graph const graph = read_model(test_file("network/models/paper-running.ts")).graph;
     EXPECT_EQ(lower(graph, {}).steps.size(), 19U);
-    EXPECT_EQ(lower(graph, {.convolutions_gather = false}).steps.size(), 19U + 4 + 4); // with pools and joins
+    EXPECT_EQ(lower(graph, {.gathers = [](auto const&...) { return false; }}).steps.size(),
+              19U + 4 + 4); // with pools and joins
 }
 
 TEST(Schedule, PadsOnlyImagesThatDoNotFit)

@@ -58,6 +58,8 @@ class CpuDevice final : public Device {
 
     std::string name() const override { return "cpu"; }
     std::string product() const override { return processor_name(); }
+    bool is_cpu() const override { return true; }
+    std::optional<int> numa_node() const override { return std::nullopt; }
     int network_bits() const override { return 32; }
     int frames_in_flight() const override { return 1; }
     std::pmr::memory_resource* host_memory() override { return &host_memory_; }

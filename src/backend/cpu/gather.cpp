@@ -27,23 +27,25 @@ void copy_pixel(float const* source, int channels, float* target)
     }
 }
 
-void read_plain(float const* arena, PlacedTensor const& tensor, Run const& run)
+void read_plain(float const* arena, PlacedSource const& source, Run const& run)
 {
+    PlacedTensor const& tensor = source.tensor;
     if (run.step == static_cast<std::size_t>(tensor.channels)) {
-        std::copy(arena + tensor.at(run.y, run.first), arena + tensor.at(run.y, run.end), run.target);
+        std::copy(arena + source.at(run.y, run.first), arena + source.at(run.y, run.end), run.target);
         return;
     }
     for (int x = run.first; x < run.end; ++x) {
-        copy_pixel(arena + tensor.at(run.y, x), tensor.channels, run.pixel(x));
+        copy_pixel(arena + source.at(run.y, x), tensor.channels, run.pixel(x));
     }
 }
 
-void read_pooled(float const* arena, PlacedTensor const& tensor, Run const& run)
+void read_pooled(float const* arena, PlacedSource const& source, Run const& run)
 {
+    PlacedTensor const& tensor = source.tensor;
     int const channels = tensor.channels;
     for (int x = run.first; x < run.end; ++x) {
-        float const* const upper = arena + tensor.at(2 * run.y, 2 * x);
-        float const* const lower = arena + tensor.at(2 * run.y + 1, 2 * x);
+        float const* const upper = arena + source.at(2 * run.y, 2 * x);
+        float const* const lower = arena + source.at(2 * run.y + 1, 2 * x);
         float* const target = run.pixel(x);
 #pragma omp simd
         for (int channel = 0; channel < channels; ++channel) {
@@ -59,10 +61,10 @@ void read_pooled(float const* arena, PlacedTensor const& tensor, Run const& run)
 void read_nearest(float const* arena, PlacedSource const& source, Run const& run)
 {
     PlacedTensor const& tensor = source.tensor;
-    int const y = rules::nearest_pixel(run.y, tensor.extent.height, source.resampled.height);
+    int const y = rules::nearest_pixel(run.y, source.whole.height, source.resampled.height);
     for (int x = run.first; x < run.end; ++x) {
-        int const column = rules::nearest_pixel(x, tensor.extent.width, source.resampled.width);
-        copy_pixel(arena + tensor.at(y, column), tensor.channels, run.pixel(x));
+        int const column = rules::nearest_pixel(x, source.whole.width, source.resampled.width);
+        copy_pixel(arena + source.at(y, column), tensor.channels, run.pixel(x));
     }
 }
 
@@ -70,13 +72,13 @@ void read_bilinear(float const* arena, PlacedSource const& source, Run const& ru
 {
     PlacedTensor const& tensor = source.tensor;
     bool const corners = source.resampling == Resampling::bilinear_corners;
-    rules::Tap const down = rules::linear_tap(run.y, tensor.extent.height, source.resampled.height, corners);
+    rules::Tap const down = rules::linear_tap(run.y, source.whole.height, source.resampled.height, corners);
     for (int x = run.first; x < run.end; ++x) {
-        rules::Tap const across = rules::linear_tap(x, tensor.extent.width, source.resampled.width, corners);
-        float const* const a = arena + tensor.at(down.low, across.low);
-        float const* const b = arena + tensor.at(down.low, across.high);
-        float const* const c = arena + tensor.at(down.high, across.low);
-        float const* const d = arena + tensor.at(down.high, across.high);
+        rules::Tap const across = rules::linear_tap(x, source.whole.width, source.resampled.width, corners);
+        float const* const a = arena + source.at(down.low, across.low);
+        float const* const b = arena + source.at(down.low, across.high);
+        float const* const c = arena + source.at(down.high, across.low);
+        float const* const d = arena + source.at(down.high, across.high);
         float* const target = run.pixel(x);
 #pragma omp simd
         for (int channel = 0; channel < tensor.channels; ++channel) {
@@ -90,9 +92,9 @@ WIRESPEED_VECTORISED void read(float const* arena, PlacedSource const& source, R
 {
     switch (source.resampling) {
     case Resampling::none:
-        return read_plain(arena, source.tensor, run);
+        return read_plain(arena, source, run);
     case Resampling::max_pool:
-        return read_pooled(arena, source.tensor, run);
+        return read_pooled(arena, source, run);
     case Resampling::nearest:
         return read_nearest(arena, source, run);
     case Resampling::bilinear:

@@ -1,7 +1,8 @@
 add_library(
   wirespeed_cuda MODULE
-  convolution.cpp device.cpp fft.cpp frame.cpp frame_memory.cpp loaded_plan.cpp network.cpp runtime.cpp timeline.cpp
-  apply.cu coincide.cu deconvolve.cu filter.cu infer.cu normalise.cu pointwise.cu threshold.cu transform.cu)
+  convolution.cpp device.cpp exchange.cpp fft.cpp frame.cpp frame_layout.cpp lanes.cpp loaded_plan.cpp
+  narrow_convolution.cpp network.cpp replay.cpp runtime.cpp timeline.cpp
+  apply.cu coincide.cu deconvolve.cu filter.cu infer.cu narrow.cu normalise.cu pointwise.cu threshold.cu transform.cu)
 set_target_properties(
   wirespeed_cuda
   PROPERTIES OUTPUT_NAME cuda

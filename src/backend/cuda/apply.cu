@@ -44,7 +44,7 @@ __global__ void pack_row(Rows<float> gauss, int first_row, Rebaselining rule, Pa
     for (int other = threadIdx.x; other < row; other += block_size) {
         earlier += packing.row_ticks[other];
     }
-    float* charge = packing.charge + block_sum(earlier);
+    float* charge = *packing.charge + block_sum(earlier);
 
     MaskWord const* const words = packing.rois[row];
     float const* const waveform = gauss[own_row()];

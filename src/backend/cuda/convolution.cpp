@@ -27,6 +27,8 @@ Handle created(cudnnStatus_t (*create)(Handle*))
     return handle;
 }
 
+} // namespace
+
 Buffer upload_weights(std::vector<float> const& values, bool is_half)
 {
     if (!is_half) {
@@ -39,13 +41,9 @@ Buffer upload_weights(std::vector<float> const& values, bool is_half)
     return upload(std::vector<__half>(values.begin(), values.end()));
 }
 
-} // namespace
-
-Cudnn new_cudnn(cudaStream_t stream)
+Cudnn new_cudnn()
 {
-    Cudnn cudnn(created(cudnnCreate));
-    check(cudnnSetStream(cudnn.get(), stream), "choosing the stream");
-    return cudnn;
+    return Cudnn(created(cudnnCreate));
 }
 
 Convolution::Convolution(layer::Convolution const& convolution, bool relu, bool is_half)
@@ -75,8 +73,10 @@ std::size_t Convolution::scratch_size(cudnnHandle_t cudnn, Schedule::Step const&
     return size;
 }
 
-void Convolution::run(cudnnHandle_t cudnn, Schedule::Step const& step, Arena arena, Buffer const& scratch) const
+void Convolution::run(cudnnHandle_t cudnn, cudaStream_t stream, Schedule::Step const& step, Arena arena,
+                      std::span<std::byte> scratch) const
 {
+    check(cudnnSetStream(cudnn, stream), "choosing the stream");
     auto const address = [&](PlacedTensor const& tensor) {
         return static_cast<std::byte*>(arena.data) + tensor.offset * (arena.is_half ? sizeof(__half) : sizeof(float));
     };

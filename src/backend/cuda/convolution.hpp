@@ -11,7 +11,10 @@ namespace wirespeed::cuda {
 
 using Cudnn = Owner<cudnnHandle_t, cudnnDestroy>;
 
-Cudnn new_cudnn(cudaStream_t stream);
+Cudnn new_cudnn();
+
+/// Refuses weights that halves cannot hold, if those are asked for.
+Buffer upload_weights(std::vector<float> const& values, bool is_half);
 
 /// A convolution with its bias, addend and ReLU, as one cuDNN call. The algorithm is fixed, never chosen by timing.
 class Convolution {
@@ -22,7 +25,8 @@ class Convolution {
     /// Bytes of scratch that `run` needs.
     std::size_t scratch_size(cudnnHandle_t cudnn, Schedule::Step const& step) const;
 
-    void run(cudnnHandle_t cudnn, Schedule::Step const& step, Arena arena, Buffer const& scratch) const;
+    void run(cudnnHandle_t cudnn, cudaStream_t stream, Schedule::Step const& step, Arena arena,
+             std::span<std::byte> scratch) const;
 
   private:
     using Tensor = Owner<cudnnTensorDescriptor_t, cudnnDestroyTensorDescriptor>;

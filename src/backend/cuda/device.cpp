@@ -1,46 +1,87 @@
+#include "backend/cuda/exchange.hpp"
 #include "backend/cuda/frame.hpp"
+#include "backend/cuda/lanes.hpp"
+#include "backend/cuda/replay.hpp"
 #include "backend/module.hpp"
+#include "core/topology.hpp"
 
 #include <fmt/core.h>
 
-#include <atomic>
+#include <mutex>
 #include <optional>
 #include <utility>
 
 namespace wirespeed::cuda {
 namespace {
 
+/// What the back ends of one card share.
+struct Card {
+    int index;
+    std::optional<Network> network;
+    std::optional<Lanes> lanes;
+    std::mutex queueing; ///< guards the two above
+};
+
 class CudaBackend final : public Backend {
   public:
-    CudaBackend(int index, std::shared_ptr<Plan const> plan, Network const* network)
-        : index_(index), loaded_(std::move(plan)), network_(network)
+    CudaBackend(Card& card, std::shared_ptr<Plan const> plan)
+        : card_(card), network_(card.network ? &*card.network : nullptr), loaded_(std::move(plan))
     {
     }
 
     void submit(FrameJob const& job, Workspace& workspace) override
     {
-        OnDevice const current(index_);
-        auto& memory = dynamic_cast<Memory&>(workspace);
+        OnDevice const current(card_.index);
+        auto& exchange = dynamic_cast<Exchange&>(workspace);
+        exchange.prepare(loaded_.plan(), job);
+
+        std::scoped_lock const lock(card_.queueing);
+        Lanes& lanes = card_.lanes.value();
+        std::shared_ptr<Prepared> const prepared = prepare(FrameShape(job.adc), lanes.room());
+        Lane const& lane = lanes.take(prepared->layout.bytes);
         try {
-            Frame(loaded_, network_, job, memory).submit();
+            enqueue(job, *prepared, lane, exchange);
         } catch (...) {
-            cudaStreamSynchronize(memory.stream.get()); // the caller is about to free what the queue still reads
+            cudaStreamSynchronize(lane.stream.get()); // the caller is about to free what the queue still reads
             throw;
         }
     }
 
-    PackedCharge wait(Workspace& workspace) override
-    {
-        auto& memory = dynamic_cast<Memory&>(workspace);
-        check(cudaEventSynchronize(memory.finished.get()), "processing the frame");
-        memory.timeline.report();
-        return memory.result;
-    }
+    PackedCharge wait(Workspace& workspace) override { return dynamic_cast<Exchange&>(workspace).wait(); }
 
   private:
-    int index_;
-    LoadedPlan loaded_;
+    struct Prepared {
+        FrameLayout layout;
+        Replay replay;
+    };
+
+    std::shared_ptr<Prepared> prepare(FrameShape shape, std::size_t room)
+    {
+        return shapes_.get({shape, room}, [&] {
+            return std::make_shared<Prepared>(Prepared{{loaded_, network_, shape, room}});
+        });
+    }
+
+    void enqueue(FrameJob const& job, Prepared& prepared, Lane const& lane, Exchange& exchange)
+    {
+        auto const frame_on = [&](cudaStream_t stream) {
+            return Frame(loaded_, network_, prepared.layout, lane.arena, stream, exchange.timeline());
+        };
+        cudaStream_t stream = lane.stream.get();
+        exchange.timeline().restart(job.events, stream, lane.name);
+        exchange.send(stream, prepared.layout, lane.arena);
+        if (job.events != nullptr || job.taps != nullptr || is_profiler_attached()) { // a graph would hide the stages
+            frame_on(stream).enqueue(job);
+        } else {
+            prepared.replay.run(stream, lane.arena.data(), [&](cudaStream_t given) { frame_on(given).enqueue(job); });
+        }
+        exchange.receive(stream, frame_on(stream).masks(MaskKind::roi).data);
+    }
+
+    Card& card_;
     Network const* network_;
+    LoadedPlan loaded_;
+    RecentCache<std::pair<FrameShape, std::size_t>, Prepared> shapes_{8};
 };
 
 /// Pins memory with one card current, so that a thread that only reads files starts no context on another.
@@ -72,44 +113,60 @@ cudaDeviceProp properties_of(int index)
     return properties;
 }
 
+/// What the process holds on a card beyond its own allocations. No call reports it, so this is a bound from
+/// measurement: the context, with a stack for every thread that the card can run, and the libraries' kernels.
+std::size_t overhead_bytes(cudaDeviceProp const& card, bool uses_cudnn)
+{
+    std::size_t const stacks = std::size_t(1024) * card.multiProcessorCount * card.maxThreadsPerMultiProcessor;
+    return stacks + (std::size_t(uses_cudnn ? 440 : 330) << 20U);
+}
+
 class CudaDevice final : public Device {
   public:
     CudaDevice(int index, DeviceSettings const& settings)
-        : index_(index), product_(properties_of(index).name), is_half_(settings.precision == Precision::automatic),
-          pinned_(index)
+        : properties_(properties_of(index)), settings_(settings), card_{index}, pinned_(index)
     {
         OnDevice const current(index);
         if (settings.model) {
-            network_.emplace(settings.model, is_half_);
+            card_.network.emplace(settings.model, network_bits() == 16);
         }
+        card_.lanes.emplace(name(), settings.gpu,
+                            overhead_bytes(properties_, card_.network && card_.network->uses_cudnn()));
     }
 
-    std::string name() const override { return fmt::format("cuda:{}", index_); }
-    std::string product() const override { return product_; }
-    int network_bits() const override { return is_half_ ? 16 : 32; }
-    int frames_in_flight() const override { return 2; }
+    std::string name() const override { return fmt::format("cuda:{}", card_.index); }
+    std::string product() const override { return properties_.name; }
+    bool is_cpu() const override { return false; }
+    int network_bits() const override { return settings_.precision == Precision::automatic ? 16 : 32; }
+    int frames_in_flight() const override { return settings_.gpu.frames_in_flight; }
     std::pmr::memory_resource* host_memory() override { return &host_memory_; }
+
+    std::optional<int> numa_node() const override
+    {
+        return numa_node_of(fmt::format("{:04x}:{:02x}:{:02x}.0", properties_.pciDomainID, properties_.pciBusID,
+                                        properties_.pciDeviceID));
+    }
 
     std::unique_ptr<Workspace> new_workspace() override
     {
-        OnDevice const current(index_);
-        return std::make_unique<Memory>(fmt::format("{} stream {}", name(), streams_++));
+        OnDevice const current(card_.index);
+        return std::make_unique<Exchange>();
     }
 
     std::unique_ptr<Backend> load(std::shared_ptr<Plan const> plan) override
     {
-        OnDevice const current(index_);
-        return std::make_unique<CudaBackend>(index_, std::move(plan), network_ ? &*network_ : nullptr);
+        OnDevice const current(card_.index);
+        std::scoped_lock const lock(card_.queueing);
+        card_.lanes.value().make_way();
+        return std::make_unique<CudaBackend>(card_, std::move(plan));
     }
 
   private:
-    int index_;
-    std::string product_;
-    bool is_half_;
+    cudaDeviceProp properties_;
+    DeviceSettings settings_;
+    Card card_;
     PinnedNear pinned_;
     RecyclingMemory host_memory_{&pinned_};
-    std::optional<Network> network_;
-    std::atomic<int> streams_ = 0;
 };
 
 std::string explain(cudaError_t status)

@@ -44,10 +44,10 @@ void Fft::inverse(Queue queue, float2* spectrum, float* signal) const
     check(cufftExecC2R(plan_, spectrum, signal), "transforming rows back");
 }
 
-void Fft::in_place(Queue queue, float2* values, int direction) const
+void Fft::transform(Queue queue, float2* source, float2* target, int direction) const
 {
     auto const lock = claim(queue);
-    check(cufftExecC2C(plan_, values, values, direction), "transforming across rows");
+    check(cufftExecC2C(plan_, source, target, direction), "transforming across rows");
 }
 
 std::unique_lock<std::mutex> Fft::claim(Queue queue) const

@@ -35,7 +35,7 @@ class Fft {
     void inverse(Queue queue, float2* spectrum, float* signal) const;
 
     /// \param direction  CUFFT_FORWARD or CUFFT_INVERSE
-    void in_place(Queue queue, float2* values, int direction) const;
+    void transform(Queue queue, float2* source, float2* target, int direction) const;
 
   private:
     std::unique_lock<std::mutex> claim(Queue queue) const;

@@ -2,22 +2,44 @@
 
 #include "backend/cuda/frame.hpp"
 
+#include <algorithm>
+
 namespace wirespeed::cuda {
 
-void Frame::submit()
+Frame::Frame(LoadedPlan const& loaded, Network const* network, FrameLayout const& layout, Buffer const& arena,
+             cudaStream_t stream, Timeline& timeline)
+    : loaded_(loaded), plan_(loaded.plan()), network_(network), layout_(layout), arena_(arena), stream_(stream),
+      timeline_(timeline), ticks_(layout.shape.ticks), slice_count_(slice_count(ticks_))
 {
-    memory_.timeline.restart(job_.events);
-    copy_in();
-    run(plan_, job_);
-    copy_out();
-    check(cudaEventRecord(memory_.finished.get(), stream_), "finishing the frame");
+}
+
+void Frame::enqueue(FrameJob const& job)
+{
+    if (job.taps != nullptr) {
+        logits_.reserve(sizeof(float) * plan_.anode->rows * slice_count_, pinned_memory());
+    }
+    if (FrameShape const& shape = layout_.shape; !shape.by_rows) {
+        Scope const scope(job.events, "transpose");
+        begin(scope);
+        transpose(stream_, {arena_.as<void>(layout_.copied), shape.type, shape.rows, ticks_, 1, shape.rows},
+                  arena_.as<void>(layout_.transposed));
+        end();
+    }
+    run(plan_, job);
 }
 
 void Frame::transform(int plane)
 {
+    FrameShape const& shape = layout_.shape;
+    Samples const adc{arena_.as<void>(shape.by_rows ? layout_.copied : layout_.transposed),
+                      shape.type,
+                      shape.rows,
+                      ticks_,
+                      ticks_,
+                      1};
     Rows<float> const centred = waveforms(plan_.planes[plane].padded_rows, plan_.length);
-    centre_rows(stream_, adc_, memory_.arena.as<int>(layout_.source_rows) + first_padded_row(plane), centred);
-    transforms_[plane].forward->forward(fft_queue(), centred.data, spectra(plane).data);
+    centre_rows(stream_, adc, arena_.as<int>(layout_.header + sizeof(FrameHeader)) + plan_.padded_rows(plane), centred);
+    layout_.transforms[plane].forward->forward(fft_queue(), centred.data, products(centred.rows).data);
 }
 
 void Frame::deconvolve(int plane)
@@ -27,10 +49,10 @@ void Frame::deconvolve(int plane)
         Rows<float2> const rows = spectra(plane).row_range(groups[index].first_padded_row, groups[index].padded_rows);
         Rows<float2 const> const kernel{loaded_.plane(plane).kernels[index].as<float2>(), groups[index].kernel.rows(),
                                         plan_.bins, plan_.bins};
-        Fft const& across = *transforms_[plane].across[index];
-        across.in_place(fft_queue(), rows.data, CUFFT_FORWARD);
+        float2* const whole = products(rows.rows)[groups[index].first_padded_row];
+        layout_.transforms[plane].across[index]->transform(fft_queue(), whole, rows.data, CUFFT_FORWARD);
         multiply_by_kernel(stream_, rows, kernel);
-        across.in_place(fft_queue(), rows.data, CUFFT_INVERSE);
+        layout_.transforms[plane].back_across[index]->transform(fft_queue(), rows.data, rows.data, CUFFT_INVERSE);
     }
 }
 
@@ -41,16 +63,16 @@ FilteredSpectra Frame::with_filter(int plane, Buffer const& filter) const
 
 Rows<float> Frame::filtered(int plane, Buffer const& filter)
 {
-    Rows<float> const result = waveforms(plan_.planes[plane].rows, job_.adc.ticks);
-    apply_filter(stream_, with_filter(plane, filter), products(plane));
-    transforms_[plane].inverse->inverse(fft_queue(), products(plane).data, result.data);
+    Rows<float> const result = waveforms(plan_.planes[plane].rows, ticks_);
+    apply_filter(stream_, with_filter(plane, filter), products(plan_.planes[plane].rows));
+    layout_.transforms[plane].inverse->inverse(fft_queue(), products(plan_.planes[plane].rows).data, result.data);
     return result;
 }
 
 void Frame::filter(int plane)
 {
-    LoadedPlan::Transforms const& transforms = transforms_[plane];
-    Rows<float2> const product = products(plane);
+    LoadedPlan::Transforms const& transforms = layout_.transforms[plane];
+    Rows<float2> const product = products(plan_.planes[plane].rows);
     for (int index = 0; index < std::ssize(plan_.planes[plane].slicings); ++index) {
         Buffer const& spectrum = loaded_.plane(plane).slicings[index];
         Rows<float> const target = slices(plane, index);
@@ -92,35 +114,47 @@ void Frame::coincide(int plane)
 
 void Frame::infer(int plane)
 {
-    Schedule const& schedule = networks_[plane]->schedule;
-    std::vector<FeatureSource> features;
-    for (Feature const& feature : plan_.planes[plane].features) {
-        features.push_back({feature, slices(plane, feature.slicing)});
+    PlanePlan const& plan = plan_.planes[plane];
+    for (Schedule const& band : layout_.networks[plane].bands) {
+        auto const in_band = [&](auto rows) { return rows.row_range(band.first_row, plan.rows - band.first_row); };
+        std::vector<FeatureSource> features(plan.features.size());
+        std::ranges::transform(plan.features, features.begin(), [&](Feature const& feature) {
+            return FeatureSource{feature, in_band(slices(plane, feature.slicing))};
+        });
+        write_features(stream_, features, in_band(mask(plane, MaskKind::tight)), in_band(mask(plane, MaskKind::seen)),
+                       slice_count_, network_arena(), band.input);
+
+        network_->run(stream_, layout_.networks[plane], band, network_arena());
+
+        int const overlap = band.rows.first - band.first_row;
+        cut_logits(stream_, network_arena(), band.logits, overlap, slice_count_, logit_cut(network_->model()),
+                   mask(plane, MaskKind::roi).row_range(band.rows.first, band.rows.size()));
+        if (logits_.size() > 0) {
+            Rows<float> const all{logits_.as<float>(), plan.rows, slice_count_, slice_count_};
+            copy_logits(stream_, network_arena(), band.logits, overlap,
+                        all.row_range(band.rows.first, band.rows.size()));
+        }
     }
-    write_features(stream_, features, mask(plane, MaskKind::tight), mask(plane, MaskKind::seen), slice_count_,
-                   network_arena(), schedule.input);
-    network_->run(schedule, stream_, network_arena(), memory_.network);
-    cut_logits(stream_, network_arena(), schedule.logits, slice_count_, logit_cut(network_->model()),
-               mask(plane, MaskKind::roi));
 }
 
 void Frame::apply(int plane)
 {
-    pack_charge(stream_, filtered(plane, loaded_.plane(plane).filters.at("gauss")), plan_.planes[plane].first_row,
-                plan_.planes[plane].rebaselining,
-                {masks(MaskKind::roi), memory_.arena.as<int>(layout_.row_ticks), memory_.charge.as<float>()});
+    pack_charge(
+        stream_, filtered(plane, loaded_.plane(plane).filters.at("gauss")), plan_.planes[plane].first_row,
+        plan_.planes[plane].rebaselining,
+        {masks(MaskKind::roi), arena_.as<int>(layout_.row_ticks), &arena_.as<FrameHeader>(layout_.header)->charge});
 }
 
 void Frame::begin(Scope const& scope)
 {
     stage_ = "starting the stage " + scope.name();
-    memory_.timeline.begin(scope.name());
+    timeline_.begin(scope.name());
 }
 
 void Frame::end()
 {
     check(cudaGetLastError(), stage_);
-    memory_.timeline.end();
+    timeline_.end();
 }
 
 template <class T>
@@ -129,7 +163,7 @@ Matrix<T> Frame::download(Rows<T> rows) const
     Matrix<T> copy(rows.rows, rows.columns);
     std::size_t const row_bytes = sizeof(T) * rows.columns;
     check(cudaMemcpy2DAsync(copy.flat().data(), row_bytes, rows.data, sizeof(T) * rows.pitch, row_bytes, rows.rows,
-                            cudaMemcpyDeviceToHost, stream_),
+                            cudaMemcpyDefault, stream_),
           "reading a stage array");
     check(cudaStreamSynchronize(stream_), "reading a stage array");
     return copy;
@@ -152,11 +186,52 @@ Matrix<MaskWord> Frame::read_mask(int plane, MaskKind kind)
 
 Matrix<float> Frame::read_logits(int plane)
 {
+    return download(Rows<float>{logits_.as<float>(), plan_.planes[plane].rows, slice_count_, slice_count_});
+}
+
+Rows<float2> Frame::spectra(int plane) const
+{
+    Rows<float2> const all{arena_.as<float2>(layout_.spectra), 0, plan_.bins, loaded_.kept_pitch()};
+    return all.row_range(plan_.padded_rows(plane), plan_.planes[plane].padded_rows);
+}
+
+Rows<float2> Frame::products(int rows) const
+{
+    return {arena_.as<float2>(layout_.products), rows, spectrum_bins(plan_.length), loaded_.spectrum_pitch()};
+}
+
+Rows<float> Frame::waveforms(int rows, int ticks) const
+{
+    return {arena_.as<float>(layout_.waveforms), rows, ticks, loaded_.waveform_pitch()};
+}
+
+Rows<float> Frame::slices(int plane, int slicing) const
+{
     int const rows = plan_.planes[plane].rows;
-    Buffer const room(sizeof(float) * rows * slice_count_, device_memory());
-    Rows<float> const logits{room.as<float>(), rows, slice_count_, slice_count_};
-    copy_logits(stream_, network_arena(), networks_[plane]->schedule.logits, logits);
-    return download(logits);
+    Rows<float> const all{arena_.as<float>(layout_.slices), 0, slice_count_, loaded_.slice_pitch()};
+    return all.row_range(plan_.sliced_rows(plane) + slicing * rows, rows);
+}
+
+Rows<MaskWord> Frame::masks(MaskKind kind) const
+{
+    int const words = word_count(slice_count_);
+    Rows<MaskWord> const all{arena_.as<MaskWord>(layout_.masks), 0, words, words};
+    return all.row_range(static_cast<int>(kind) * plan_.anode->rows, plan_.anode->rows);
+}
+
+Rows<MaskWord> Frame::mask(int plane, MaskKind kind) const
+{
+    return masks(kind).row_range(plan_.planes[plane].first_row, plan_.planes[plane].rows);
+}
+
+Arena Frame::network_arena() const
+{
+    return {arena_.as<void>(layout_.network), network_->is_half()};
+}
+
+Fft::Queue Frame::fft_queue() const
+{
+    return {stream_, arena_.as<void>(layout_.fft_work)};
 }
 
 } // namespace wirespeed::cuda

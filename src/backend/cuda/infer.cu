@@ -44,18 +44,18 @@ __global__ void write_pixel(__grid_constant__ FeatureOctet const features, Rows<
 }
 
 template <class T>
-__global__ void cut_row(T const* arena, PlacedLogits logits, int slices, float cut, Rows<MaskWord> rois)
+__global__ void cut_row(T const* arena, PlacedLogits logits, int first_row, int slices, float cut, Rows<MaskWord> rois)
 {
     int const row = own_row();
     block_pack_row(rois[row], slices,
-                   [&](int slice) { return static_cast<float>(arena[logits.at(row, slice)]) > cut; });
+                   [&](int slice) { return static_cast<float>(arena[logits.at(first_row + row, slice)]) > cut; });
 }
 
 template <class T>
-__global__ void copy_logit(T const* arena, PlacedLogits logits, Rows<float> target)
+__global__ void copy_logit(T const* arena, PlacedLogits logits, int first_row, Rows<float> target)
 {
     if (int const slice = own_column(); slice < target.columns) {
-        target[own_row()][slice] = static_cast<float>(arena[logits.at(own_row(), slice)]);
+        target[own_row()][slice] = static_cast<float>(arena[logits.at(first_row + own_row(), slice)]);
     }
 }
 
@@ -75,16 +75,18 @@ void write_features(cudaStream_t stream, std::span<FeatureSource const> features
     }
 }
 
-void cut_logits(cudaStream_t stream, Arena arena, PlacedLogits logits, int slices, float cut, Rows<MaskWord> rois)
-{
-    with_elements(arena,
-                  [&](auto* data) { cut_row<<<rois.rows, block_size, 0, stream>>>(data, logits, slices, cut, rois); });
-}
-
-void copy_logits(cudaStream_t stream, Arena arena, PlacedLogits logits, Rows<float> target)
+void cut_logits(cudaStream_t stream, Arena arena, PlacedLogits logits, int first_row, int slices, float cut,
+                Rows<MaskWord> rois)
 {
     with_elements(arena, [&](auto* data) {
-        copy_logit<<<grid_over(target.rows, target.columns), block_size, 0, stream>>>(data, logits, target);
+        cut_row<<<rois.rows, block_size, 0, stream>>>(data, logits, first_row, slices, cut, rois);
+    });
+}
+
+void copy_logits(cudaStream_t stream, Arena arena, PlacedLogits logits, int first_row, Rows<float> target)
+{
+    with_elements(arena, [&](auto* data) {
+        copy_logit<<<grid_over(target.rows, target.columns), block_size, 0, stream>>>(data, logits, first_row, target);
     });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/cuda/narrow_tile.hpp"
 #include "core/frame.hpp"
 #include "core/grid.hpp"
 #include "detector/stage_settings.hpp"
@@ -93,9 +94,29 @@ struct FeatureSource {
 void write_features(cudaStream_t stream, std::span<FeatureSource const> features, Rows<MaskWord> tight,
                     Rows<MaskWord> seen, int slices, Arena arena, PlacedTensor input);
 
-void cut_logits(cudaStream_t stream, Arena arena, PlacedLogits logits, int slices, float cut, Rows<MaskWord> rois);
+/// These two take the rows of `logits` from `first_row` onwards.
+void cut_logits(cudaStream_t stream, Arena arena, PlacedLogits logits, int first_row, int slices, float cut,
+                Rows<MaskWord> rois);
 
-void copy_logits(cudaStream_t stream, Arena arena, PlacedLogits logits, Rows<float> target);
+void copy_logits(cudaStream_t stream, Arena arena, PlacedLogits logits, int first_row, Rows<float> target);
+
+// narrow.cu
+
+struct NarrowPass {
+    NarrowTile tile;
+    int const* places;
+    uint2 const* weights;
+    float const* bias;
+    std::array<PlacedSource, NarrowTile::most_sources> sources;
+    int source_count;
+    Extent extent; ///< of the sources, as they are seen
+    bool adds;
+    PlacedSource addend;
+    bool relu;
+    PlacedTensor output;
+};
+
+void convolve_narrow(cudaStream_t stream, Arena arena, NarrowPass const& pass);
 
 // pointwise.cu
 
@@ -122,9 +143,9 @@ void measure_image(cudaStream_t stream, Arena arena, PlacedTensor image, AffineV
 
 /// Where a frame's ROIs and charge go.
 struct Packing {
-    Rows<MaskWord> rois; ///< of the whole anode
-    int* row_ticks;      ///< scratch, for each row of the anode; the planes before this one have filled theirs
-    float* charge;
+    Rows<MaskWord> rois;  ///< of the whole anode
+    int* row_ticks;       ///< scratch, for each row of the anode; the planes before this one have filled theirs
+    float* const* charge; ///< on the card, so that a recorded frame can be replayed with another place
 };
 
 /// \param gauss  the plane's rows, with a column for each tick of the frame

@@ -37,7 +37,7 @@ LoadedPlan::Transforms LoadedPlan::transforms(int plane, int slices) const
     PlanePlan const& source = plan_->planes[plane];
     Transforms result;
     auto const fft = [&](cufftType type, int length, int batch, Fft::Layout input, Fft::Layout output) {
-        auto found = ffts_.get({type, length, batch, input.distance, output.distance},
+        auto found = ffts_.get({type, length, batch, input.stride, input.distance, output.distance},
                                [&] { return std::make_shared<Fft>(type, length, batch, input, output); });
         result.work_size = std::max(result.work_size, found->work_size());
         return found;
@@ -46,11 +46,13 @@ LoadedPlan::Transforms LoadedPlan::transforms(int plane, int slices) const
     Fft::Layout const waveforms{1, waveform_pitch()};
     Fft::Layout const spectra{1, spectrum_pitch()};
     Fft::Layout const columns{spectrum_pitch(), 1};
+    Fft::Layout const kept_columns{kept_pitch(), 1};
     Fft::Layout const sliced{1, slice_pitch()};
 
     result.forward = fft(CUFFT_R2C, plan_->length, source.padded_rows, waveforms, spectra);
     for (GroupPlan const& group : source.groups) {
-        result.across.push_back(fft(CUFFT_C2C, group.padded_rows, plan_->bins, columns, columns));
+        result.across.push_back(fft(CUFFT_C2C, group.padded_rows, plan_->bins, columns, kept_columns));
+        result.back_across.push_back(fft(CUFFT_C2C, group.padded_rows, plan_->bins, kept_columns, kept_columns));
     }
     result.inverse = fft(CUFFT_C2R, plan_->length, source.rows, spectra, waveforms);
     if (has(Rebin::mean)) {

@@ -29,7 +29,8 @@ class LoadedPlan {
         using Pointer = std::shared_ptr<Fft const>;
 
         Pointer forward;             ///< of the padded rows
-        std::vector<Pointer> across; ///< for each group
+        std::vector<Pointer> across; ///< for each group; it keeps only the plan's bins
+        std::vector<Pointer> back_across;
         Pointer inverse;
         Pointer folded_inverse;
         Pointer cropped_forward; ///< for spectral slices
@@ -46,10 +47,11 @@ class LoadedPlan {
     /// Elements from one row to the next, rounded up so that every row starts a cache line.
     int waveform_pitch() const { return round_up(plan_->length, 32); }
     int spectrum_pitch() const { return round_up(spectrum_bins(plan_->length), 16); }
+    int kept_pitch() const { return round_up(plan_->bins, 16); }
     int slice_pitch() const { return round_up(slice_count(plan_->length), 32); }
 
   private:
-    using FftKey = std::tuple<cufftType, int, int, int, int>;
+    using FftKey = std::tuple<cufftType, int, int, int, int, int>;
 
     std::shared_ptr<Plan const> plan_;
     PerPlane<Plane> planes_;

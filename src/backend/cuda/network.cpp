@@ -1,73 +1,94 @@
 #include "backend/cuda/network.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/overloaded.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace wirespeed::cuda {
+namespace {
+
+LoweringOptions lowering_for(bool is_half)
+{
+    return {.channel_multiple = Arena::channel_multiple,
+            .gathers = [=](auto const&... shape) { return is_half && NarrowConvolution::suits(shape...); }};
+}
+
+} // namespace
 
 Network::Network(std::shared_ptr<Model const> model, bool is_half)
-    : model_(std::move(model)), is_half_(is_half),
-      program_(lower(model_->graph, {.channel_multiple = Arena::channel_multiple, .convolutions_gather = false})),
+    : model_(std::move(model)), is_half_(is_half), program_(lower(model_->graph, lowering_for(is_half))),
       widest_(std::ranges::max(program_.tensors, {}, &Program::Tensor::channels).channels)
 {
     auto const add_scaling = [&](layer::Affine const& affine, std::optional<float> epsilon) {
         steps_.emplace_back(Scaling{upload(affine.scale), upload(affine.shift), epsilon});
     };
     for (Program::Step const& step : program_.steps) {
-        std::visit(Overloaded{[&](layer::Convolution const& layer) {
-                                  steps_.emplace_back(Convolution(layer, step.relu, is_half));
-                              },
-                              [&](layer::Affine const& affine) { add_scaling(affine, std::nullopt); },
+        auto const add_convolution = [&](layer::Convolution const& layer) {
+            if (lowering_for(is_half).gathers(layer, layer.in_channels, static_cast<int>(step.sources.size()))) {
+                steps_.emplace_back(NarrowConvolution(layer, step.relu));
+                return;
+            }
+            steps_.emplace_back(Convolution(layer, step.relu, is_half));
+            cudnn_ = cudnn_ ? std::move(cudnn_) : new_cudnn();
+        };
+        std::visit(Overloaded{add_convolution, [&](layer::Affine const& affine) { add_scaling(affine, std::nullopt); },
                               [&](layer::ImageNorm const& norm) { add_scaling(norm.learnt, norm.epsilon); }},
                    step.operation);
     }
 }
 
-std::shared_ptr<Network::Sized const> Network::prepare(Extent image, cudaStream_t stream, NetworkMemory& memory) const
+Network::Sized Network::lay_out(Extent image, std::size_t most_bytes) const
 {
-    if (!memory.cudnn) {
-        memory.cudnn = new_cudnn(stream);
+    Sized whole = measure({Schedule(model_->graph, program_, image)});
+    if (whole.bytes() <= most_bytes) {
+        return whole;
     }
-    auto sized = sizes_.get(image, [&] { return lay_out(image, memory.cudnn.get()); });
-    memory.scratch.reserve(sized->scratch_bytes, device_memory());
-    memory.measured.reserve(2 * sizeof(float) * widest_, device_memory());
-    return sized;
+    std::size_t const room = most_bytes - std::min(most_bytes, whole.scratch_bytes);
+    return measure(schedule_in_bands(model_->graph, program_, image, room / element_size()));
 }
 
-std::shared_ptr<Network::Sized> Network::lay_out(Extent image, cudnnHandle_t cudnn) const
+Network::Sized Network::measure(std::vector<Schedule> bands) const
 {
-    Schedule schedule(model_->graph, program_, image);
-    std::size_t scratch = moments_size(widest_);
-    for (std::size_t index = 0; index < steps_.size(); ++index) {
-        if (auto const* const convolution = std::get_if<Convolution>(&steps_[index])) {
-            scratch = std::max(scratch, convolution->scratch_size(cudnn, schedule.steps[index]));
+    std::size_t scratch =
+        model_->graph.normalises_per_image() ? 2 * sizeof(float) * widest_ + moments_size(widest_) : 0;
+    for (Schedule const& band : bands) {
+        for (std::size_t index = 0; index < steps_.size(); ++index) {
+            if (auto const* const convolution = std::get_if<Convolution>(&steps_[index])) {
+                scratch = std::max(scratch, convolution->scratch_size(cudnn_.get(), band.steps[index]));
+            }
         }
     }
-    std::size_t const arena = schedule.arena_size * (is_half_ ? 2 : 4);
-    return std::make_shared<Sized>(Sized{std::move(schedule), arena, scratch});
+    std::size_t const tensors = round_up(arena_size(bands) * element_size(), 256);
+    return {std::move(bands), tensors, scratch};
 }
 
-void Network::run(Schedule const& schedule, cudaStream_t stream, Arena arena, NetworkMemory const& memory) const
+void Network::run(cudaStream_t stream, Sized const& sized, Schedule const& band, Arena arena) const
 {
+    std::span const scratch(static_cast<std::byte*>(arena.data) + sized.tensor_bytes, sized.scratch_bytes);
     for (std::size_t index = 0; index < steps_.size(); ++index) {
-        Schedule::Step const& step = schedule.steps[index];
-        if (auto const* const convolution = std::get_if<Convolution>(&steps_[index])) {
-            convolution->run(memory.cudnn.get(), step, arena, memory.scratch);
-            continue;
-        }
-        auto const& [scale, shift, epsilon] = std::get<Scaling>(steps_[index]);
-        AffineView affine{scale.as<float>(), shift.as<float>()};
-        if (epsilon) {
-            AffineView const measured{memory.measured.as<float>(), memory.measured.as<float>() + widest_};
-            measure_image(stream, arena, step.sources.front().tensor, affine, *epsilon, memory.scratch.data(),
-                          measured);
-            affine = measured;
-        }
-        gather_and_scale(stream, arena, step.sources, affine, step.addend ? &*step.addend : nullptr,
-                         program_.steps[index].relu, step.output);
+        Schedule::Step const& step = band.steps[index];
+        std::visit(Overloaded{[&](Convolution const& wide) { wide.run(cudnn_.get(), stream, step, arena, scratch); },
+                              [&](NarrowConvolution const& narrow) { narrow.run(stream, step, arena); },
+                              [&](Scaling const& scaling) {
+                                  scale(stream, scaling, program_.steps[index].relu, step, arena, scratch);
+                              }},
+                   steps_[index]);
     }
+}
+
+void Network::scale(cudaStream_t stream, Scaling const& scaling, bool relu, Schedule::Step const& step, Arena arena,
+                    std::span<std::byte> scratch) const
+{
+    AffineView affine{scaling.scale.as<float>(), scaling.shift.as<float>()};
+    if (scaling.epsilon) {
+        auto* const floats = reinterpret_cast<float*>(scratch.data());
+        AffineView const measured{floats, floats + widest_};
+        measure_image(stream, arena, step.sources.front().tensor, affine, *scaling.epsilon, measured.shift + widest_,
+                      measured);
+        affine = measured;
+    }
+    gather_and_scale(stream, arena, step.sources, affine, step.addend ? &*step.addend : nullptr, relu, step.output);
 }
 
 } // namespace wirespeed::cuda

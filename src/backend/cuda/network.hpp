@@ -1,42 +1,35 @@
 #pragma once
 
 #include "backend/cuda/convolution.hpp"
-#include "core/recent_cache.hpp"
+#include "backend/cuda/narrow_convolution.hpp"
 #include "network/model.hpp"
-#include "plan/schedule.hpp"
 
-#include <memory>
 #include <variant>
-#include <vector>
 
 namespace wirespeed::cuda {
 
-/// What one frame in flight needs to run the network, besides the arena.
-struct NetworkMemory {
-    Cudnn cudnn;
-    Buffer scratch;
-    Buffer measured; ///< the scales, then the shifts, of a per-image normalisation
-};
-
-/// A model on the current card, ready to run on images of any size. Thread-safe, given separate memory.
+/// A model on the current card, ready to run on images of any size. One thread at a time may use it.
 class Network {
   public:
-    /// The network laid out for one size of image.
+    /// The network laid out for one size of image. Its memory is its tensors, then its scratch.
     struct Sized {
-        Schedule schedule;
-        std::size_t arena_bytes;
-        std::size_t scratch_bytes;
+        std::vector<Schedule> bands;
+        std::size_t tensor_bytes = 0;
+        std::size_t scratch_bytes = 0;
+
+        std::size_t bytes() const { return tensor_bytes + scratch_bytes; }
     };
 
     Network(std::shared_ptr<Model const> model, bool is_half);
 
     Model const& model() const { return *model_; }
     bool is_half() const { return is_half_; }
+    bool uses_cudnn() const { return cudnn_ != nullptr; }
 
-    /// Makes room in `memory` for an image of rows by slices.
-    std::shared_ptr<Sized const> prepare(Extent image, cudaStream_t stream, NetworkMemory& memory) const;
+    /// In bands of rows if it would take more than `most_bytes` otherwise. It may still take more.
+    Sized lay_out(Extent image, std::size_t most_bytes) const;
 
-    void run(Schedule const& schedule, cudaStream_t stream, Arena arena, NetworkMemory const& memory) const;
+    void run(cudaStream_t stream, Sized const& sized, Schedule const& band, Arena arena) const;
 
   private:
     struct Scaling {
@@ -45,14 +38,17 @@ class Network {
         std::optional<float> epsilon; ///< for a per-image normalisation
     };
 
-    std::shared_ptr<Sized> lay_out(Extent image, cudnnHandle_t cudnn) const;
+    Sized measure(std::vector<Schedule> bands) const;
+    void scale(cudaStream_t stream, Scaling const& scaling, bool relu, Schedule::Step const& step, Arena arena,
+               std::span<std::byte> scratch) const;
+    std::size_t element_size() const { return is_half_ ? 2 : 4; }
 
     std::shared_ptr<Model const> model_;
     bool is_half_;
     Program program_;
-    std::vector<std::variant<Convolution, Scaling>> steps_;
+    std::vector<std::variant<Convolution, NarrowConvolution, Scaling>> steps_;
     int widest_ = 0; ///< channels
-    mutable RecentCache<Extent, Sized const> sizes_{16};
+    Cudnn cudnn_;    ///< null if no layer needs it, which saves time at the start and memory
 };
 
 } // namespace wirespeed::cuda

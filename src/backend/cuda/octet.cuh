@@ -67,8 +67,8 @@ __device__ Octet read_source(T const* arena, PlacedSource const& source, int y, 
     if (y < 0 || y >= source.resampled.height || x < 0 || x >= source.resampled.width) {
         return {};
     }
-    Extent const stored = source.tensor.extent;
-    auto const pixel = [&](int row, int column) { return load_octet(arena + source.tensor.at(row, column) + channel); };
+    Extent const stored = source.whole;
+    auto const pixel = [&](int row, int column) { return load_octet(arena + source.at(row, column) + channel); };
     if (source.resampling == Resampling::none) {
         return pixel(y, x);
     }
@@ -93,6 +93,22 @@ __device__ Octet read_source(T const* arena, PlacedSource const& source, int y, 
         return rules::blended(rules::blended(a[lane], b[lane], across.weight),
                               rules::blended(c[lane], d[lane], across.weight), down.weight);
     });
+}
+
+/// The pixel that a step sees at (y, x), in a source that is at most enlarged by repeating pixels. Null for zeros.
+template <class T>
+__device__ T const* find_pixel(T const* arena, PlacedSource const& source, int y, int x)
+{
+    y -= source.shift.height;
+    x -= source.shift.width;
+    if (y < 0 || y >= source.resampled.height || x < 0 || x >= source.resampled.width) {
+        return nullptr;
+    }
+    if (source.resampling == Resampling::nearest) {
+        y = rules::nearest_pixel(y, source.whole.height, source.resampled.height);
+        x = rules::nearest_pixel(x, source.whole.width, source.resampled.width);
+    }
+    return arena + source.at(y, x);
 }
 
 /// Calls `launch(data)`, with the arena as a pointer to its real type.

@@ -1,33 +1,59 @@
 #include "backend/cuda/runtime.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/check.hpp"
+
+#include <atomic>
+#include <map>
+#include <mutex>
 
 namespace wirespeed::cuda {
 namespace {
 
-class CudaMemory final : public std::pmr::memory_resource {
+class PinnedMemory final : public std::pmr::memory_resource {
+    void* do_allocate(std::size_t size, std::size_t /*alignment*/) override
+    {
+        void* data = nullptr;
+        check(cudaHostAlloc(&data, size, cudaHostAllocPortable | cudaHostAllocMapped),
+              fmt::format("allocating {} MiB of pinned host memory", size >> 20U));
+        return data;
+    }
+    void do_deallocate(void* data, std::size_t /*size*/, std::size_t /*alignment*/) override { cudaFreeHost(data); }
+    bool do_is_equal(memory_resource const& other) const noexcept override { return this == &other; }
+};
+
+/// One card's.
+class CardMemory final : public std::pmr::memory_resource {
   public:
-    explicit CudaMemory(bool on_host) : on_host_(on_host) {}
+    std::size_t bytes() const { return bytes_; }
 
   private:
     void* do_allocate(std::size_t size, std::size_t /*alignment*/) override
     {
         void* data = nullptr;
-        check(on_host_ ? cudaHostAlloc(&data, size, cudaHostAllocPortable | cudaHostAllocMapped)
-                       : cudaMalloc(&data, size),
-              fmt::format("allocating {} MiB of {} memory", size >> 20U, on_host_ ? "pinned host" : "GPU"));
+        check(cudaMalloc(&data, size), fmt::format("allocating {} MiB of GPU memory (see --gpu-memory)", size >> 20U));
+        bytes_ += footprint(size);
         return data;
     }
-
-    void do_deallocate(void* data, std::size_t /*size*/, std::size_t /*alignment*/) override
+    void do_deallocate(void* data, std::size_t size, std::size_t /*alignment*/) override
     {
-        on_host_ ? cudaFreeHost(data) : cudaFree(data);
+        cudaFree(data);
+        bytes_ -= footprint(size);
     }
-
     bool do_is_equal(memory_resource const& other) const noexcept override { return this == &other; }
 
-    bool on_host_;
+    std::atomic<std::size_t> bytes_ = 0;
 };
+
+CardMemory& current_card_memory()
+{
+    static std::mutex mutex;
+    static auto& cards = *new std::map<int, CardMemory>; // never destroyed, since static objects may hold buffers
+    int index = 0;
+    check(cudaGetDevice(&index), "asking for the current card");
+    std::scoped_lock const lock(mutex);
+    return cards[index];
+}
 
 } // namespace
 
@@ -55,13 +81,23 @@ OnDevice::~OnDevice()
 
 std::pmr::memory_resource* device_memory()
 {
-    static CudaMemory memory(false);
-    return &memory;
+    return &current_card_memory();
+}
+
+std::size_t allocated_bytes()
+{
+    return current_card_memory().bytes();
+}
+
+std::size_t footprint(std::size_t size)
+{
+    constexpr std::size_t page = 2U << 20U;
+    return size > page / 2 ? round_up(size, page) : size;
 }
 
 std::pmr::memory_resource* pinned_memory()
 {
-    static CudaMemory memory(true);
+    static PinnedMemory memory;
     return &memory;
 }
 

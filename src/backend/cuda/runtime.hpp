@@ -9,7 +9,7 @@
 #include <string_view>
 #include <type_traits>
 
-/// The CUDA back end. Each frame in flight has a stream of its own, so copies overlap with other frames' kernels.
+/// The CUDA back end. Frames take turns on a few streams, so copies overlap with other frames' kernels.
 /// Only files with kernels go through nvcc.
 namespace wirespeed::cuda {
 
@@ -32,6 +32,12 @@ class OnDevice {
 
 /// The current card's memory, for Buffers.
 std::pmr::memory_resource* device_memory();
+
+/// All that the process holds of `device_memory()`.
+std::size_t allocated_bytes();
+
+/// What an allocation of `size` takes from the card.
+std::size_t footprint(std::size_t size);
 
 /// Host memory that every card can read and write directly.
 std::pmr::memory_resource* pinned_memory();

@@ -14,12 +14,16 @@ Clock::duration between(DeviceEvent const& start, DeviceEvent const& stop)
 
 } // namespace
 
-Timeline::Timeline(cudaStream_t stream, std::string track) : stream_(stream), track_(std::move(track)) {}
-
-void Timeline::restart(EventSink* sink)
+void Timeline::restart(EventSink* sink, cudaStream_t stream, std::string const& track)
 {
     sink_ = sink;
+    stream_ = stream;
+    track_ = track;
     used_ = 0;
+    if (sink != nullptr) {
+        origin_time_ = Clock::now();
+        check(cudaEventRecord(origin_.get(), idle_stream_.get()), "timing a stage");
+    }
 }
 
 void Timeline::begin(std::string const& name, std::size_t bytes)
@@ -29,9 +33,6 @@ void Timeline::begin(std::string const& name, std::size_t bytes)
     }
     Span& span = used_ < spans_.size() ? spans_[used_] : spans_.emplace_back();
     span.event = {.name = name, .track = track_, .bytes = bytes};
-    if (used_ == 0) { // an idle stream reaches its first event within microseconds, which ties the two clocks
-        first_start_ = Clock::now();
-    }
     check(cudaEventRecord(span.start.get(), stream_), "timing a stage");
 }
 
@@ -44,8 +45,9 @@ void Timeline::end()
 
 void Timeline::report()
 {
+    check(cudaEventSynchronize(origin_.get()), "timing a stage");
     for (Span& span : std::span(spans_).first(std::exchange(used_, 0))) {
-        span.event.start = first_start_ + between(spans_.front().start, span.start);
+        span.event.start = origin_time_ + between(origin_, span.start);
         span.event.duration = between(span.start, span.stop);
         sink_->record(span.event);
     }

@@ -11,15 +11,13 @@ namespace wirespeed::cuda {
 /// Times the stages of a frame in its stream, and reports them on the host's clock.
 class Timeline {
   public:
-    Timeline(cudaStream_t stream, std::string track);
-
-    /// Starts a frame, on an idle stream. Without a sink, the other calls do nothing.
-    void restart(EventSink* sink);
+    /// Starts a frame. Without a sink, the other calls do nothing.
+    void restart(EventSink* sink, cudaStream_t stream, std::string const& track);
 
     void begin(std::string const& name, std::size_t bytes = 0);
     void end();
 
-    /// Once the stream is idle again.
+    /// Once the frame has finished.
     void report();
 
   private:
@@ -29,12 +27,16 @@ class Timeline {
         DeviceEvent stop = new_event();
     };
 
-    cudaStream_t stream_;
+    cudaStream_t stream_ = nullptr;
     std::string track_;
     EventSink* sink_ = nullptr;
     std::vector<Span> spans_; ///< kept from frame to frame
     std::size_t used_ = 0;
-    Clock::time_point first_start_;
+
+    // An idle stream reaches an event within microseconds, which ties the two clocks.
+    Stream idle_stream_ = new_stream();
+    DeviceEvent origin_ = new_event();
+    Clock::time_point origin_time_;
 };
 
 } // namespace wirespeed::cuda

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "backend/cuda/loaded_plan.hpp"
+#include "backend/cuda/network.hpp"
+#include "core/frame.hpp"
+
+namespace wirespeed::cuda {
+
+/// All that the work on a frame depends on, besides its values and its row order.
+struct FrameShape {
+    explicit FrameShape(Samples const& adc)
+        : type(adc.type), rows(adc.rows), ticks(adc.ticks), by_rows(adc.tick_stride == 1)
+    {
+    }
+
+    SampleType type;
+    int rows;
+    int ticks;
+    bool by_rows; ///< or else in Fortran order
+
+    std::size_t lines() const { return by_rows ? rows : ticks; }
+    std::size_t line_bytes() const { return size_of(type) * (by_rows ? ticks : rows); }
+    bool operator==(FrameShape const&) const = default;
+};
+
+/// What the card is told with each frame. An `int` for each padded row follows it: its row among the samples, or -1.
+struct FrameHeader {
+    float* charge;
+};
+
+/// The transforms and the memory for frames of one shape.
+struct FrameLayout {
+    /// It runs the network in bands to keep within `most_bytes`, but may still need more.
+    FrameLayout(LoadedPlan const& loaded, Network const* net, FrameShape frame_shape, std::size_t most_bytes);
+
+    FrameShape shape;
+    PerPlane<LoadedPlan::Transforms> transforms;
+    PerPlane<Network::Sized> networks;
+
+    // Byte offsets into the arena. Buffers that are never needed together share their place.
+    std::size_t header = 0;
+    std::size_t copied = 0;     ///< the samples as they came
+    std::size_t transposed = 0; ///< the same in C order, if they were not
+    std::size_t spectra = 0;    ///< only the plan's bins
+    std::size_t slices = 0;
+    std::size_t masks = 0;
+    std::size_t row_ticks = 0;
+    std::size_t waveforms = 0; ///< one plane's
+    std::size_t products = 0;  ///< one plane's whole spectra
+    std::size_t fft_work = 0;
+    std::size_t network = 0;
+    std::size_t bytes = 0; ///< of the arena
+
+  private:
+    void place_buffers(LoadedPlan const& loaded);
+};
+
+std::size_t header_bytes(Plan const& plan);
+
+} // namespace wirespeed::cuda

@@ -1,0 +1,102 @@
+#include "backend/cuda/narrow_convolution.hpp"
+
+#include "backend/cuda/convolution.hpp"
+#include "core/arithmetic.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace wirespeed::cuda {
+namespace {
+
+constexpr int octet = Arena::channel_multiple;
+constexpr std::size_t most_shared_bytes = 48U << 10U; // what every card gives a block without being asked
+
+NarrowTile tile_of(layer::Convolution const& shape, int in_channels, int rows)
+{
+    NarrowTile tile{.rows = rows,
+                    .stride = shape.stride,
+                    .padding = shape.padding,
+                    .input = {(rows - 1) * shape.stride.height + shape.kernel.height,
+                              (NarrowTile::width - 1) * shape.stride.width + shape.kernel.width},
+                    .octets = divide_up(in_channels, octet),
+                    .out_octets = static_cast<int>(std::bit_ceil<unsigned>(divide_up(shape.out_channels, octet)))};
+    tile.phase_pitch = divide_up(tile.input.width, shape.stride.width);
+    tile.line_pitch = tile.phase_pitch * shape.stride.width;
+    // So that the octets of neighbouring pixels are stored to different banks.
+    tile.plane_pitch = round_up(tile.input.height * tile.line_pitch, 8) + std::max(8 / tile.octets, 1);
+    tile.steps = divide_up(static_cast<int>(shape.kernel.area()) * tile.octets, 2);
+    return tile;
+}
+
+NarrowTile choose_tile(layer::Convolution const& shape, int in_channels)
+{
+    NarrowTile const tall = tile_of(shape, in_channels, NarrowTile::most_rows);
+    return tall.shared_bytes() <= most_shared_bytes * 3 / 4 ? tall
+                                                            : tile_of(shape, in_channels, NarrowTile::most_rows / 2);
+}
+
+/// Where each octet under the kernel lies in the tile, for its first pixel.
+std::vector<int> places_in(NarrowTile const& tile, Extent kernel)
+{
+    std::vector<int> places(std::size_t(2) * tile.steps);
+    for (int index = 0; index < static_cast<int>(kernel.area()) * tile.octets; ++index) {
+        int const tap = index / tile.octets;
+        places[index] = tile.place(index % tile.octets, tap / kernel.width, tap % kernel.width);
+    }
+    return places;
+}
+
+/// As the B operands of mma.m16n8k16: [step][product][lane][4].
+std::vector<float> in_fragment_order(NarrowTile const& tile, layer::Convolution const& convolution)
+{
+    std::size_t const depth = convolution.kernel.area() * convolution.in_channels;
+    std::vector<float> fragments;
+    for (std::size_t step = 0; step < static_cast<std::size_t>(tile.steps); ++step) {
+        for (int product = 0; product < tile.out_octets; ++product) {
+            for (std::size_t lane = 0; lane < 32; ++lane) {
+                int const column = static_cast<int>(lane / 4);
+                int const channel = channel_of(tile.out_octets, product, column / 2) + column % 2;
+                for (std::size_t const offset : {0, 1, 8, 9}) {
+                    std::size_t const term = 16 * step + lane % 4 * 2 + offset;
+                    bool const exists = channel < convolution.out_channels && term < depth;
+                    fragments.push_back(exists ? convolution.weights[channel * depth + term] : 0);
+                }
+            }
+        }
+    }
+    return fragments;
+}
+
+} // namespace
+
+bool NarrowConvolution::suits(layer::Convolution const& shape, int in_channels, int sources)
+{
+    return shape.out_channels <= 8 * octet && shape.stride.width <= 2 && sources <= NarrowTile::most_sources &&
+           choose_tile(shape, in_channels).shared_bytes() <= most_shared_bytes;
+}
+
+NarrowConvolution::NarrowConvolution(layer::Convolution const& convolution, bool relu)
+    : tile_(choose_tile(convolution, convolution.in_channels)), relu_(relu),
+      places_(upload(places_in(tile_, convolution.kernel))),
+      weights_(upload_weights(in_fragment_order(tile_, convolution), true)), bias_(upload(convolution.bias))
+{
+}
+
+void NarrowConvolution::run(cudaStream_t stream, Schedule::Step const& step, Arena arena) const
+{
+    NarrowPass pass{.tile = tile_,
+                    .places = places_.as<int>(),
+                    .weights = weights_.as<uint2>(),
+                    .bias = bias_.as<float>(),
+                    .source_count = static_cast<int>(step.sources.size()),
+                    .extent = step.extent,
+                    .adds = step.addend.has_value(),
+                    .addend = step.addend.value_or(PlacedSource()),
+                    .relu = relu_,
+                    .output = step.output};
+    std::ranges::copy(step.sources, pass.sources.begin());
+    convolve_narrow(stream, arena, pass);
+}
+
+} // namespace wirespeed::cuda

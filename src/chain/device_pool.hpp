@@ -1,0 +1,72 @@
+#pragma once
+
+#include "backend/backend.hpp"
+#include "chain/workspace_pool.hpp"
+#include "core/topology.hpp"
+
+#include <deque>
+#include <map>
+#include <mutex>
+
+namespace wirespeed {
+
+/// Shares whole frames among devices. As a memory resource it gives the host memory that they read fastest, spread
+/// among them; a frame in such memory goes to a device on the same NUMA node. Thread-safe.
+class DevicePool final : public std::pmr::memory_resource {
+  public:
+    /// One frame's stay on one device. While it lasts, the thread that began it keeps to that device's node.
+    class Turn {
+      public:
+        Turn(DevicePool& pool, void const* samples);
+        Turn(Turn const&) = delete;
+        Turn& operator=(Turn const&) = delete;
+        ~Turn();
+
+        int index() const { return index_; }
+        WorkspacePool::Lease borrow_workspace() { return pool_.members_[index_].workspaces.borrow(); }
+
+      private:
+        DevicePool& pool_;
+        int index_;
+        std::shared_ptr<void> binding_;
+    };
+
+    /// \param topology  if not given, this machine's
+    explicit DevicePool(std::vector<std::unique_ptr<Device>> devices, std::optional<Topology> topology = {});
+
+    int size() const { return static_cast<int>(members_.size()); }
+    Device& operator[](int index) const { return *members_[index].device; }
+
+  private:
+    struct Member {
+        explicit Member(std::unique_ptr<Device> given)
+            : device(std::move(given)), node(device->numa_node()), workspaces(*device)
+        {
+        }
+
+        std::unique_ptr<Device> device;
+        std::optional<int> node;
+        WorkspacePool workspaces;
+        int frames = 0;  ///< on it now
+        int buffers = 0; ///< of its host memory in use
+        long turns = 0;  ///< so far
+    };
+    struct Block {
+        std::size_t size;
+        int member;
+    };
+
+    int admit(void const* samples);
+    std::shared_ptr<void> bind_to(Member const& member) const;
+
+    void* do_allocate(std::size_t size, std::size_t alignment) override;
+    void do_deallocate(void* data, std::size_t size, std::size_t alignment) override;
+    bool do_is_equal(memory_resource const& other) const noexcept override { return this == &other; }
+
+    std::deque<Member> members_;
+    std::optional<Topology> topology_;
+    std::mutex mutex_;
+    std::map<std::uintptr_t, Block, std::greater<>> blocks_; ///< by address
+};
+
+} // namespace wirespeed

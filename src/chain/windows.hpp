@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/frame.hpp"
+#include "core/grid.hpp"
+
+#include <optional>
+#include <span>
+
+namespace wirespeed {
+
+/// Longer frames are processed in windows, so that the memory for working on one does not grow with it.
+inline constexpr int longest_whole_frame = 16384;
+
+/// A stretch of a long readout that is processed like a frame. It overlaps its neighbours, and only the part of its
+/// result that is far enough from its ends is kept. All count recorded ticks from the start of the readout.
+struct Window {
+    std::int64_t first;
+    std::int64_t end;
+    std::int64_t first_kept;
+    std::int64_t end_kept;
+};
+
+/// Lays windows over a readout. Where they lie does not depend on the pieces in which it arrives.
+class WindowGrid {
+  public:
+    explicit WindowGrid(TickRatio ratio);
+
+    /// The next window, if the `ticks` that have arrived decide it.
+    std::optional<Window> next(std::int64_t ticks, bool is_over);
+
+    /// No later window starts before this.
+    std::int64_t earliest_needed() const;
+
+  private:
+    std::int64_t granule_;
+    std::int64_t covered_ = 0;
+};
+
+/// Some columns of a result.
+struct Piece {
+    ChargeFrame const* frame;
+    int first;
+    int end;
+};
+
+/// The columns of `result` that lie between two ticks of the readout, and that its window keeps. May be empty.
+Piece kept_piece(ChargeFrame const& result, Window const& window, TickRatio ratio, std::int64_t first,
+                 std::int64_t end);
+
+/// Puts one or more pieces with the same channels end to end. ROIs that meet become one. Of `info`, it sets only the
+/// channels.
+ChargeFrame splice(std::span<Piece const> pieces);
+
+} // namespace wirespeed
