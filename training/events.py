@@ -19,11 +19,11 @@ from network import INPUTS
 PLANES = "UVW"
 TICKS = 4096
 KINDS = {
-    "mixed": 0.5,
+    "mixed": 0.4,
     "cosmics": 0.05,
     "shower": 0.05,
     "neutrino": 0.15,
-    "steep": 0.1,
+    "steep": 0.2,
     "isochronous": 0.05,
     "small": 0.1,
 }

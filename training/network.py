@@ -13,6 +13,7 @@ from torch.nn.functional import interpolate, pixel_shuffle, relu
 INPUTS: list[dict[str, Any]] = [
     {"stage": "loose", "rebin": "mean", "scale": 0.002},
     {"stage": "wiener", "rebin": "mean", "scale": 0.004},
+    {"stage": "gauss", "rebin": "mean", "scale": 0.001},  # it alone shows pulses of 1000 ticks
     {"stage": "mp2"},
     {"stage": "mp3"},
 ]
@@ -22,6 +23,7 @@ class RoiNetwork(nn.Module):
     """A small U-Net that never works at full resolution: each pixel of its finest level gives 2 x 2 logits.
 
     Widths are multiples of 16 for the tensor cores, and levels are added rather than joined, which halves the reads.
+    The two coarsest levels cost little, and let it see 1500 ticks: a track along the drift stays on a wire that long.
     """
 
     def __init__(self) -> None:
@@ -29,18 +31,27 @@ class RoiNetwork(nn.Module):
         self.stem = nn.Conv2d(len(INPUTS), 16, 4, stride=2, padding=1)
         self.down_4 = nn.Conv2d(16, 32, 3, stride=2, padding=1)
         self.down_8 = nn.Conv2d(32, 64, 3, stride=2, padding=1)
-        self.bottom = nn.Conv2d(64, 64, 3, padding=1)
+        self.wide_8 = nn.Conv2d(64, 64, 3, padding=1)
         self.narrow_8 = nn.Conv2d(64, 32, 1)
+        self.down_16 = nn.Conv2d(32, 32, 3, stride=2, padding=1)
+        self.down_32 = nn.Conv2d(32, 32, 3, stride=2, padding=1)
+        self.along_32 = nn.Conv2d(32, 32, (1, 7), padding=(0, 3))
+        self.across_16 = nn.Conv2d(32, 32, 3, padding=1)
+        self.across_8 = nn.Conv2d(32, 32, 3, padding=1)
         self.across_4 = nn.Conv2d(32, 32, 3, padding=1)
         self.narrow_4 = nn.Conv2d(32, 16, 3, padding=1)
         self.across_2 = nn.Conv2d(16, 16, 3, padding=1)
         self.head = nn.Conv2d(16, 4, 3, padding=1)
 
     def logits(self, image: Tensor) -> Tensor:
-        """`image` is [batch][input][row][slice], with both sizes multiples of 8."""
+        """`image` is [batch][input][row][slice], with both sizes multiples of 32."""
         half = relu(self.stem(image))
         quarter = relu(self.down_4(half))
-        eighth = self.narrow_8(relu(self.bottom(relu(self.down_8(quarter)))))
+        eighth = relu(self.narrow_8(relu(self.wide_8(relu(self.down_8(quarter))))))
+        sixteenth = relu(self.down_16(eighth))
+        coarsest = self.along_32(relu(self.down_32(sixteenth)))
+        sixteenth = relu(self.across_16(sixteenth) + interpolate(coarsest, scale_factor=2))
+        eighth = relu(self.across_8(eighth) + interpolate(sixteenth, scale_factor=2))
         quarter = self.narrow_4(relu(self.across_4(quarter) + interpolate(eighth, scale_factor=2)))
         half = relu(self.across_2(half) + interpolate(quarter, scale_factor=2))
         return pixel_shuffle(self.head(half), 2)

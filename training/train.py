@@ -17,8 +17,8 @@ from network import RoiNetwork, export
 
 ROOT = Path(__file__).resolve().parents[1]
 PLANE_ROWS = [(0, 800), (800, 1600), (1600, 2560)]
-CROP = (160, 256)  # rows, slices
-CUT = 0.5
+CROP = (96, 512)  # rows, slices
+CUT = 0.68  # above it, faint points lose charge; below it, showers lose purity
 
 
 def crops(events: Tensor, count: int) -> Tensor:
@@ -72,11 +72,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "models/roi.onnx", help="the network")
     parser.add_argument("--seed", type=int, default=1, help="for the events, the first weights and the batches")
-    parser.add_argument("--events", type=int, default=480, help="of which one in twenty is held out")
-    parser.add_argument("--steps", type=int, default=30000, help="of the optimiser")
+    parser.add_argument("--events", type=int, default=420, help="of which one in twenty is held out")
+    parser.add_argument("--steps", type=int, default=24000, help="of the optimiser")
     parser.add_argument("--batch", type=int, default=60, help="crops in each step")
     parser.add_argument("--detectors", nargs="+", default=["pdhd", "pdhd", "builtin"], help="taken in turn")
-    parser.add_argument("--keep", type=Path, help="a folder in which events outlast the run, 26 MB each")
+    parser.add_argument("--keep", type=Path, help="a folder in which events outlast the run, 31 MB each")
     parser.add_argument("--program", default=shutil.which("wirespeed") or ROOT / "build/bin/wirespeed", help="to run")
     given = parser.parse_args()
     if given.events < 2:

@@ -86,7 +86,8 @@ class Generator {
     void add_steep()
     {
         WirePlane const& plane = simulator_.anode().wires.faces[volume_.bounds.face][random_.bits() % plane_count];
-        double const from_drift = random_.uniform(-15, 15) * units::degree;
+        double const widest = random_.chance(0.5) ? 15 : 3; // the last few degrees are the hardest
+        double const from_drift = random_.uniform(-widest, widest) * units::degree;
         double const from_wire = random_.uniform(25, 155) * units::degree;
         PlanePoint const sideways =
             std::cos(from_wire) * plane.direction() + std::sin(from_wire) * std::sin(from_drift) * plane.normal();
