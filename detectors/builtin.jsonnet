@@ -34,6 +34,7 @@ pdhd {
     origin_mm: 100,
     reach: 10,
   },
+  anodes: {},
   presets+: { best+: { delay_us: 64.1 } },
   simulation+: {
     volumes: pdhd.simulation.volumes[:1],

@@ -1,4 +1,6 @@
 // ProtoDUNE-HD as Wire-Cell simulates it: four anodes with the nominal field response, read out every 500 ns.
+local boards(offset) = { U: { channels: 40, offset: offset }, V: self.U, W: { channels: 48, offset: 0 } };
+
 {
   name: 'pdhd',
   wires: 'protodunehd-wires-larsoft-v1.json.bz2',
@@ -12,23 +14,14 @@
     adc_low_v: 0.2,
     adc_high_v: 1.6,
   },
+  boards: boards(37),
+  anodes: { '1': { boards: boards(31) }, '3': { boards: boards(31) } },
   presets: {
     spng: import 'presets/spng.libsonnet',
     best: import 'presets/best.libsonnet',
   },
   simulation: {
-    // Even anodes lie at x < 0. Only the face towards the cathode sees charge.
-    volumes: [
-      local side = if anode % 2 == 0 then -1 else 1;
-      {
-        anode: anode,
-        face: anode % 2,
-        cut_x_mm: side * 3520.945,
-        response_x_mm: side * 3430.465,
-        cathode_x_mm: side * 1.5875,
-      }
-      for anode in std.range(0, 3)
-    ],
+    volumes: (import 'volumes.libsonnet').facing_the_middle(4, 3520.945, 3430.465, 1.5875),
     drift_speed_mm_per_us: 1.60563,
     longitudinal_diffusion_cm2_per_s: 4.0,
     transverse_diffusion_cm2_per_s: 8.8,

@@ -37,8 +37,11 @@ def crops(events: Tensor, count: int) -> Tensor:
 def labels_and_weights(truth: Tensor) -> tuple[Tensor, Tensor]:
     """A faint pulse is labelled further out than a bright one, since more of its charge is in its tails."""
     level = (0.035 * max_pool2d(truth, (5, 7), stride=1, padding=(2, 3))).clamp(20, 105)
+    lit = (truth > level).float()
+    # A long pulse is labelled a little further out, and counts for more: a gap in its ROI ruins its baseline.
+    long = max_pool2d(-max_pool2d(-lit, (1, 33), stride=1, padding=(0, 16)), (1, 37), stride=1, padding=(0, 18))
     # To miss a pixel costs its charge; to take an empty one costs about its noise.
-    return (truth > level).float(), (truth / 100).clamp(1, 10)
+    return torch.maximum(lit, long), (truth / 100).clamp(1, 10) + 2 * long
 
 
 def loss_of(network: RoiNetwork, batch: Tensor) -> Tensor:
@@ -72,8 +75,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "models/roi.onnx", help="the network")
     parser.add_argument("--seed", type=int, default=1, help="for the events, the first weights and the batches")
-    parser.add_argument("--events", type=int, default=420, help="of which one in twenty is held out")
-    parser.add_argument("--steps", type=int, default=24000, help="of the optimiser")
+    parser.add_argument("--events", type=int, default=360, help="of which one in twenty is held out")
+    parser.add_argument("--steps", type=int, default=20000, help="of the optimiser")
     parser.add_argument("--batch", type=int, default=60, help="crops in each step")
     parser.add_argument("--detectors", nargs="+", default=["pdhd", "pdhd", "builtin"], help="taken in turn")
     parser.add_argument("--keep", type=Path, help="a folder in which events outlast the run, 31 MB each")

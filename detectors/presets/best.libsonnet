@@ -21,6 +21,7 @@ local induction = plane {
   cell_offset_pitches: 0,
   tight_rebin: 'mean',
   model: 'roi.onnx',
+  screening: { dead_below: 0.3, noisy_above: 3.5 },
   U: induction { wire_filter_sigma: 0.19 },
   V: induction { wire_filter_sigma: 0.195 },
   W: plane {

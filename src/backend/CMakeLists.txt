@@ -1,7 +1,8 @@
 wirespeed_add_layer(
   backend
   USES plan
-  SOURCES devices.cpp stages.cpp cpu/apply.cpp cpu/coincide.cpp cpu/convolution.cpp cpu/deconvolve.cpp cpu/device.cpp
+  SOURCES devices.cpp stages.cpp cpu/apply.cpp cpu/coincide.cpp cpu/condition.cpp
+          cpu/convolution.cpp cpu/deconvolve.cpp cpu/device.cpp
           cpu/filter.cpp cpu/frame.cpp cpu/gather.cpp cpu/infer.cpp cpu/network.cpp cpu/select.cpp cpu/threshold.cpp
           cpu/transform.cpp
   LIBRARIES OpenMP::OpenMP_CXX system::dnnl ${CMAKE_DL_LIBS})

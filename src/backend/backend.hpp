@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/row_report.hpp"
 #include "core/frame.hpp"
 #include "core/scope.hpp"
 #include "core/threads.hpp"
@@ -22,7 +23,7 @@ using Taps = std::map<std::string, NpyArray>;
 
 /// One frame of one anode. All that it points to must stay as it is until the frame has been waited for.
 struct FrameJob {
-    Samples adc;                      ///< in host memory, with at least one tick
+    Samples adc; ///< in host memory, with at least one tick, of the length that the plan was made for
     std::span<int const> source_rows; ///< the row of `adc` for each row of the anode, or -1 if it has none
     EventSink* events = nullptr;
     Taps* taps = nullptr; ///< slow
@@ -32,6 +33,7 @@ struct FrameJob {
 struct PackedCharge {
     MatrixView<MaskWord const> rois; ///< [row of the anode][word]
     float const* charge;             ///< electrons per tick: every tick of the frame that is in an ROI, row after row
+    RowReport const* reports;        ///< for each row of the anode
 };
 
 /// The host memory for one frame in flight. It grows to suit each Backend of its Device that uses it.

@@ -50,6 +50,13 @@ void Stages::run(Plan const& plan, FrameJob const& job)
         end();
     };
     for (int plane = 0; plane < plane_count; ++plane) {
+        stage("baseline", &Stages::centre, plane);
+        if (plan.anode->preset.screening || plan.anode->preset.coherent_removal) {
+            stage("condition", &Stages::condition, plane);
+        }
+        if (job.taps != nullptr) {
+            store(*job.taps, "conditioned", plan.planes[plane], as_array(read_centred(plane)));
+        }
         stage("transform", &Stages::transform, plane);
         stage("deconvolve", &Stages::deconvolve, plane);
         stage("filter", &Stages::filter, plane);
@@ -70,7 +77,7 @@ void Stages::run(Plan const& plan, FrameJob const& job)
         if (job.taps != nullptr) {
             std::span<std::int32_t const> const channels = plan.anode->planes[plane].channels;
             store(*job.taps, "channels", plane_plan, NpyArray::of(channels, {std::ssize(channels)}));
-            tap_plane(plane_plan, plane, slice_count(job.adc.ticks), *job.taps);
+            tap_plane(plane_plan, plane, slice_count(plan.ticks_of(job.adc.ticks)), *job.taps);
         }
     }
 }

@@ -19,7 +19,11 @@ class Stages {
     void run(Plan const& plan, FrameJob const& job);
 
   protected:
-    /// Subtracts each row's median, pads it, and transforms it in time.
+    /// Subtracts each row's median, and pads it.
+    virtual void centre(int plane) = 0;
+    /// Silences dead and noisy rows, and removes coherent noise, as far as the preset asks for these.
+    virtual void condition(int plane) = 0;
+    /// Transforms the rows in time.
     virtual void transform(int plane) = 0;
 
     /// Multiplies each group's 2-D spectrum by its kernel, and leaves the rows as spectra in time.
@@ -49,6 +53,8 @@ class Stages {
     virtual Matrix<float> read_slices(int plane, int slicing) = 0;
     virtual Matrix<MaskWord> read_mask(int plane, MaskKind kind) = 0;
 
+    /// [row][recorded tick]. Only before `transform`.
+    virtual Matrix<float> read_centred(int plane) = 0;
     /// Only straight after `infer`.
     virtual Matrix<float> read_logits(int plane) = 0;
 

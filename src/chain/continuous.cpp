@@ -1,35 +1,15 @@
 #include "chain/continuous.hpp"
 
+#include "chain/masking.hpp"
 #include "core/check.hpp"
+#include "core/masks.hpp"
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 namespace wirespeed {
 namespace {
-
-/// \param source_rows  the row of `source` for each row of `target`
-template <class T>
-void copy_ticks(Samples const& source, std::vector<int> const& source_rows, Samples const& target)
-{
-    auto* const copies = static_cast<T*>(const_cast<void*>(target.data));
-    bool const by_rows = target.tick_stride == 1;
-    bool const in_step =
-        by_rows ? source.tick_stride == 1 : source.row_stride == 1 && std::ranges::is_sorted(source_rows);
-    source.visit([&](auto const* values) {
-        for (int line = 0; in_step && line < (by_rows ? target.rows : target.ticks); ++line) {
-            std::copy_n(values + (by_rows ? source_rows[line] * source.row_stride : line * source.tick_stride),
-                        by_rows ? target.ticks : target.rows,
-                        copies + line * (by_rows ? target.row_stride : target.tick_stride));
-        }
-        for (int row = 0; !in_step && row < target.rows; ++row) {
-            for (int tick = 0; tick < target.ticks; ++tick) {
-                copies[row * target.row_stride + tick * target.tick_stride] =
-                    static_cast<T>(values[source_rows[row] * source.row_stride + tick * source.tick_stride]);
-            }
-        }
-    });
-}
 
 /// Where each of `wanted` is in `channels`.
 std::vector<int> rows_of(std::vector<std::int32_t> const& wanted, std::vector<std::int32_t> const& channels)
@@ -50,27 +30,20 @@ DenseFrame Cut::assemble(std::pmr::memory_resource* memory) const
     DenseFrame const& first = *sources.front().frame;
     bool const has_floats =
         std::ranges::any_of(sources, [](Source const& s) { return s.frame->samples.type == SampleType::float32; });
-    bool const by_rows = first.samples.tick_stride == 1;
-    int const rows = first.samples.rows;
-    int const ticks = static_cast<int>(window.end - window.first);
-    NpyArray storage(has_floats ? ElementType::of<float>() : ElementType::of<std::int16_t>(),
-                     by_rows ? Shape{rows, ticks} : Shape{ticks, rows}, memory);
-    Samples const samples{storage.visit([](auto values) -> void const* { return values.data(); }),
-                          has_floats ? SampleType::float32 : SampleType::int16,
-                          rows,
-                          ticks,
-                          by_rows ? ticks : 1,
-                          by_rows ? 1 : rows};
-    FrameInfo info{.number = first.info.number, .tick_ns = first.info.tick_ns, .channels = first.info.channels};
+    DenseFrame whole = blank_frame(has_floats ? SampleType::float32 : SampleType::int16, first.samples.rows,
+                                   static_cast<int>(window.end - window.first), first.samples.tick_stride == 1, memory);
+    whole.info = {.number = first.info.number, .tick_ns = first.info.tick_ns, .channels = first.info.channels};
     for (auto const& [frame, start] : sources) {
-        std::int64_t const from = std::max(start, window.first);
-        int const count = static_cast<int>(std::min(start + frame->samples.ticks, window.end) - from);
-        (has_floats ? copy_ticks<float>
-                    : copy_ticks<std::int16_t>)(frame->samples.tick_range(static_cast<int>(from - start), count),
-                                                rows_of(info.channels, frame->info.channels),
-                                                samples.tick_range(static_cast<int>(from - window.first), count));
+        int const skipped = static_cast<int>(std::max<std::int64_t>(window.first - start, 0));
+        int const column = static_cast<int>(start + skipped - window.first);
+        int const count = std::min(frame->samples.ticks - skipped, whole.samples.ticks - column);
+        copy_samples(frame->samples.tick_range(skipped, count), whole.samples.tick_range(column, count),
+                     rows_of(whole.info.channels, frame->info.channels));
+        std::int64_t const first_tick = frame->info.first_tick + skipped;
+        add_masks(whole.info.masks,
+                  moved_masks(frame->info.masks, first_tick, first_tick + count, column - first_tick));
     }
-    return {std::move(info), samples, std::move(storage)};
+    return whole;
 }
 
 void ReadoutCutter::add(std::shared_ptr<DenseFrame const> frame)
@@ -109,7 +82,7 @@ void ReadoutSplicer::add(Window const& window, ChargeFrame result)
     covered_ = window.end_kept;
 }
 
-ChargeFrame ReadoutSplicer::take(std::int64_t first, std::int64_t end)
+ChargeFrame ReadoutSplicer::take(FrameInfo const& info, std::int64_t first, std::int64_t end)
 {
     while (results_.size() > 1 && results_.front().first.end_kept <= first) {
         results_.pop_front();
@@ -120,7 +93,14 @@ ChargeFrame ReadoutSplicer::take(std::int64_t first, std::int64_t end)
             pieces.push_back(kept_piece(result, window, ratio_, first, end));
         }
     }
-    return pieces.empty() ? ChargeFrame() : splice(pieces);
+    ChargeFrame frame = pieces.empty() ? ChargeFrame() : splice(pieces);
+    FrameInfo const spliced = std::exchange(frame.info, resampled(info, static_cast<int>(end - first), ratio_));
+    frame.info.channels = spliced.channels;
+    frame.info.masks = moved_masks(spliced.masks, 0, frame.ticks, frame.info.first_tick);
+    // The readout's resampled ticks need not start with each frame.
+    frame.info.time_ns -=
+        info.tick_ns * static_cast<double>(first * ratio_.processed % ratio_.recorded) / ratio_.processed;
+    return frame;
 }
 
 } // namespace wirespeed

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "chain/windows.hpp"
-#include "io/frame_reader.hpp"
+#include "io/dense_frame.hpp"
 
 #include <deque>
 #include <memory>
@@ -52,8 +52,8 @@ class ReadoutSplicer {
 
     bool reaches(std::int64_t end) const { return end <= covered_; }
 
-    /// The result between two ticks of the readout, as `splice` gives it. All that lies before them is forgotten.
-    ChargeFrame take(std::int64_t first, std::int64_t end);
+    /// The result for the frame that lies between two ticks of the readout. All before it is forgotten.
+    ChargeFrame take(FrameInfo const& info, std::int64_t first, std::int64_t end);
 
   private:
     TickRatio ratio_;

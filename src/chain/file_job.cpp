@@ -1,49 +1,41 @@
 #include "chain/file_job.hpp"
 
 #include "chain/continuous.hpp"
-#include "chain/outputs.hpp"
-#include "chain/provenance.hpp"
+#include "chain/job_source.hpp"
 #include "core/check.hpp"
-#include "io/frame_reader.hpp"
-#include "io/frame_writer.hpp"
+#include "core/log.hpp"
 
-#include <oneapi/tbb/parallel_pipeline.h>
+#include <tbb/parallel_pipeline.h>
 
 #include <atomic>
-#include <exception>
-#include <map>
+#include <deque>
+#include <mutex>
 #include <utility>
 
 namespace wirespeed {
 namespace {
 
-struct OpenOutput {
-    OpenOutput(OutputPlan const& planned, FrameFormat const& format) : plan(planned), writer(plan.path, format) {}
-
-    OutputPlan const& plan;
-    FrameWriter writer;
-    std::map<int, std::filesystem::path const*> origins; ///< the input that each frame number came from
-};
-
-/// A frame or, without `stored`, the end of an output.
-struct Entry {
-    std::shared_ptr<OpenOutput> output;
-    std::optional<StoredFrame> stored;
-    int number = 0;
-    Progress progress;
+struct Entry : JobEntry {
     std::shared_ptr<DenseFrame const> adc;
     ChargeFrame charge;
-    std::int64_t first_tick = 0; ///< in a continuous readout
-    std::int64_t end_tick = 0;
-    std::size_t rois = 0;
     EncodedFrame encoded;
+
+    // In a continuous readout.
+    FrameInfo info;
+    TickRatio ratio;
+    std::int64_t first_tick = 0;
+    std::int64_t end_tick = 0;
+
+    bool is_frame() const { return !ends_output && outcome.skipped.empty(); }
+    bool is_wanted() const { return is_frame() && !is_done; }
 };
 
 /// What goes through the pipeline: one entry. In a continuous readout, an entry has to wait for those after it, so
 /// an item leaves with whichever have become ready.
 struct Item {
     std::vector<Entry> entries;
-    bool is_last = false;
+    bool ends_readout = false;
+    bool is_dumped = false;
     std::vector<Cut> cuts;
     std::vector<ChargeFrame> windows; ///< the result of each cut
     /// It travels to the last stage, so that all that comes before it is still written.
@@ -54,19 +46,24 @@ using ItemPointer = std::shared_ptr<Item>;
 
 class Pipeline {
   public:
-    Pipeline(Processor& processor, FileJob const& job)
-        : processor_(processor), job_(job), events_(processor.options().events),
-          plans_(plan_outputs(job.inputs, job.output, {job.dump})),
-          dump_(job.dump.empty() ? nullptr : create_archive(job.dump))
+    Pipeline(Processor& processor, FileJob job)
+        : processor_(processor), job_(std::move(job)), events_(processor.options().events),
+          source_(job_, processor.host_memory(), [this](OutputPlan const& plan) { return open(plan); }),
+          dump_(job_.dump.empty() ? nullptr : create_archive(job_.dump))
     {
+        check_tags(job_.format.tags);
+        job_.format.anode_of = [&detector = processor.detector()](int channel) {
+            return detector.anodes()[detector.locate(channel).anode].ident();
+        };
     }
 
     FileJobResult run()
     {
+        std::stop_callback const on_stop(job_.stop, [this] { stop(); });
         using tbb::filter_mode;
         auto const source = [this](tbb::flow_control& control) {
             auto item = std::make_shared<Item>();
-            if (failed_ || next_plan_ == plans_.size()) {
+            if (failed_ || source_.is_over()) {
                 control.stop();
             } else {
                 attempt(*item, &Pipeline::read);
@@ -75,9 +72,7 @@ class Pipeline {
         };
         auto const stage = [this](filter_mode mode, void (Pipeline::*work)(Item&)) {
             return tbb::make_filter<ItemPointer, ItemPointer>(mode, [this, work](ItemPointer item) {
-                if (!item->failure) {
-                    attempt(*item, work);
-                }
+                attempt(*item, work);
                 return item;
             });
         };
@@ -109,129 +104,170 @@ class Pipeline {
     void attempt(Item& item, void (Pipeline::*work)(Item&))
     {
         try {
-            (this->*work)(item);
+            if (!item.failure) {
+                (this->*work)(item);
+            }
         } catch (...) {
             item.failure = std::current_exception();
             failed_ = true;
         }
     }
 
+    /// Runs `work` on a frame, which is skipped if that refuses it and the job is to keep going.
+    void or_skip(Entry& entry, auto const& work) const
+    {
+        try {
+            work();
+        } catch (InputError const& error) {
+            if (!job_.keep_going && !entry.is_done) {
+                throw;
+            }
+            entry.outcome.skipped = error.what();
+        }
+    }
+
+    std::shared_ptr<JobOutput> open(OutputPlan const& plan)
+    {
+        std::unique_lock const lock = lock_outputs();
+        auto output = std::make_shared<JobOutput>(plan, job_, nlohmann::json::parse(processor_.provenance()));
+        std::erase_if(outputs_, [](std::weak_ptr<JobOutput> const& other) { return other.expired(); });
+        outputs_.push_back(output);
+        return output;
+    }
+
+    std::unique_lock<std::mutex> lock_outputs()
+    {
+        std::unique_lock lock(outputs_mutex_);
+        if (job_.stop.stop_requested()) {
+            fail("the job was stopped");
+        }
+        return lock;
+    }
+
+    void stop()
+    {
+        std::scoped_lock const lock(outputs_mutex_);
+        for (std::weak_ptr<JobOutput> const& each : outputs_) {
+            if (std::shared_ptr<JobOutput> const output = each.lock()) {
+                output->seal();
+            }
+        }
+    }
+
     void read(Item& item)
     {
         Scope const scope(events_, "read");
-        if (!output_) {
-            output_ = std::make_shared<OpenOutput>(plans_[next_plan_], job_.format);
-            next_input_ = 0;
-        }
-        Entry& entry = item.entries.emplace_back(Entry{output_});
-        std::vector<std::filesystem::path> const& inputs = output_->plan.inputs;
-        while (!reader_ || !(entry.stored = reader_->next())) {
-            reader_.reset();
-            if (next_input_ == inputs.size()) {
-                output_.reset();
-                item.is_last = ++next_plan_ == plans_.size();
-                return;
-            }
-            reader_.emplace(inputs[next_input_++], job_.tag, processor_.host_memory());
-            ++files_opened_;
-            frames_before_file_ = frames_read_;
-        }
-        admit(entry, inputs[next_input_ - 1]);
-    }
-
-    void admit(Entry& entry, std::filesystem::path const& input)
-    {
-        StoredFrame const& stored = entry.stored.value();
-        if (stored.is_sparse()) {
-            refuse("{}: it is a sparse frame of charge that has been processed already, not ADC counts",
-                   stored.place());
-        }
-        if (is_charge_tag(stored.tag())) {
-            refuse("{}: the tag \"{}\" marks charge that has been processed already, not ADC counts", stored.place(),
-                   stored.tag());
-        }
-        entry.number = job_.renumber ? static_cast<int>(output_->origins.size()) : stored.number();
-        if (auto const [earlier, is_new] = output_->origins.emplace(entry.number, &input); !is_new) {
-            refuse("{}: {} has a frame {} too; give --renumber, or a folder as the output", stored.place(),
-                   earlier->second->string(), entry.number);
-        }
-        if (entry.number < 0) {
-            refuse("{}: Wire-Cell cannot read a negative frame number; give --renumber", stored.place());
-        }
-        entry.progress.frames = ++frames_read_;
-        if (std::optional<int> const count = reader_.value().frame_count()) {
-            entry.progress.total = (frames_before_file_ + *count) * std::ssize(job_.inputs) / files_opened_;
-        }
+        Entry const& entry = item.entries.emplace_back(Entry{source_.next()});
+        item.ends_readout = source_.is_over();
+        item.is_dumped = dump_ && !job_.continuous && entry.is_wanted() && !std::exchange(has_dumped_, true);
     }
 
     void decode(Item& item)
     {
-        if (Entry& entry = item.entries.front(); entry.stored) {
-            Scope scope(events_, "decode");
-            entry.adc = std::make_shared<DenseFrame const>(entry.stored->load());
-            scope.count_bytes(size_of(entry.adc->samples.type) * entry.adc->samples.rows * entry.adc->samples.ticks);
+        Entry& entry = item.entries.front();
+        if (entry.is_wanted() || (entry.is_frame() && job_.continuous)) {
+            or_skip(entry, [&] {
+                Scope scope(events_, "decode");
+                auto const adc = std::make_shared<DenseFrame const>(entry.stored.value().load());
+                scope.count_bytes(size_of(adc->samples.type) * adc->samples.rows * adc->samples.ticks);
+                in_context(entry.stored.value().place(), [&] {
+                    if (looks_like_charge(adc->samples)) {
+                        refuse("it is zero but for positive pulses: it is charge that has been processed already, not "
+                               "ADC counts");
+                    }
+                    entry.ratio = job_.continuous ? processor_.check(adc->info, adc->samples) : TickRatio();
+                });
+                entry.adc = adc;
+            });
         }
     }
 
     void compute_frame(Item& item)
     {
-        if (Entry& entry = item.entries.front(); entry.stored) {
-            Taps* const taps = dump_ && entry.progress.frames == 1 ? &taps_ : nullptr;
-            entry.charge = in_context(entry.stored->place(),
-                                      [&] { return processor_.process(entry.adc->info, entry.adc->samples, taps); });
-            entry.adc.reset();
+        if (Entry& entry = item.entries.front(); entry.is_wanted()) {
+            std::shared_ptr<DenseFrame const> const adc = std::move(entry.adc);
+            or_skip(entry, [&] {
+                entry.charge = in_context(entry.stored.value().place(), [&] {
+                    return processor_.process(adc->info, adc->samples, item.is_dumped ? &taps_ : nullptr);
+                });
+            });
         }
     }
 
+    /// A frame that is skipped breaks the readout, and the next one starts another.
     void cut(Item& item)
     {
         Entry& entry = item.entries.front();
-        entry.first_tick = cutter_.ticks();
-        if (entry.stored) {
-            entry.charge.info = entry.adc->info;
-            in_context(entry.stored->place(), [&] { cutter_.add(std::move(entry.adc)); });
+        if (entry.is_frame()) {
+            ReadoutCutter& cutter = cutter_ ? *cutter_ : cutter_.emplace(entry.ratio);
+            entry.info = entry.adc->info;
+            entry.first_tick = cutter.ticks();
+            or_skip(entry,
+                    [&] { in_context(entry.stored.value().place(), [&] { cutter.add(std::move(entry.adc)); }); });
+            entry.end_tick = cutter.ticks();
+            if (!entry.is_done && entry.end_tick > entry.first_tick) {
+                wanted_.emplace_back(entry.first_tick, entry.end_tick);
+            }
         }
-        entry.end_tick = cutter_.ticks();
-        item.cuts = cutter_.cut(item.is_last);
+        item.ends_readout = item.ends_readout || !entry.outcome.skipped.empty();
+        item.cuts = cutter_ ? cutter_->cut(item.ends_readout) : std::vector<Cut>();
+        for (Cut& each : item.cuts) {
+            std::erase_if(wanted_, [&](auto const& ticks) { return ticks.second <= each.window.first_kept; });
+            if (wanted_.empty() || wanted_.front().first >= each.window.end_kept) {
+                each.sources.clear(); // an earlier job has written all of it
+            } else if (dump_ && !std::exchange(has_dumped_, true)) {
+                item.is_dumped = true;
+            }
+        }
+        if (item.ends_readout) {
+            cutter_.reset();
+            wanted_.clear();
+        }
     }
 
     void compute_windows(Item& item)
     {
-        for (Cut& cut : item.cuts) {
-            DenseFrame const adc = cut.assemble(processor_.host_memory());
-            cut.sources.clear();
-            Taps* const taps = dump_ && cut.window.first_kept == 0 ? &taps_ : nullptr;
-            item.windows.push_back(
-                in_context(fmt::format("the readout from its tick {}, in frame {}", cut.window.first, adc.info.number),
-                           [&] { return processor_.process(adc.info, adc.samples, taps); }));
+        for (Cut& each : item.cuts) {
+            ChargeFrame& result = item.windows.emplace_back();
+            if (!each.sources.empty()) {
+                DenseFrame const adc = each.assemble(processor_.host_memory());
+                each.sources.clear();
+                result =
+                    processor_.process(adc.info, adc.samples, std::exchange(item.is_dumped, false) ? &taps_ : nullptr);
+            }
         }
     }
 
     void splice(Item& item)
     {
-        for (std::size_t index = 0; index < item.cuts.size(); ++index) {
-            splicer_.add(item.cuts[index].window, std::move(item.windows[index]));
-        }
-        waiting_.push_back(std::move(item.entries.front()));
+        Entry& latest = waiting_.emplace_back(std::move(item.entries.front()));
         item.entries.clear();
-        for (; !waiting_.empty() && splicer_.reaches(waiting_.front().end_tick); waiting_.pop_front()) {
-            if (Entry& entry = item.entries.emplace_back(std::move(waiting_.front())); entry.stored) {
-                FrameInfo info = std::move(entry.charge.info);
-                entry.charge = splicer_.take(entry.first_tick, entry.end_tick);
-                info.channels = std::move(entry.charge.info.channels);
-                entry.charge.info = std::move(info);
+        if (latest.is_frame() && !splicer_) {
+            splicer_.emplace(latest.ratio);
+        }
+        for (std::size_t index = 0; index < item.cuts.size(); ++index) {
+            splicer_.value().add(item.cuts[index].window, std::move(item.windows[index]));
+        }
+        for (;
+             !waiting_.empty() && (!waiting_.front().is_frame() || splicer_.value().reaches(waiting_.front().end_tick));
+             waiting_.pop_front()) {
+            if (Entry& entry = item.entries.emplace_back(std::move(waiting_.front())); entry.is_wanted()) {
+                entry.charge = splicer_.value().take(entry.info, entry.first_tick, entry.end_tick);
             }
+        }
+        if (item.ends_readout) {
+            splicer_.reset();
         }
     }
 
     void encode(Item& item)
     {
         for (Entry& entry : item.entries) {
-            if (entry.stored) {
+            if (entry.is_wanted()) {
                 Scope const scope(events_, "encode");
                 entry.charge.info.number = entry.number;
-                entry.rois = entry.charge.rois.size();
-                entry.encoded = entry.output->writer.encode(std::move(entry.charge));
+                entry.outcome.rois = entry.charge.rois.size();
+                entry.encoded = entry.output->encode(std::move(entry.charge));
             }
         }
     }
@@ -239,43 +275,32 @@ class Pipeline {
     /// It keeps the first failure rather than throw it, or oneTBB would leak the items in flight, with their files.
     void write(Item& item)
     {
-        if (!failure_ && !item.failure) {
+        if (!failure_) {
             attempt(item, &Pipeline::write_entries);
+            failure_ = item.failure;
         }
-        failure_ = failure_ ? failure_ : item.failure;
     }
 
     void write_entries(Item& item)
     {
         for (Entry const& entry : item.entries) {
-            entry.stored ? append(entry) : finish(*entry.output);
+            std::unique_lock lock = lock_outputs();
+            if (entry.ends_output) {
+                Scope const scope(events_, "commit");
+                entry.output->finish(result_);
+            } else if (!entry.is_done) {
+                Scope scope(events_, "write");
+                entry.output->append(entry.encoded, entry.outcome);
+                scope.count_bytes(entry.encoded.empty() ? 0 : entry.encoded.front().stored.size);
+                if (!entry.outcome.skipped.empty()) {
+                    warn("skipped " + entry.outcome.skipped);
+                }
+            }
+            lock.unlock();
+            if (job_.on_progress && !entry.ends_output) {
+                job_.on_progress(entry.progress);
+            }
         }
-    }
-
-    void append(Entry const& entry)
-    {
-        {
-            Scope scope(events_, "write");
-            entry.output->writer.append(entry.encoded);
-            scope.count_bytes(entry.encoded.front().stored.size);
-        }
-        ++result_.frames;
-        result_.rois += entry.rois;
-        if (job_.on_progress) {
-            job_.on_progress(entry.progress);
-        }
-    }
-
-    void finish(OpenOutput& output)
-    {
-        Scope const scope(events_, "commit");
-        auto record = nlohmann::json::parse(processor_.provenance());
-        record["frames"] = output.origins.size();
-        for (std::filesystem::path const& input : output.plan.inputs) {
-            record["inputs"].push_back(std::filesystem::absolute(input).lexically_normal().string());
-        }
-        commit_with_provenance(output.writer, output.plan.path, record);
-        result_.outputs.push_back(output.plan.path);
     }
 
     void write_dump()
@@ -289,26 +314,21 @@ class Pipeline {
     }
 
     Processor& processor_;
-    FileJob const& job_;
+    FileJob job_;
     EventSink* events_;
-    std::vector<OutputPlan> plans_;
+    JobSource source_;
     std::unique_ptr<ArchiveWriter> dump_;
     Taps taps_;
-
+    bool has_dumped_ = false;
     std::atomic<bool> failed_ = false;
 
-    // The first stage's own.
-    std::size_t next_plan_ = 0;
-    std::size_t next_input_ = 0;
-    std::shared_ptr<OpenOutput> output_;
-    std::optional<FrameReader> reader_;
-    int files_opened_ = 0;
-    int frames_read_ = 0;
-    int frames_before_file_ = 0;
+    std::mutex outputs_mutex_; ///< held while one is opened, written or sealed
+    std::vector<std::weak_ptr<JobOutput>> outputs_;
 
     // Those of a continuous readout's two serial stages.
-    ReadoutCutter cutter_{{}};
-    ReadoutSplicer splicer_{{}};
+    std::optional<ReadoutCutter> cutter_;
+    std::deque<std::pair<std::int64_t, std::int64_t>> wanted_; ///< the ticks of frames that are still to be written
+    std::optional<ReadoutSplicer> splicer_;
     std::deque<Entry> waiting_;
 
     // The last stage's own.

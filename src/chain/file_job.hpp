@@ -2,10 +2,12 @@
 
 #include "chain/processor.hpp"
 #include "io/frame_writer.hpp"
+#include "io/raw/channel_map.hpp"
 
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -20,10 +22,15 @@ struct Progress {
 struct FileJob {
     std::vector<std::filesystem::path> inputs;
     std::filesystem::path output; ///< a file for all the frames, or a folder for a file of each input's name
-    std::string tag;              ///< as FrameReader takes it
-    FrameFormat format;
-    bool continuous = false;    ///< all the frames, in order, are one unbroken readout
-    bool renumber = false;      ///< number each output's frames from 0, rather than refuse a number that recurs
+    std::string tag;              ///< as ReadOptions has these two
+    std::shared_ptr<raw::ChannelMap const> channel_map;
+    FrameFormat format;      ///< the job sets `anode_of`
+    bool continuous = false; ///< all the frames, in order, are one unbroken readout
+    bool renumber = false;   ///< number each output's frames from 0, rather than refuse a number that recurs
+    bool resume = false;     ///< go on from where the same job stopped
+    bool keep_going = false; ///< skip a frame that is refused
+    /// A request to stop returns once the partial outputs are closed. The job then ends with an Error.
+    std::stop_token stop;
     std::filesystem::path dump; ///< if given, an archive for the first frame's stage arrays
 
     /// Called after each frame, from one thread at a time.
@@ -33,11 +40,14 @@ struct FileJob {
 struct FileJobResult {
     std::vector<std::filesystem::path> outputs;
     int frames = 0;
+    int resumed_frames = 0; ///< of those, that an earlier job had written
     std::size_t rois = 0;
+    std::vector<std::string> skipped; ///< each with its place and cause
 };
 
 /// Reads, computes and writes at the same time, in order and in bounded memory. Each output appears only when it is
-/// whole, with its provenance beside it; those that were finished before a failure stay.
+/// whole, with its provenance beside it; those that were finished before a failure stay, and so do the
+/// finished frames of the others, as "OUT.partial".
 FileJobResult process_files(Processor& processor, FileJob const& job);
 
 } // namespace wirespeed

@@ -1,5 +1,6 @@
 #include "chain/outputs.hpp"
 
+#include "chain/journal.hpp"
 #include "chain/provenance.hpp"
 #include "core/check.hpp"
 #include "io/archive.hpp"
@@ -55,7 +56,9 @@ std::vector<OutputPlan> plan_outputs(std::vector<fs::path> const& inputs, fs::pa
 
     std::vector<fs::path> written = others;
     for (OutputPlan const& plan : plans) {
-        written.insert(written.end(), {plan.path, provenance_path(plan.path)});
+        check_container_name(plan.path);
+        written.insert(written.end(), {plan.path, provenance_path(plan.path), OutputFile::kept_path(plan.path),
+                                       OutputFile::kept_path(plan.path, Journal::suffix)});
     }
     check_distinct(inputs, written);
     if (is_folder && !fs::create_directories(output, error) && error) {

@@ -2,12 +2,14 @@
 
 #include "backend/devices.hpp"
 #include "chain/device_pool.hpp"
+#include "chain/masking.hpp"
 #include "chain/provenance.hpp"
 #include "chain/routing.hpp"
 #include "chain/windows.hpp"
 #include "core/check.hpp"
 #include "core/installation.hpp"
 #include "core/log.hpp"
+#include "core/masks.hpp"
 #include "core/recent_cache.hpp"
 
 #include <cmath>
@@ -104,10 +106,11 @@ class Processor::Implementation {
         std::once_flag warned;
         std::mutex planning;
         std::shared_ptr<AnodePlan const> plan;
-        RecentCache<int, Loaded> lengths{3}; ///< few padded lengths are fast, so many frames share one
+        RecentCache<std::pair<int, TickRatio>, Loaded> lengths{
+            3}; ///< few padded lengths are fast, so many frames share one
     };
 
-    std::shared_ptr<Backend> backend_for(int ident, int ticks, int device)
+    std::shared_ptr<Backend> backend_for(int ident, int ticks, TickRatio ratio, int device)
     {
         AnodeState& state = anodes_.at(ident);
         std::scoped_lock const lock(state.planning);
@@ -116,10 +119,10 @@ class Processor::Implementation {
             state.plan = std::make_shared<AnodePlan const>(
                 detector_, ident, options_.preset, parts_.model ? parts_.model->inputs : std::vector<NetworkInput>());
         }
-        int const length = state.plan->padded_length(ticks);
-        std::shared_ptr<Loaded> const loaded = state.lengths.get(length, [&] {
+        int const length = state.plan->padded_length(ticks, ratio);
+        std::shared_ptr<Loaded> const loaded = state.lengths.get({length, ratio}, [&] {
             Scope const scope(options_.events, "plan length");
-            return std::make_shared<Loaded>(Loaded{std::make_shared<Plan const>(state.plan, length)});
+            return std::make_shared<Loaded>(Loaded{std::make_shared<Plan const>(state.plan, length, ratio)});
         });
         std::shared_ptr<Backend>& backend = loaded->backends[device];
         if (!backend) {
@@ -129,41 +132,83 @@ class Processor::Implementation {
         return backend;
     }
 
-    void check(AnodeShare const& share, FrameInfo const& info)
+    /// A frame, checked and shared out among its anodes.
+    struct Admitted {
+        FrameInfo info; ///< with the channels that are known to be bad among its masks
+        TickRatio ratio;
+        std::vector<AnodeShare> shares;
+        std::vector<std::optional<DenseFrame>> copies; ///< that shares view
+    };
+
+    TickRatio tick_ratio(FrameInfo const& info) const
+    {
+        Electronics const& electronics = detector_.description().usual.electronics;
+        auto const matches = [&](double tick) { return std::abs(info.tick_ns / tick - 1) < 1e-6; };
+        if (!matches(electronics.tick) && !matches(electronics.recorded_tick())) {
+            refuse("its tick is {} ns, but that of the detector {} is {} ns{}", info.tick_ns,
+                   detector_.description().name, electronics.recorded_tick(),
+                   matches(512) ? " (for ProtoDUNE-HD's data, give --detector pdhd-data)" : "");
+        }
+        return matches(electronics.tick) ? TickRatio() : electronics.recording;
+    }
+
+    Admitted admit(FrameInfo const& info, Samples const& adc)
+    {
+        Admitted frame{info, tick_ratio(info), share_out(detector_, info, adc, options_.anode)};
+        std::int64_t rows = 0;
+        for (AnodeShare const& share : frame.shares) {
+            check_frame_size(rows += share.anode->rows(), frame.ratio.of(adc.ticks));
+            mask_known_faults(share, frame.info);
+        }
+        std::vector<MaskedSpan> const bad = bad_columns(frame.info, adc.ticks);
+        for (AnodeShare& share : frame.shares) {
+            frame.copies.push_back(silence(share, anodes_.at(share.anode->ident()).channels, bad, &devices_));
+            check_finite(share);
+        }
+        return frame;
+    }
+
+    /// Those that the description lists and, for a preset that looks for dead channels, those that are missing.
+    void mask_known_faults(AnodeShare const& share, FrameInfo& info)
     {
         int const ident = share.anode->ident();
-        double const tick = detector_.description().anode(ident).electronics.tick;
-        if (!(std::abs(info.tick_ns / tick - 1) < 1e-6)) {
-            refuse("its tick is {} ns, but that of the detector {} is {} ns", info.tick_ns,
-                   detector_.description().name, tick);
+        AnodeState& state = anodes_.at(ident);
+        bool const screens = detector_.description().anode(ident).preset(options_.preset).screening.has_value();
+        ChannelMask mask{std::string(bad_mask)};
+        for (std::size_t row = 0; row < state.channels.size(); ++row) {
+            if (detector_.description().bad_channels.contains(state.channels[row]) ||
+                (screens && share.source_rows[row] < 0)) {
+                mask.spans.push_back({state.channels[row], info.first_tick, info.first_tick + share.adc.ticks});
+            }
         }
-        check_finite(share);
+        if (join_spans(mask.spans); !mask.spans.empty()) {
+            add_masks(info.masks, {mask});
+        }
         if (int const missing = share.missing_channels(); missing > 0) {
-            std::call_once(anodes_.at(ident).warned, [&] {
+            std::call_once(state.warned, [&] {
                 warn(fmt::format("frame {} lacks {} of the {} channels of anode {}; missing channels count as silent",
                                  info.number, missing, share.anode->rows(), ident));
             });
         }
     }
 
-    ChargeFrame process_whole(AnodeShare const& share, Samples const& adc, Taps* taps)
+    ChargeFrame process_whole(AnodeShare const& share, Samples const& adc, TickRatio ratio, Taps* taps)
     {
         std::vector<std::int32_t> const& channels = anodes_.at(share.anode->ident()).channels;
         if (adc.ticks == 0) {
             return unpack({}, channels, 0);
         }
         DevicePool::Turn turn(devices_, adc.data);
-        std::shared_ptr<Backend> const backend = backend_for(share.anode->ident(), adc.ticks, turn.index());
+        std::shared_ptr<Backend> const backend = backend_for(share.anode->ident(), adc.ticks, ratio, turn.index());
         WorkspacePool::Lease const workspace = turn.borrow_workspace();
         backend->submit({adc, share.source_rows, options_.events, taps}, *workspace);
         PackedCharge const packed = backend->wait(*workspace);
         Scope const scope(options_.events, "unpack");
-        return unpack(packed, channels, adc.ticks);
+        return unpack(packed, channels, static_cast<int>(ratio.of(adc.ticks)));
     }
 
-    ChargeFrame process_in_windows(AnodeShare const& share, Taps* taps)
+    ChargeFrame process_in_windows(AnodeShare const& share, TickRatio ratio, Taps* taps)
     {
-        TickRatio const ratio;
         std::vector<Window> windows;
         for (WindowGrid grid(ratio); std::optional<Window> const window = grid.next(share.adc.ticks, true);) {
             windows.push_back(*window);
@@ -176,7 +221,7 @@ class Processor::Implementation {
                 Window const& window = windows[index];
                 Samples const adc =
                     share.adc.tick_range(static_cast<int>(window.first), static_cast<int>(window.end - window.first));
-                results[index] = process_whole(share, adc, index == 0 ? taps : nullptr);
+                results[index] = process_whole(share, adc, ratio, index == 0 ? taps : nullptr);
                 pieces[index] = kept_piece(results[index], window, ratio, 0, share.adc.ticks);
             }
         });
@@ -205,19 +250,26 @@ Processor::~Processor() = default;
 ChargeFrame Processor::process(FrameInfo const& info, Samples const& adc, Taps* taps)
 {
     Scope const scope(self_->options_.events, "frame");
+    auto const admitted = self_->admit(info, adc);
     std::vector<ChargeFrame> parts;
-    for (AnodeShare const& share : share_out(self_->detector_, info, adc, self_->options_.anode)) {
-        self_->check(share, info);
+    for (AnodeShare const& share : admitted.shares) {
         Taps* const wanted = parts.empty() ? taps : nullptr;
-        parts.push_back(adc.ticks > longest_whole_frame ? self_->process_in_windows(share, wanted)
-                                                        : self_->process_whole(share, share.adc, wanted));
+        parts.push_back(adc.ticks > longest_whole_frame
+                            ? self_->process_in_windows(share, admitted.ratio, wanted)
+                            : self_->process_whole(share, share.adc, admitted.ratio, wanted));
     }
     ChargeFrame frame = merge(std::move(parts));
-    std::vector<std::int32_t> channels = std::move(frame.info.channels);
-    frame.info = info;
-    frame.info.channels = std::move(channels);
-    frame.ticks = adc.ticks;
+    frame.ticks = static_cast<int>(admitted.ratio.of(adc.ticks));
+    FrameInfo const found = std::exchange(frame.info, resampled(admitted.info, adc.ticks, admitted.ratio));
+    frame.info.channels = found.channels;
+    add_masks(frame.info.masks, moved_masks(found.masks, 0, frame.ticks, frame.info.first_tick));
+    clear_masked(frame);
     return frame;
+}
+
+TickRatio Processor::check(FrameInfo const& info, Samples const& adc)
+{
+    return self_->admit(info, adc).ratio;
 }
 
 Options const& Processor::options() const
@@ -268,12 +320,16 @@ std::string Processor::provenance() const
     if (self_->parts_.model) {
         model = describe(self_->parts_.model->file);
         model["normalisation"] = self_->parts_.model->graph.normalises_per_image() ? "per image" : "fixed";
+        if (std::string const& conventions = self_->parts_.model->conventions; !conventions.empty()) {
+            model["conventions"] = json::parse(conventions);
+        }
         model["precision_bits"] = device().network_bits();
     }
     json record = describe(self_->detector_);
     record.update({{"anode", options.anode ? json(*options.anode) : json()},
                    {"preset", options.preset},
                    {"model", model},
+                   {"precision", options.precision == Precision::fp32 ? "fp32" : "auto"},
                    {"device", {{"name", device_names()}, {"product", device().product()}}},
                    {"threads", threads().count()}});
     return to_text(record);

@@ -36,9 +36,13 @@ class Processor {
     ~Processor();
 
     /// The result has every channel of each anode that was processed. A channel that `adc` lacks counts as silent.
+    /// So do samples under the mask "bad", and they have no charge in the result, whose masks include those found.
     /// \param adc   one row for each of `info.channels`, in any order; fastest from `host_memory()`
     /// \param taps  if given, receives the stage arrays of the first anode (and window, in a long frame)
     ChargeFrame process(FrameInfo const& info, Samples const& adc, Taps* taps = nullptr);
+
+    /// Refuses what `process` would refuse in a frame, and says how it would be resampled.
+    TickRatio check(FrameInfo const& info, Samples const& adc);
 
     Options const& options() const;
     Detector const& detector() const;

@@ -2,6 +2,7 @@
 
 #include "backend/mask.hpp"
 #include "core/check.hpp"
+#include "core/masks.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -16,10 +17,11 @@ struct RowContent {
     std::int32_t channel;
     std::span<Roi const> rois;
     std::span<float const> charge;
+    float threshold;
 };
 
-void list_rows(std::vector<std::int32_t> const& channels, std::span<Roi const> rois, float const* charge,
-               std::vector<RowContent>& rows)
+void list_rows(std::vector<std::int32_t> const& channels, std::vector<float> const& thresholds,
+               std::span<Roi const> rois, float const* charge, std::vector<RowContent>& rows)
 {
     for (int row = 0; row < std::ssize(channels); ++row) {
         std::size_t count = 0;
@@ -27,7 +29,7 @@ void list_rows(std::vector<std::int32_t> const& channels, std::span<Roi const> r
         for (; count < rois.size() && rois[count].row == row; ++count) {
             samples += rois[count].ticks;
         }
-        rows.push_back({channels[row], rois.first(count), {charge, samples}});
+        rows.push_back({channels[row], rois.first(count), {charge, samples}, thresholds[row]});
         rois = rois.subspan(count);
         charge += samples;
     }
@@ -45,6 +47,7 @@ ChargeFrame in_channel_order(std::vector<RowContent> rows, int ticks)
         }
         frame.charge.insert(frame.charge.end(), row.charge.begin(), row.charge.end());
         frame.info.channels.push_back(row.channel);
+        frame.thresholds.push_back(row.threshold);
     }
     return frame;
 }
@@ -134,12 +137,25 @@ void check_finite(AnodeShare const& share)
 ChargeFrame unpack(PackedCharge const& packed, std::vector<std::int32_t> const& row_channels, int ticks)
 {
     std::vector<Roi> rois;
+    std::vector<float> thresholds(row_channels.size());
+    std::map<std::string_view, std::vector<MaskedSpan>> found;
     for (int row = 0; row < packed.rois.rows(); ++row) {
+        auto const [threshold, status] = packed.reports[row];
+        thresholds[row] = status == rules::row_live ? threshold : 0;
+        if (status == rules::row_dead || status == rules::row_noisy) {
+            found[bad_mask].push_back({row_channels[row], 0, ticks});
+            found[status == rules::row_dead ? "dead" : "noisy"].push_back({row_channels[row], 0, ticks});
+        }
         for_each_roi(packed.rois[row], ticks, [&](int first, int end) { rois.push_back({row, first, end - first}); });
     }
     std::vector<RowContent> rows;
-    list_rows(row_channels, rois, packed.charge, rows);
-    return in_channel_order(std::move(rows), ticks);
+    list_rows(row_channels, thresholds, rois, packed.charge, rows);
+    ChargeFrame frame = in_channel_order(std::move(rows), ticks);
+    for (auto& [name, spans] : found) {
+        join_spans(spans);
+        frame.info.masks.push_back({std::string(name), spans});
+    }
+    return frame;
 }
 
 ChargeFrame merge(std::vector<ChargeFrame> parts)
@@ -148,10 +164,14 @@ ChargeFrame merge(std::vector<ChargeFrame> parts)
         return parts.empty() ? ChargeFrame() : std::move(parts.front());
     }
     std::vector<RowContent> rows;
+    std::vector<ChannelMask> masks;
     for (ChargeFrame const& part : parts) {
-        list_rows(part.info.channels, part.rois, part.charge.data(), rows);
+        add_masks(masks, part.info.masks);
+        list_rows(part.info.channels, part.thresholds, part.rois, part.charge.data(), rows);
     }
-    return in_channel_order(std::move(rows), parts.front().ticks);
+    ChargeFrame whole = in_channel_order(std::move(rows), parts.front().ticks);
+    whole.info.masks = std::move(masks);
+    return whole;
 }
 
 } // namespace wirespeed

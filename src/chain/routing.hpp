@@ -26,7 +26,8 @@ std::vector<AnodeShare> share_out(Detector const& detector, FrameInfo const& inf
 /// Refuses a NaN or an infinity, naming its channel and tick.
 void check_finite(AnodeShare const& share);
 
-/// One anode's result, with its rows in the order of their channels. Only the channels are set in its `info`.
+/// One anode's result, with its rows in the order of their channels. Its `info` has only those, and the masks "bad",
+/// "dead" and "noisy" if the back end found such rows.
 ChargeFrame unpack(PackedCharge const& packed, std::vector<std::int32_t> const& row_channels, int ticks);
 
 /// The rows of all the parts, in the order of their channels.

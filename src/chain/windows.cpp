@@ -1,5 +1,7 @@
 #include "chain/windows.hpp"
 
+#include "core/masks.hpp"
+
 #include <algorithm>
 
 namespace wirespeed {
@@ -52,8 +54,17 @@ ChargeFrame splice(std::span<Piece const> pieces)
     std::vector<Cursor> cursors;
     for (Piece const& piece : pieces) {
         cursors.push_back({piece.frame->rois, piece.frame->charge.data()});
+        add_masks(whole.info.masks,
+                  moved_masks(piece.frame->info.masks, piece.first, piece.end, whole.ticks - piece.first));
         whole.ticks += piece.end - piece.first;
     }
+    for (ChannelMask& mask : whole.info.masks) {
+        join_spans(mask.spans);
+    }
+    std::erase_if(whole.info.masks, [](ChannelMask const& mask) { return mask.spans.empty(); });
+    whole.thresholds = std::ranges::max_element(pieces, {}, [](Piece const& piece) {
+                           return piece.end - piece.first;
+                       })->frame->thresholds;
     auto const add = [&](Roi roi, float const* charge) {
         if (Roi* const last = whole.rois.empty() ? nullptr : &whole.rois.back();
             last != nullptr && last->row == roi.row && last->first_tick + last->ticks == roi.first_tick) {

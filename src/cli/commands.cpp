@@ -19,6 +19,9 @@ CLI::App& add_command(CLI::App& program, std::string const& name, std::string co
         Answer const answer = run();
         fmt::print("{}\n",
                    *as_json ? answer.json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) : answer.text);
+        if (!answer.refusal.empty()) {
+            refuse("{}", answer.refusal);
+        }
     });
     return command;
 }
@@ -51,6 +54,23 @@ CLI::Option* add_size(CLI::App& command, std::string const& name, std::optional<
         bytes = static_cast<std::size_t>(std::min(std::stod(parts[1]) * std::pow(base, power), 1e18));
     };
     return command.add_option_function<std::string>(name, parse, help)->type_name("SIZE");
+}
+
+void add_channel_map_option(CLI::App& command, std::shared_ptr<raw::ChannelMap const>& map)
+{
+    auto const read = [&map](std::string const& name) {
+        map = std::make_shared<raw::ChannelMap const>(raw::read_channel_map(name));
+    };
+    command
+        .add_option_function<std::string>("--channel-map", read,
+                                          "For DUNE's raw HDF5 files; sought on WIRECELL_PATH too")
+        ->type_name("FILE");
+}
+
+std::stop_source& termination()
+{
+    static auto& source = *new std::stop_source; // never destroyed, since a signal may come during the exit
+    return source;
 }
 
 void add_chain_options(CLI::App& command, Options& options)

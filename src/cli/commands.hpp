@@ -1,6 +1,7 @@
 #pragma once
 
 #include "chain/processor.hpp"
+#include "io/raw/channel_map.hpp"
 #include "sim/score.hpp"
 
 #include <CLI/App.hpp>
@@ -11,6 +12,7 @@
 
 #include <functional>
 #include <map>
+#include <stop_token>
 #include <string>
 
 /// Commands only parse and call.
@@ -20,6 +22,7 @@ namespace wirespeed::cli {
 struct Answer {
     std::string text;
     nlohmann::ordered_json json; ///< with units in the key names
+    std::string refusal;         ///< if not empty, the command ends with this as bad input, once it has answered
 };
 
 /// Adds a command with a `--json` flag, which chooses the form in which its answer goes to standard output.
@@ -61,7 +64,11 @@ CLI::Option* add_size(CLI::App& command, std::string const& name, std::optional<
 /// An empty `detector` means that it is taken from the files' provenance.
 CLI::Option* add_detector_option(CLI::App& command, std::string& detector);
 CLI::Option* add_threads_option(CLI::App& command, int& threads);
+void add_channel_map_option(CLI::App& command, std::shared_ptr<raw::ChannelMap const>& map);
 void add_chain_options(CLI::App& command, Options& options);
+
+/// SIGTERM, SIGINT and SIGHUP ask this to stop, and end the program once its callbacks have returned.
+std::stop_source& termination();
 
 /// "1 frame", "2 frames".
 std::string counted(std::size_t count, std::string const& noun);

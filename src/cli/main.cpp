@@ -3,6 +3,8 @@
 #include "core/installation.hpp"
 #include "io/file.hpp"
 
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
 #include <thread>
@@ -13,7 +15,8 @@ namespace {
 constexpr int failure = 1;
 constexpr int bad_input = 2;
 
-/// Has the signals that end a job remove its partial files first. A thread waits for them, since a handler may not
+/// Has the signals that end a job close or remove its partial files first.
+/// A thread waits for them, since a handler may not
 /// take locks. Call it before any other thread starts.
 void clean_up_on_signals()
 {
@@ -29,6 +32,7 @@ void clean_up_on_signals()
     std::thread([signals] {
         int number = 0;
         if (sigwait(&signals, &number) == 0) {
+            termination().request_stop();
             discard_partial_outputs();
             pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
             std::raise(number);
@@ -62,6 +66,9 @@ int run(int argc, char** argv)
 
 int report(char const* message, int status)
 {
+    while (termination().stop_requested()) { // the signal is about to end the program, with its own status
+        pause();
+    }
     std::fprintf(stderr, "wirespeed: error: %s\n", message);
     return status;
 }

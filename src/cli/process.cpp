@@ -29,6 +29,7 @@ Answer process(Arguments const& arguments)
     }
 
     Processor processor(options);
+    job.stop = termination().get_token();
     ProgressBar bar;
     job.on_progress = [&](Progress const& progress) { bar.show(progress.frames, progress.total); };
     FileJobResult const result = process_files(processor, job);
@@ -42,9 +43,14 @@ Answer process(Arguments const& arguments)
                         counted(result.rois, "ROI"), seconds, processor.device_names()),
             {{"outputs", std::vector<std::string>(result.outputs.begin(), result.outputs.end())},
              {"frames", result.frames},
+             {"resumed_frames", result.resumed_frames},
+             {"skipped", result.skipped},
              {"rois", result.rois},
              {"device", processor.device_names()},
-             {"elapsed_s", seconds}}};
+             {"elapsed_s", seconds}},
+            result.skipped.empty() ? ""
+                                   : fmt::format("{} skipped; the first is {}", counted(result.skipped.size(), "frame"),
+                                                 result.skipped.front())};
 }
 
 } // namespace
@@ -53,7 +59,7 @@ void add_process(CLI::App& program)
 {
     auto const given = std::make_shared<Arguments>();
     CLI::App& command = add_command(program, "process", "Turn ADC frames into charge", [=] { return process(*given); });
-    command.add_option("inputs", given->job.inputs, "Frame files: .npz, or .tar with any compression")
+    command.add_option("inputs", given->job.inputs, "Frame files (.npz, or .tar with any compression), or raw HDF5")
         ->type_name("FILE")
         ->required();
     command.add_option("-o,--output", given->job.output, "One file for all frames, or a folder for a file per input")
@@ -61,6 +67,15 @@ void add_process(CLI::App& program)
         ->required();
     command.add_option("--tag", given->job.tag, "Which of a frame's arrays to read, if it has several")
         ->type_name("TAG");
+    add_channel_map_option(command, given->job.channel_map);
+    command
+        .add_option("--out-tag", given->job.format.tags,
+                    "The tags to write; gauss, wiener and dnnsp get the anode's number [*]")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("LIST");
+    command.add_flag("--resume", given->job.resume, "Go on from the last frame that the same job finished");
+    command.add_flag("--keep-going", given->job.keep_going, "Skip a bad frame, name it, and exit with 2 at the end");
     command.add_flag("--sparse", given->job.format.is_sparse, "Write only the ROIs, for NumPy and our own commands");
     command.add_flag("--continuous", given->job.continuous, "The frames are one unbroken readout");
     command.add_flag("--renumber", given->job.renumber, "Number the frames of each output from 0");

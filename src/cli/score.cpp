@@ -30,6 +30,7 @@ void add_score(CLI::App& program)
     command.add_option("result", job->result, "Charge frames")->type_name("FILE")->required();
     command.add_option("truth", job->truth, "The true charge of the same events")->type_name("FILE")->required();
     command.add_option("--tag", job->tag, "Which of the result's arrays to read, if it has several")->type_name("TAG");
+    command.add_flag("--live", job->only_live, "Leave out the channels that the result masks as bad");
     add_detector_option(command, job->detector);
 }
 

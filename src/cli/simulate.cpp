@@ -39,7 +39,13 @@ void add_simulate(CLI::App& program)
     command.add_option("--seed", job->seed, "For the events and the noise")->type_name("N")->capture_default_str();
     add_number(command, "--noise-scale", job->noise_scale, 0, 1000, "Scales the noise; 0 for none");
     add_number(command, "--dead-fraction", job->dead_fraction, 0, 1, "This share of the channels gives no signal");
-    add_number(command, "--ticks", job->ticks, 1, 10'000'000, "The length of a frame [the detector's]");
+    add_number(command, "--noisy-fraction", job->noisy_fraction, 0, 1, "This share has ten times the noise");
+    add_number(command, "--coherent-noise", job->coherent_scale, 0, 1000,
+               "Noise that a board's channels share; 1 is as large as their own");
+    command.add_flag_callback(
+        "--no-resampling", [=] { job->is_resampled = false; },
+        "Digitise at the truth's tick, even if the hardware has another");
+    add_number(command, "--ticks", job->ticks, 1, 400'000, "The length of a frame [the detector's]");
     command
         .add_option_function<double>(
             "--start-us", [=](double time) { job->start_time = time * units::us; },

@@ -2,6 +2,7 @@
 
 #include "core/matrix.hpp"
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -10,13 +11,13 @@
 
 namespace wirespeed {
 
-/// Ticks of one channel that are not to be trusted.
+/// Ticks of one channel that are not to be trusted. They count as `first_tick` does, not from the first column.
 struct MaskedSpan {
     std::int32_t channel;
     std::int32_t first_tick;
     std::int32_t end_tick; ///< one past the last
 
-    bool operator==(MaskedSpan const&) const = default;
+    auto operator<=>(MaskedSpan const&) const = default;
 };
 
 struct ChannelMask {
@@ -85,8 +86,9 @@ struct Roi {
 struct ChargeFrame {
     FrameInfo info; ///< its channels ascend
     int ticks = 0;
-    std::vector<Roi> rois;     ///< ordered by row, then by tick
-    std::vector<float> charge; ///< electrons per tick: the samples of `rois`, one after another
+    std::vector<Roi> rois;         ///< ordered by row, then by tick
+    std::vector<float> charge;     ///< electrons per tick: the samples of `rois`, one after another
+    std::vector<float> thresholds; ///< electrons per tick: where each row's first ROIs were cut; or empty
 
     int rows() const { return static_cast<int>(info.channels.size()); }
 

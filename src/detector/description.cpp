@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
+#include <numeric>
 #include <set>
 
 namespace wirespeed {
@@ -33,9 +35,23 @@ fs::path locate(std::string const& name)
     return name;
 }
 
+TickRatio parse_recording(Setting const& given)
+{
+    if (!given.has("recorded_tick_ns")) {
+        return {};
+    }
+    double const recorded = granule_ticks * given["tick_ns"].positive() / given["recorded_tick_ns"].positive();
+    if (recorded != std::trunc(recorded) || recorded > granule_ticks) {
+        given["recorded_tick_ns"].reject("tick_ns or more, and a whole number of them must last as long as 128 ticks");
+    }
+    int const common = std::gcd(static_cast<int>(recorded), granule_ticks);
+    return {static_cast<int>(recorded) / common, granule_ticks / common};
+}
+
 Electronics parse_electronics(Setting const& given)
 {
-    given.allow({"gain_mv_per_fc", "postgain", "shaping_us", "tick_ns", "adc_bits", "adc_low_v", "adc_high_v"});
+    given.allow({"gain_mv_per_fc", "postgain", "shaping_us", "tick_ns", "recorded_tick_ns", "adc_bits", "adc_low_v",
+                 "adc_high_v"});
     double const low = given["adc_low_v"].number();
     if (given["adc_high_v"].number() <= low) {
         given["adc_high_v"].reject("above adc_low_v");
@@ -44,6 +60,7 @@ Electronics parse_electronics(Setting const& given)
                     units::femtocoulomb,
             .shaping = given["shaping_us"].positive() * units::us,
             .tick = given["tick_ns"].positive(),
+            .recording = parse_recording(given),
             .adc_bits = given["adc_bits"].integer(1, 15),
             .adc_low = low * units::volt,
             .adc_high = given["adc_high_v"].number() * units::volt};
@@ -101,6 +118,12 @@ WireStack parse_stack(Setting const& given)
     return stack;
 }
 
+BoardLayout parse_boards(Setting const& plane)
+{
+    plane.allow({"channels", "offset"});
+    return {plane["channels"].integer(2, BoardLayout::most_channels), plane["offset"].integer(0, most_channels)};
+}
+
 AnodeDescription parse_anode(Setting const& anode)
 {
     AnodeDescription parsed{.electronics = parse_electronics(anode["electronics"])};
@@ -109,8 +132,20 @@ AnodeDescription parse_anode(Setting const& anode)
     } else {
         parsed.field_response = parse_stack(anode["field_response"]);
     }
+    if (anode.has("boards")) {
+        Setting const boards = anode["boards"].allow({"U", "V", "W"});
+        parsed.boards = {parse_boards(boards["U"]), parse_boards(boards["V"]), parse_boards(boards["W"])};
+    }
+    Electronics const& chip = parsed.electronics;
     for (std::string const& name : anode["presets"].keys()) {
-        parsed.presets[name] = parse_preset(anode["presets"][name]);
+        parsed.presets[name] =
+            parse_preset(anode["presets"][name], chip.gain * std::exp2(chip.adc_bits) / (chip.adc_high - chip.adc_low));
+        if (parsed.presets[name].coherent_removal && !parsed.boards) {
+            refuse("the preset {} removes coherent noise, so the description needs \"boards\"", name);
+        }
+    }
+    if (anode.has("simulation")) {
+        parsed.simulation = parse_simulation(anode["simulation"]);
     }
     return parsed;
 }
@@ -127,20 +162,27 @@ int parse_ident(std::string const& key)
 
 Description parse_root(Setting const& root)
 {
-    root.allow({"name", "wires", "field_response", "electronics", "presets", "anodes", "simulation"});
+    root.allow({"name", "wires", "field_response", "electronics", "boards", "bad_channels", "presets", "anodes",
+                "simulation"});
     Description parsed{.name = root["name"].text(), .json = root.to_json(), .usual = parse_anode(root)};
     if (root["wires"].is_text()) {
         parsed.wires = root["wires"].text();
     } else {
         parsed.wires = parse_wound_anodes(root["wires"]);
     }
-    if (root.has("simulation")) {
-        parsed.simulation = parse_simulation(root["simulation"]);
+    for (Setting const& channel : root.has("bad_channels") ? root["bad_channels"].items() : std::vector<Setting>()) {
+        parsed.bad_channels.insert(channel.integer(0, most_channels));
     }
     for (std::string const& key : root.has("anodes") ? root["anodes"].keys() : std::vector<std::string>()) {
         Setting const changes = root["anodes"][key];
-        changes.allow({"field_response", "electronics", "presets"});
-        parsed.exceptions[parse_ident(key)] = parse_anode(root.patched(changes));
+        changes.allow({"field_response", "electronics", "boards", "presets", "simulation"});
+        if (!parsed.exceptions.emplace(parse_ident(key), parse_anode(root.patched(changes))).second) {
+            refuse("\"anodes\" names anode {} twice", parse_ident(key));
+        }
+        if (changes.has("electronics") &&
+            (changes["electronics"].has("tick_ns") || changes["electronics"].has("recorded_tick_ns"))) {
+            refuse("anode {} has a tick of its own, but a frame has one for all its anodes", key);
+        }
     }
     return parsed;
 }

@@ -3,12 +3,14 @@
 #include "detector/electronics.hpp"
 #include "detector/electrostatics.hpp"
 #include "detector/preset.hpp"
+#include "detector/rows.hpp"
 #include "detector/simulation_settings.hpp"
 #include "detector/wrapped_anode.hpp"
 
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -19,7 +21,9 @@ namespace wirespeed {
 struct AnodeDescription {
     std::variant<std::string, WireStack> field_response; ///< a data file, or what to compute it from
     Electronics electronics;
+    std::optional<PerPlane<BoardLayout>> boards;
     std::map<std::string, Preset> presets;
+    std::optional<SimulationSettings> simulation;
 
     Preset const& preset(std::string const& name) const;
 };
@@ -33,7 +37,7 @@ struct Description {
     std::variant<std::string, std::vector<WrappedAnode>> wires; ///< a data file, or the plans to wind them from
     AnodeDescription usual;
     std::map<int, AnodeDescription> exceptions; ///< by anode ident
-    std::optional<SimulationSettings> simulation;
+    std::set<int> bad_channels;
 
     AnodeDescription const& anode(int ident) const;
 };

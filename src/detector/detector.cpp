@@ -47,7 +47,7 @@ Detector::Detector(Description description, Needs needs) : description_(std::mov
     for (Anode const& each : anodes_) {
         auto const* const file = std::get_if<std::string>(&description_.anode(each.ident()).field_response);
         if (file != nullptr && needs == Needs::responses) {
-            find(*file);
+            identify(*file);
         }
     }
 }
@@ -99,20 +99,20 @@ FieldResponse const& Detector::field_response(int ident) const
         auto const compute = [&] { return cached_field_response(*stack); };
         return responses_.emplace_back(source, in_context(description_.path.string(), compute)).second;
     }
-    FileIdentity const file = identify_file(find(std::get<std::string>(source)));
-    responses_.emplace_back(source, cached_field_response(file));
-    files_.push_back(file);
-    return responses_.back().second;
+    return responses_.emplace_back(source, cached_field_response(identify(std::get<std::string>(source)))).second;
 }
 
 PerPlane<std::vector<NoiseSpectrum>> Detector::noise_spectra(std::string const& name) const
 {
-    std::filesystem::path const path = find(name);
     std::scoped_lock const lock(mutex_);
-    if (std::ranges::count(files_, path, &FileIdentity::path) == 0) {
-        files_.push_back(identify_file(path));
-    }
-    return read_noise_spectra(path);
+    return read_noise_spectra(identify(name).path);
+}
+
+FileIdentity Detector::identify(std::string const& name) const
+{
+    std::filesystem::path const path = find(name);
+    auto const known = std::ranges::find(files_, path, &FileIdentity::path);
+    return known != files_.end() ? *known : files_.emplace_back(identify_file(path));
 }
 
 std::vector<FileIdentity> Detector::files() const

@@ -54,11 +54,13 @@ class Detector {
 
     PerPlane<std::vector<NoiseSpectrum>> noise_spectra(std::string const& name) const;
 
-    /// The data files that have been read so far.
+    /// The wires, the responses that are needed, and any other data file that has been read.
     std::vector<FileIdentity> files() const;
 
   private:
     void index_channels(int position);
+    /// Adds it to `files()`. The mutex must be held.
+    FileIdentity identify(std::string const& name) const;
     std::filesystem::path find(std::string const& name) const;
 
     Description description_;

@@ -33,6 +33,24 @@ Rebaselining parse_rebaselining(Setting const& rule)
     return {.anchor_slices = rule["anchor_slices"].integer(0, 1000), .clips_negative = rule["clips_negative"].flag()};
 }
 
+Screening parse_screening(Setting const& given)
+{
+    given.allow({"dead_below", "noisy_above"});
+    return {static_cast<float>(given["dead_below"].number(0, 1)),
+            static_cast<float>(given["noisy_above"].number(1, 1e9))};
+}
+
+CoherentRemoval parse_removal(Setting const& given, double counts_per_electron)
+{
+    given.allow({"protection_sigmas", "least_protection_electrons", "most_protection_electrons", "protection_ticks"});
+    double const least = given["least_protection_electrons"].number(0, 1e9);
+    return {.protection_sigmas = static_cast<float>(given["protection_sigmas"].positive()),
+            .least_protection = static_cast<float>(least * counts_per_electron),
+            .most_protection =
+                static_cast<float>(given["most_protection_electrons"].number(least, 1e9) * counts_per_electron),
+            .protection_ticks = given["protection_ticks"].integer(0, 1000)};
+}
+
 PlanePreset parse_plane(Setting const& plane)
 {
     plane.allow({"wire_filter_sigma", "filters", "threshold", "rois", "rebaselining"});
@@ -66,16 +84,20 @@ bool Preset::uses_network() const
     return std::ranges::count(planes, RoiSource::network, &PlanePreset::rois) > 0;
 }
 
-Preset parse_preset(Setting const& preset)
+Preset parse_preset(Setting const& preset, double counts_per_electron)
 {
     preset.allow({"delay_us", "bandwidth_mhz", "spng_response_slips", "cell_offset_pitches", "tight_rebin", "model",
-                  "U", "V", "W"});
+                  "screening", "coherent_removal", "U", "V", "W"});
     return {.delay = preset["delay_us"].number(-1000, 1000) * units::us,
             .bandwidth = preset["bandwidth_mhz"].positive() * units::megahertz,
             .spng_response_slips = preset["spng_response_slips"].flag(),
             .cell_offset = preset["cell_offset_pitches"].number(-1, 1),
             .tight_rebin = parse_rebin(preset["tight_rebin"]),
             .planes = {parse_plane(preset["U"]), parse_plane(preset["V"]), parse_plane(preset["W"])},
+            .screening = preset.has("screening") ? std::optional(parse_screening(preset["screening"])) : std::nullopt,
+            .coherent_removal = preset.has("coherent_removal")
+                                    ? std::optional(parse_removal(preset["coherent_removal"], counts_per_electron))
+                                    : std::nullopt,
             .model = preset.has("model") ? preset["model"].text() : ""};
 }
 

@@ -5,6 +5,7 @@
 #include "io/settings.hpp"
 
 #include <map>
+#include <optional>
 #include <string>
 
 namespace wirespeed {
@@ -37,11 +38,14 @@ struct Preset {
     double cell_offset = 0;          ///< pitches
     Rebin tight_rebin = Rebin::mean; ///< of "wiener"
     PerPlane<PlanePreset> planes;
+    std::optional<Screening> screening;
+    std::optional<CoherentRemoval> coherent_removal;
     std::string model; ///< the shipped network that serves unless another is named; empty for none
 
     bool uses_network() const;
 };
 
-Preset parse_preset(Setting const& preset);
+/// \param counts_per_electron  the height of a collected electron's pulse
+Preset parse_preset(Setting const& preset, double counts_per_electron);
 
 } // namespace wirespeed

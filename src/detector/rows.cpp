@@ -1,8 +1,10 @@
 #include "detector/rows.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/check.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
 
 namespace wirespeed {
@@ -82,6 +84,19 @@ PerPlane<PlaneRows> arrange_rows(AnodeWires const& anode)
         first_row += planes[plane].rows();
     }
     return planes;
+}
+
+std::vector<std::vector<int>> rows_by_board(PlaneRows const& plane, BoardLayout layout)
+{
+    std::vector<int> rows(plane.rows());
+    std::iota(rows.begin(), rows.end(), 0);
+    std::ranges::sort(rows, {}, [&](int row) { return plane.channels[row]; });
+    std::ranges::rotate(rows, rows.begin() + layout.offset % plane.rows());
+    std::vector<std::vector<int>> boards(divide_up(plane.rows(), layout.channels));
+    for (int index = 0; index < plane.rows(); ++index) {
+        boards[index / layout.channels].push_back(rows[index]);
+    }
+    return boards;
 }
 
 } // namespace wirespeed

@@ -27,6 +27,17 @@ struct PlaneRows {
     int rows() const { return static_cast<int>(channels.size()); }
 };
 
+/// How a plane's channels share front-end boards, and so pick up the same noise.
+struct BoardLayout {
+    static constexpr int most_channels = 128;
+
+    int channels; ///< consecutive ones on each board
+    int offset;   ///< of a board's first channel from the plane's; those before it join the last board
+};
+
+/// The rows on each board.
+std::vector<std::vector<int>> rows_by_board(PlaneRows const& plane, BoardLayout layout);
+
 /// A wrapped plane is one ring. Any other has a group for each face.
 PerPlane<PlaneRows> arrange_rows(AnodeWires const& anode);
 

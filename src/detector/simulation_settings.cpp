@@ -42,8 +42,8 @@ ParametricNoise parse_noise(Setting const& noise)
 SimulationSettings parse_simulation(Setting const& given)
 {
     given.allow({"volumes", "drift_speed_mm_per_us", "longitudinal_diffusion_cm2_per_s",
-                 "transverse_diffusion_cm2_per_s", "lifetime_ms", "start_us", "ticks", "slip_ticks", "baselines_v",
-                 "noise", "truth_blur_ticks", "truth_blur_pitches"});
+                 "transverse_diffusion_cm2_per_s", "lifetime_ms", "start_us", "ticks", "slip_ticks", "rc_ms",
+                 "baselines_v", "noise", "truth_blur_ticks", "truth_blur_pitches"});
     constexpr double diffusion_unit = units::cm * units::cm / units::s;
     SimulationSettings parsed{
         .drift_speed = given["drift_speed_mm_per_us"].positive() * units::mm / units::us,
@@ -58,6 +58,9 @@ SimulationSettings parse_simulation(Setting const& given)
         .truth_blur_pitches = per_plane(given["truth_blur_pitches"], 0, 100)};
     for (Setting const& volume : given["volumes"].items()) {
         parsed.volumes.push_back(parse_volume(volume));
+    }
+    for (Setting const& time : given.has("rc_ms") ? given["rc_ms"].items() : std::vector<Setting>()) {
+        parsed.rc_times.push_back(time.number(0.01, 1e6) * units::ms);
     }
     if (parsed.volumes.empty()) {
         given["volumes"].reject("one or more volumes");

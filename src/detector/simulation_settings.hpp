@@ -35,6 +35,7 @@ struct SimulationSettings {
     double start_time = 0;
     int ticks = 0;
     double slip_ticks = 0;                            ///< by which pulses have come to be early at the end of a frame
+    std::vector<double> rc_times;                     ///< ns, of each coupling capacitor
     PerPlane<double> baselines{};                     ///< voltages
     std::variant<std::string, ParametricNoise> noise; ///< or a data file of spectra
 

@@ -3,6 +3,21 @@
 /// The parts of a preset that kernels take as arguments.
 namespace wirespeed {
 
+/// Finds dead and noisy rows, by their noise as a multiple of what is typical of their plane in the frame.
+struct Screening {
+    float dead_below = 0;
+    float noisy_above = 0;
+};
+
+/// Subtracts from each row its share of the median of its board's rows. Where that median strays, signal is likely,
+/// and a straight line stands in for it.
+struct CoherentRemoval {
+    float protection_sigmas = 0; ///< how far the median must stray,
+    float least_protection = 0;  ///< but within these ADC counts
+    float most_protection = 0;
+    int protection_ticks = 0; ///< bridged on either side of it
+};
+
 /// How a row's noise is judged from its slices.
 enum class NoiseEstimator {
     deviation, ///< the standard deviation, signal included; the threshold counts from zero

@@ -2,6 +2,7 @@
 
 #include "core/buffer.hpp"
 #include "io/content.hpp"
+#include "io/file.hpp"
 
 #include <cstdint>
 #include <filesystem>
@@ -20,6 +21,7 @@ struct Member {
 
     /// Gives the content. Call it once, from any thread, even after the reader is gone.
     std::function<Buffer()> load;
+    std::uint64_t held_bytes = 0; ///< if the content is in memory already
 };
 
 class ArchiveReader {
@@ -32,6 +34,9 @@ class ArchiveReader {
     /// True if `next` has to decompress each member into memory to get past it, as in a compressed tar.
     virtual bool is_stream() const = 0;
 };
+
+/// Refuses a size beyond the limit for a member.
+void check_member_size(std::uint64_t size);
 
 /// Tells the container by the file's content. Errors give the cause without the path.
 /// \param memory  holds the members' content
@@ -47,9 +52,16 @@ struct PackedMember {
     bool is_deflated = false;
 };
 
+/// A place between two members.
+struct ArchiveMark {
+    std::uint64_t members = 0;
+    std::uint64_t bytes = 0; ///< of the file; it means nothing in a compressed tar
+};
+
 /// Writes an archive that Wire-Cell reads. It appears on `commit`, and its bytes depend on its members alone.
 class ArchiveWriter {
   public:
+    explicit ArchiveWriter(std::unique_ptr<OutputFile> file) : file_(std::move(file)) {}
     virtual ~ArchiveWriter() = default;
 
     /// Thread-safe.
@@ -60,12 +72,40 @@ class ArchiveWriter {
         return pack(std::move(name), Content::of(std::move(content)), true);
     }
 
-    virtual void append(PackedMember const& member) = 0;
-    virtual void commit() = 0;
+    void append(PackedMember const& member);
+    ArchiveMark mark() const { return {members_, file_->size()}; }
+
+    /// Ends the archive, but leaves it under its partial name.
+    virtual void close() = 0;
+    void commit();
+
+    OutputFile& file() { return *file_; }
+
+  protected:
+    virtual void write(PackedMember const& member) = 0;
+
+    std::uint64_t members_ = 0;
+
+  private:
+    std::unique_ptr<OutputFile> file_;
 };
 
 /// Tells the container by the name: .npz or .zip; .tar, plain or with .gz, .bz2, .xz or .zst, or their short forms.
 std::unique_ptr<ArchiveWriter> create_archive(std::filesystem::path const& path);
+
+struct ResumedArchive {
+    std::unique_ptr<ArchiveWriter> writer;
+    std::size_t marks_reached;
+};
+
+/// The same, in a file that outlives a failure. It goes on from the last of `marks` that the file still reaches.
+ResumedArchive resume_archive(std::filesystem::path const& path, std::span<ArchiveMark const> marks);
+
+/// Refuses a name that `create_archive` would.
+void check_container_name(std::filesystem::path const& path);
+
+/// Whether `resume_archive` has to copy all that it keeps.
+bool is_compressed_as_a_whole(std::filesystem::path const& path);
 
 /// The ending of `path` that names a container, such as ".tar.gz"; empty if it has none.
 std::string container_ending(std::filesystem::path const& path);

@@ -1,18 +1,41 @@
 #include "io/data_file.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/check.hpp"
 #include "io/file.hpp"
 #include "io/tar.hpp"
 
 #include <fmt/format.h>
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include <array>
 #include <cstdlib>
+#include <memory>
 #include <sstream>
 
 namespace wirespeed {
 namespace fs = std::filesystem;
+
+namespace {
+
+constexpr std::uint64_t block_size = 1U << 18U;
+
+/// Of every `step`th block from `first` onwards.
+std::string hash_blocks(InputFile const& file, std::uint64_t first, std::uint64_t step)
+{
+    std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> const state(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+    EVP_DigestInit_ex(state.get(), EVP_sha256(), nullptr);
+    for (std::uint64_t at = first * block_size; at < file.size(); at += step * block_size) {
+        Buffer const block = file.read(at, std::min(block_size, file.size() - at));
+        EVP_DigestUpdate(state.get(), block.data(), block.size());
+    }
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+    EVP_DigestFinal_ex(state.get(), digest.data(), nullptr);
+    return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+} // namespace
 
 std::vector<fs::path> data_folders()
 {
@@ -50,7 +73,20 @@ fs::path find_data_file(std::string const& name)
 
 FileIdentity identify_file(fs::path const& path)
 {
-    return {path, in_context(path.string(), [&] { return sha256(read_file(path).bytes()); })};
+    return {path, in_context(path.string(), [&] { return hash_blocks(InputFile(path), 0, 1); })};
+}
+
+std::string sampled_hash(fs::path const& path)
+{
+    return in_context(path.string(), [&] {
+        constexpr std::uint64_t most_blocks = 256;
+        InputFile const file(path);
+        std::uint64_t const blocks = divide_up(file.size(), block_size);
+        bool const is_zip = file.size() > 1 && as_text(file.read(0, 2).bytes()) == "PK";
+        std::uint64_t const skipped =
+            is_zip ? blocks - std::min(blocks, 2 + blocks / 8192) : 0; // its end has every member's checksum
+        return hash_blocks(file, skipped, is_zip ? 1 : std::max<std::uint64_t>(divide_up(blocks, most_blocks), 1));
+    });
 }
 
 std::string sha256(Bytes content)

@@ -22,6 +22,10 @@ std::filesystem::path find_data_file(std::string const& name);
 
 FileIdentity identify_file(std::filesystem::path const& path);
 
+/// Tells frame files apart without reading all of a large one: it is exact for a zip and up to 64 MiB, and samples
+/// that much of a larger file evenly.
+std::string sampled_hash(std::filesystem::path const& path);
+
 std::string sha256(Bytes content);
 
 /// The text of a file that may be compressed, without a byte-order mark. Errors give the cause without the path.

@@ -1,8 +1,10 @@
 #include "io/file.hpp"
 
 #include "core/check.hpp"
+#include "core/limits.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -88,16 +90,37 @@ Buffer InputFile::read(std::uint64_t offset, std::uint64_t count, std::pmr::memo
 Buffer read_file(fs::path const& path)
 {
     InputFile const file(path);
+    if (file.size() > most_document_bytes) {
+        refuse("it is larger than the limit of {} MiB", most_document_bytes >> 20U);
+    }
     return file.read(0, file.size());
 }
 
-OutputFile::OutputFile(fs::path const& path) : path_(destination(path))
+// The name is random, because jobs on different nodes share folders but not process ids; and short, to stay legal.
+OutputFile::OutputFile(fs::path const& path)
+    : OutputFile(path,
+                 destination(path).parent_path() /
+                     fmt::format(".{:.40}.{:08x}.partial", path.filename().string(), std::random_device()()),
+                 false)
 {
-    // Random, because jobs on different nodes share folders but not process ids. Short, to stay a legal name.
-    partial_ =
-        path_.parent_path() / fmt::format(".{:.40}.{:08x}.partial", path_.filename().string(), std::random_device()());
+}
+
+std::unique_ptr<OutputFile> OutputFile::kept(fs::path const& path, std::string_view suffix)
+{
+    return std::unique_ptr<OutputFile>(new OutputFile(path, kept_path(path, suffix), true));
+}
+
+fs::path OutputFile::kept_path(fs::path const& path, std::string_view suffix)
+{
+    return destination(path) += suffix;
+}
+
+OutputFile::OutputFile(fs::path const& path, fs::path partial, bool is_kept)
+    : path_(destination(path)), partial_(std::move(partial)), is_kept_(is_kept)
+{
     std::scoped_lock const lock(partial_files().mutex);
-    descriptor_ = open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    descriptor_ = open(partial_.c_str(),
+                       O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (is_kept ? O_NOFOLLOW | O_APPEND : O_EXCL), 0666);
     if (descriptor_ < 0) {
         if (errno == ENOSPC || errno == EDQUOT) {
             fail_writing();
@@ -105,15 +128,16 @@ OutputFile::OutputFile(fs::path const& path) : path_(destination(path))
         refuse("{}: cannot be written: {}", path.string(),
                errno == ENOENT ? "its folder does not exist" : last_error());
     }
-    partial_files().paths.insert(partial_);
+    size_ = lseek(descriptor_, 0, SEEK_END);
+    if (!is_kept) {
+        partial_files().paths.insert(partial_);
+    }
 }
 
 OutputFile::~OutputFile()
 {
-    if (descriptor_ >= 0) {
-        close(descriptor_);
-    }
-    if (!partial_.empty()) {
+    abandon();
+    if (!partial_.empty() && !is_kept_) {
         std::scoped_lock const lock(partial_files().mutex);
         unlink(partial_.c_str());
         partial_files().paths.erase(partial_);
@@ -133,10 +157,38 @@ void OutputFile::write(Bytes bytes)
     }
 }
 
-void OutputFile::commit()
+void OutputFile::truncate(std::uint64_t size)
+{
+    if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) {
+        fail_writing();
+    }
+    size_ = size;
+}
+
+void OutputFile::sync()
 {
     // Network file systems report a full disk only now. EINVAL: this one has nothing to synchronise.
-    if ((fdatasync(descriptor_) != 0 && errno != EINVAL) || close(std::exchange(descriptor_, -1)) != 0) {
+    if (fdatasync(descriptor_) != 0 && errno != EINVAL) {
+        fail_writing();
+    }
+}
+
+bool OutputFile::try_lock() const
+{
+    return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+void OutputFile::abandon()
+{
+    if (descriptor_ >= 0) {
+        close(std::exchange(descriptor_, -1));
+    }
+}
+
+void OutputFile::commit()
+{
+    sync();
+    if (close(std::exchange(descriptor_, -1)) != 0) {
         fail_writing();
     }
     std::scoped_lock const lock(partial_files().mutex);

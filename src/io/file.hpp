@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -29,13 +30,22 @@ class InputFile {
     std::uint64_t size_ = 0;
 };
 
+/// For documents and models: it refuses a file beyond their limit.
 Buffer read_file(std::filesystem::path const& path);
 
 /// A file that appears under its name whole, or not at all. Until `commit` it is a hidden ".partial" file in the same
 /// folder, which the destructor removes; an older file of that name stays untouched until then.
 class OutputFile {
   public:
+    static constexpr std::string_view partial_suffix = ".partial";
+
     explicit OutputFile(std::filesystem::path const& path);
+
+    /// One that outlives a failure. It is written as `kept_path(path)`, from the end of what is there already.
+    static std::unique_ptr<OutputFile> kept(std::filesystem::path const& path,
+                                            std::string_view suffix = partial_suffix);
+    static std::filesystem::path kept_path(std::filesystem::path const& path, std::string_view suffix = partial_suffix);
+
     OutputFile(OutputFile const&) = delete;
     OutputFile& operator=(OutputFile const&) = delete;
     ~OutputFile();
@@ -44,13 +54,23 @@ class OutputFile {
     std::uint64_t size() const { return size_; }
 
     void write(Bytes bytes);
+    void truncate(std::uint64_t size);
+    /// Returns when all that has been written is on the disk.
+    void sync();
+    /// False if another process has the lock. A file system without locks grants them all.
+    bool try_lock() const;
+    /// Closes it, so that no later write can reach it.
+    void abandon();
     void commit();
 
   private:
+    OutputFile(std::filesystem::path const& path, std::filesystem::path partial, bool is_kept);
+
     [[noreturn]] void fail_writing() const;
 
     std::filesystem::path path_;
     std::filesystem::path partial_; ///< empty once committed
+    bool is_kept_;
     int descriptor_ = -1;
     std::uint64_t size_ = 0;
 };

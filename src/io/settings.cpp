@@ -9,13 +9,85 @@ extern "C" {
 #include <libjsonnet.h>
 }
 
+#include "core/limits.hpp"
+
 #include <algorithm>
 #include <cmath>
-#include <ranges>
+#include <set>
 
 namespace wirespeed {
 
 using nlohmann::json;
+
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Jsonnet's parser would overflow its stack, and knows no byte-order mark.
+std::string source_of(fs::path const& path)
+{
+    std::string source = read_text(path);
+    for (int depth = 0; char const letter : source) {
+        depth += static_cast<int>(letter == '(' || letter == '[' || letter == '{') -
+                 static_cast<int>(depth > 0 && (letter == ')' || letter == ']' || letter == '}'));
+        if (depth > most_nesting) {
+            refuse("it nests deeper than the limit of {} levels", most_nesting);
+        }
+    }
+    return source;
+}
+
+struct Imports {
+    JsonnetVm* machine;
+    std::vector<fs::path> const& folders;
+
+    char* copy(std::string const& text) const
+    {
+        char* const copied = jsonnet_realloc(machine, nullptr, text.size() + 1);
+        std::copy_n(text.c_str(), text.size() + 1, copied);
+        return copied;
+    }
+
+    /// The file's text or, if `found` stays null, the reason why there is none.
+    std::string load(fs::path const& beside, char const* name, char** found) const
+    {
+        std::vector<fs::path> places = folders;
+        places.insert(places.begin(), beside);
+        for (fs::path const& folder : places) {
+            if (std::error_code ignored; fs::exists(folder / name, ignored)) {
+                try {
+                    std::string source = source_of(folder / name);
+                    *found = copy((folder / name).string());
+                    return source;
+                } catch (std::exception const& error) {
+                    return error.what();
+                }
+            }
+        }
+        return "it is neither beside the file that imports it, nor shipped, nor on WIRECELL_PATH";
+    }
+};
+
+// Jsonnet 0.19 changed the callback. The compiler takes the one that fits.
+[[maybe_unused]] char* import_file(void* context, char const* base, char const* name, char** found, int* succeeded)
+{
+    auto const& imports = *static_cast<Imports const*>(context);
+    *found = nullptr;
+    std::string const text = imports.load(base, name, found);
+    *succeeded = *found != nullptr ? 1 : 0;
+    return imports.copy(text);
+}
+
+[[maybe_unused]] int import_file(void* context, char const* base, char const* name, char** found, char** text,
+                                 std::size_t* size)
+{
+    int succeeded = 0;
+    *text = import_file(context, base, name, found, &succeeded);
+    *size = std::string_view(*text).size();
+    return 1 - succeeded;
+}
+
+} // namespace
 
 Setting::Setting(std::shared_ptr<json const> value, std::string name) : value_(std::move(value)), name_(std::move(name))
 {
@@ -23,8 +95,22 @@ Setting::Setting(std::shared_ptr<json const> value, std::string name) : value_(s
 
 Setting Setting::from_json(std::string const& text)
 {
+    std::vector<std::set<std::string>> keys; // of each object that is open
+    auto const check = [&](int depth, json::parse_event_t event, json const& value) {
+        if (event == json::parse_event_t::object_start) {
+            keys.emplace_back();
+        } else if (event == json::parse_event_t::object_end) {
+            keys.pop_back();
+        } else if (event == json::parse_event_t::key && !keys.back().insert(value.get<std::string>()).second) {
+            refuse("the key {} is given twice", value.dump());
+        }
+        if (depth > most_nesting) {
+            refuse("it nests deeper than the limit of {} levels", most_nesting);
+        }
+        return true;
+    };
     try {
-        return {std::make_shared<json>(json::parse(text)), ""};
+        return {std::make_shared<json>(json::parse(text, check)), ""};
     } catch (json::exception const& error) {
         refuse("it is not valid JSON: {}", error.what());
     }
@@ -33,11 +119,10 @@ Setting Setting::from_json(std::string const& text)
 Setting Setting::from_jsonnet(std::filesystem::path const& path,
                               std::vector<std::filesystem::path> const& library_folders)
 {
-    std::string const source = read_text(path);
+    std::string const source = source_of(path);
     std::unique_ptr<JsonnetVm, decltype(&jsonnet_destroy)> const machine(jsonnet_make(), jsonnet_destroy);
-    for (auto const& folder : std::views::reverse(library_folders)) { // the last one added is tried first
-        jsonnet_jpath_add(machine.get(), folder.c_str());
-    }
+    Imports imports{machine.get(), library_folders};
+    jsonnet_import_callback(machine.get(), import_file, &imports);
     int failed = 0;
     char* const result = jsonnet_evaluate_snippet(machine.get(), path.c_str(), source.c_str(), &failed);
     std::string const output = result;

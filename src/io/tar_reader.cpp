@@ -1,5 +1,6 @@
 #include "core/arithmetic.hpp"
 #include "core/check.hpp"
+#include "core/limits.hpp"
 #include "io/tar.hpp"
 
 #include <archive.h>
@@ -106,6 +107,7 @@ class TarReader final : public ArchiveReader {
         char const* const name = archive_entry_pathname(entry);
         Member member{name != nullptr ? name : ""};
         in_context(fmt::format("member \"{}\"", member.name), [&] { member.load = loader(entry); });
+        member.held_bytes = is_stream() ? archive_entry_size(entry) : 0;
         return member;
     }
 
@@ -119,6 +121,7 @@ class TarReader final : public ArchiveReader {
                 []() -> Buffer { refuse("it is a link, not a file (tar -h --hard-dereference stores the content)"); };
         }
         auto const size = static_cast<std::uint64_t>(archive_entry_size(entry));
+        check_member_size(size);
         if (!is_stream() && archive_entry_sparse_count(entry) == 0) {
             auto const offset = static_cast<std::uint64_t>(archive_filter_bytes(handle_.get(), 0));
             if (size > file_->size() - offset) {
@@ -165,6 +168,9 @@ std::string decompressed(Bytes content)
     std::string text;
     Buffer const block(1U << 20U);
     while (std::size_t const got = read_data(handle.get(), block.bytes())) {
+        if (text.size() + got > most_document_bytes) {
+            refuse("its text is longer than the limit of {} MiB", most_document_bytes >> 20U);
+        }
         text += as_text(block.bytes().first(got));
     }
     return text;

@@ -31,8 +31,9 @@ int add_codec(archive* handle, Codec codec)
 
 class TarWriter final : public ArchiveWriter {
   public:
-    TarWriter(std::filesystem::path const& path, Codec codec) : file_(path)
+    TarWriter(std::unique_ptr<OutputFile> file, Codec codec, std::uint64_t members) : ArchiveWriter(std::move(file))
     {
+        members_ = members;
         check(archive_write_set_format_ustar(handle_.get()));
         check(add_codec(handle_.get(), codec));
         check(archive_write_set_bytes_per_block(handle_.get(), 0)); // hand large members on without copying them
@@ -45,7 +46,10 @@ class TarWriter final : public ArchiveWriter {
         return {std::move(name), std::move(content), size};
     }
 
-    void append(PackedMember const& member) override
+    void close() override { check(archive_write_close(handle_.get())); }
+
+  private:
+    void write(PackedMember const& member) override
     {
         std::unique_ptr<archive_entry, decltype(&archive_entry_free)> const entry(archive_entry_new(),
                                                                                   archive_entry_free);
@@ -58,21 +62,15 @@ class TarWriter final : public ArchiveWriter {
                 rest = rest.subspan(check(archive_write_data(handle_.get(), rest.data(), rest.size())));
             }
         });
+        check(archive_write_finish_entry(handle_.get()));
     }
 
-    void commit() override
-    {
-        check(archive_write_close(handle_.get()));
-        file_.commit();
-    }
-
-  private:
     /// An exception cannot cross libarchive, so it waits in `failure_` for `check`.
     static la_ssize_t deliver(archive* /*handle*/, void* self, void const* data, std::size_t size)
     {
         auto& writer = *static_cast<TarWriter*>(self);
         try {
-            writer.file_.write({static_cast<std::byte const*>(data), size});
+            writer.file().write({static_cast<std::byte const*>(data), size});
             return static_cast<la_ssize_t>(size);
         } catch (...) {
             writer.failure_ = std::current_exception();
@@ -80,29 +78,28 @@ class TarWriter final : public ArchiveWriter {
         }
     }
 
-    la_ssize_t check(la_ssize_t status) const
+    la_ssize_t check(la_ssize_t status)
     {
         if (failure_) {
             std::rethrow_exception(failure_);
         }
         if (status < ARCHIVE_OK) {
             char const* const cause = archive_error_string(handle_.get());
-            fail("{}: writing failed: {}", file_.path().string(),
+            fail("{}: writing failed: {}", file().path().string(),
                  cause != nullptr ? cause : "libarchive gave no cause");
         }
         return status;
     }
 
-    OutputFile file_;
     std::exception_ptr failure_;
     std::unique_ptr<archive, decltype(&archive_write_free)> handle_{archive_write_new(), archive_write_free};
 };
 
 } // namespace
 
-std::unique_ptr<ArchiveWriter> create_tar(std::filesystem::path const& path, Codec codec)
+std::unique_ptr<ArchiveWriter> create_tar(std::unique_ptr<OutputFile> file, Codec codec, std::uint64_t members)
 {
-    return std::make_unique<TarWriter>(path, codec);
+    return std::make_unique<TarWriter>(std::move(file), codec, members);
 }
 
 } // namespace wirespeed

@@ -10,7 +10,9 @@
 namespace wirespeed {
 
 std::unique_ptr<ArchiveReader> open_zip(std::shared_ptr<InputFile const> file, std::pmr::memory_resource* memory);
-std::unique_ptr<ArchiveWriter> create_zip(std::filesystem::path const& path);
+
+/// \param partial  where `file` can be read, if it has members already
+std::unique_ptr<ArchiveWriter> create_zip(std::unique_ptr<OutputFile> file, std::filesystem::path const& partial);
 
 /// The records of the format, named as in PKWARE's APPNOTE.
 namespace zip {

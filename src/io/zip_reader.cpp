@@ -96,6 +96,7 @@ Buffer load(InputFile const& file, Entry const& entry, std::pmr::memory_resource
     if (method != zip::stored && method != zip::deflated) {
         refuse("it uses zip compression method {}, but only stored and deflated members can be read", method);
     }
+    check_member_size(std::max(entry.size, entry.stored_size));
     auto const local = read_record<zip::LocalHeader>(file, entry.offset);
     std::uint64_t const start =
         entry.offset + sizeof local + local.description.name_length + local.description.extra_length;

@@ -1,3 +1,5 @@
+#include "core/check.hpp"
+#include "io/byte_reader.hpp"
 #include "io/deflate.hpp"
 #include "io/zip.hpp"
 
@@ -30,9 +32,67 @@ Narrow saturated(std::uint64_t value)
     return static_cast<Narrow>(std::min<std::uint64_t>(value, std::numeric_limits<Narrow>::max()));
 }
 
+/// The two headers of a member that starts at `offset`: local, then central.
+std::pair<std::string, std::string> headers_of(PackedMember const& member, std::uint64_t offset)
+{
+    bool const wide = std::max({offset, member.size, member.stored.size}) >= zip::see_zip64;
+    auto const narrow = [&](std::uint64_t value) { return wide ? zip::see_zip64 : saturated<std::uint32_t>(value); };
+    auto const header = [&](auto record, std::string const& extra) {
+        record.description = {.version_needed = static_cast<std::uint16_t>(wide ? 45 : 20),
+                              .method = member.is_deflated ? zip::deflated : zip::stored,
+                              .crc = member.crc,
+                              .stored_size = narrow(member.stored.size),
+                              .size = narrow(member.size),
+                              .name_length = static_cast<std::uint16_t>(member.name.size()),
+                              .extra_length = static_cast<std::uint16_t>(wide ? extra.size() : 0)};
+        std::string bytes;
+        put(bytes, record);
+        return bytes + member.name + (wide ? extra : "");
+    };
+    return {
+        header(zip::LocalHeader(), zip64_extra({member.size, member.stored.size})),
+        header(zip::CentralHeader{.offset = narrow(offset)}, zip64_extra({member.size, member.stored.size, offset}))};
+}
+
+/// The member, without its content, whose local header we wrote at `offset`.
+PackedMember written_at(InputFile const& file, std::uint64_t offset)
+{
+    auto const header =
+        ByteReader(file.read(offset, sizeof(zip::LocalHeader)).bytes(), "a zip header").read<zip::LocalHeader>();
+    if (header.signature != zip::LocalHeader().signature) {
+        refuse("it is corrupt at byte {}", offset);
+    }
+    zip::Description const& said = header.description;
+    Buffer const rest = file.read(offset + sizeof header, said.name_length + said.extra_length);
+    ByteReader reader(rest.bytes(), "a zip header");
+    PackedMember member{std::string(as_text(reader.take(said.name_length))),
+                        {said.stored_size},
+                        said.size,
+                        said.crc,
+                        said.method == zip::deflated};
+    if (said.extra_length > 0) {
+        reader.take(4);
+        member.size = reader.read<std::uint64_t>();
+        member.stored.size = std::min(reader.read<std::uint64_t>(), file.size());
+    }
+    return member;
+}
+
 class ZipWriter final : public ArchiveWriter {
   public:
-    explicit ZipWriter(std::filesystem::path const& path) : file_(path) {}
+    ZipWriter(std::unique_ptr<OutputFile> output, std::filesystem::path const& partial)
+        : ArchiveWriter(std::move(output))
+    {
+        if (file().size() > 0) {
+            InputFile const written(partial);
+            for (std::uint64_t offset = 0; offset < written.size(); ++members_) {
+                PackedMember const member = written_at(written, offset);
+                auto const [local, central] = headers_of(member, offset);
+                directory_ += central;
+                offset += local.size() + member.stored.size;
+            }
+        }
+    }
 
     PackedMember pack(std::string name, Content content, bool compresses) const override
     {
@@ -40,62 +100,41 @@ class ZipWriter final : public ArchiveWriter {
                 compresses};
     }
 
-    void append(PackedMember const& member) override
+    void close() override
     {
-        std::uint64_t const offset = file_.size();
-        bool const wide = std::max({offset, member.size, member.stored.size}) >= zip::see_zip64;
-        auto const narrow = [&](std::uint64_t value) {
-            return wide ? zip::see_zip64 : saturated<std::uint32_t>(value);
-        };
-        auto const header = [&](auto record, std::string const& extra) {
-            record.description = {.version_needed = static_cast<std::uint16_t>(wide ? 45 : 20),
-                                  .method = member.is_deflated ? zip::deflated : zip::stored,
-                                  .crc = member.crc,
-                                  .stored_size = narrow(member.stored.size),
-                                  .size = narrow(member.size),
-                                  .name_length = static_cast<std::uint16_t>(member.name.size()),
-                                  .extra_length = static_cast<std::uint16_t>(wide ? extra.size() : 0)};
-            std::string bytes;
-            put(bytes, record);
-            return bytes + member.name + (wide ? extra : "");
-        };
-        file_.write(bytes_of(header(zip::LocalHeader(), zip64_extra({member.size, member.stored.size}))));
-        member.stored.pour([this](Bytes bytes) { file_.write(bytes); });
-        directory_ += header(zip::CentralHeader{.offset = narrow(offset)},
-                             zip64_extra({member.size, member.stored.size, offset}));
-        ++entries_;
-    }
-
-    void commit() override
-    {
-        std::uint64_t const offset = file_.size();
+        std::uint64_t const offset = file().size();
         std::uint64_t const size = directory_.size();
-        if (offset + size >= zip::see_zip64 || entries_ >= 0xFFFF) {
-            put(directory_, zip::Zip64End{.entries_on_disk = entries_,
-                                          .entries = entries_,
+        if (offset + size >= zip::see_zip64 || members_ >= 0xFFFF) {
+            put(directory_, zip::Zip64End{.entries_on_disk = members_,
+                                          .entries = members_,
                                           .directory_size = size,
                                           .directory_offset = offset});
             put(directory_, zip::Zip64Locator{.end_offset = offset + size});
         }
-        put(directory_, zip::End{.entries_on_disk = saturated<std::uint16_t>(entries_),
-                                 .entries = saturated<std::uint16_t>(entries_),
+        put(directory_, zip::End{.entries_on_disk = saturated<std::uint16_t>(members_),
+                                 .entries = saturated<std::uint16_t>(members_),
                                  .directory_size = saturated<std::uint32_t>(size),
                                  .directory_offset = saturated<std::uint32_t>(offset)});
-        file_.write(bytes_of(directory_));
-        file_.commit();
+        file().write(bytes_of(directory_));
     }
 
   private:
-    OutputFile file_;
+    void write(PackedMember const& member) override
+    {
+        auto const [local, central] = headers_of(member, file().size());
+        file().write(bytes_of(local));
+        member.stored.pour([this](Bytes bytes) { file().write(bytes); });
+        directory_ += central;
+    }
+
     std::string directory_;
-    std::uint64_t entries_ = 0;
 };
 
 } // namespace
 
-std::unique_ptr<ArchiveWriter> create_zip(std::filesystem::path const& path)
+std::unique_ptr<ArchiveWriter> create_zip(std::unique_ptr<OutputFile> file, std::filesystem::path const& partial)
 {
-    return std::make_unique<ZipWriter>(path);
+    return std::make_unique<ZipWriter>(std::move(file), partial);
 }
 
 } // namespace wirespeed

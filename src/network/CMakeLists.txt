@@ -1,7 +1,7 @@
 wirespeed_add_layer(
   network
   USES io
-  SOURCES graph.cpp model.cpp onnx/attributes.cpp onnx/reader.cpp
+  SOURCES graph.cpp model.cpp onnx/attributes.cpp onnx/reader.cpp onnx/sizes.cpp
           torchscript/call.cpp torchscript/interpreter.cpp torchscript/pickle.cpp
           torchscript/reader.cpp torchscript/recorder.cpp torchscript/source.cpp torchscript/value.cpp
   LIBRARIES onnx_proto)

@@ -22,8 +22,8 @@ void check_weights(std::vector<float> const& weights, std::size_t expected)
 
 int checked_channels(layer::Convolution const& convolution, int given)
 {
-    if (convolution.in_channels != given) {
-        refuse("a convolution takes {} channels, but is given {}", convolution.in_channels, given);
+    if (convolution.given_channels() != given) {
+        refuse("a convolution takes {} channels, but is given {}", convolution.given_channels(), given);
     }
     for (auto const axis : {&Extent::height, &Extent::width}) {
         int const kernel = convolution.kernel.*axis;
@@ -33,7 +33,7 @@ int checked_channels(layer::Convolution const& convolution, int given)
             refuse("a convolution with kernel {}, stride {} and padding {} is not supported", kernel, stride, padding);
         }
     }
-    check_weights(convolution.weights, convolution.kernel.area() * given * convolution.out_channels);
+    check_weights(convolution.weights, convolution.kernel.area() * convolution.in_channels * convolution.out_channels);
     check_weights(convolution.bias, convolution.out_channels);
     return convolution.out_channels;
 }
@@ -127,7 +127,12 @@ Extent result_extent(Node const& node, std::vector<Extent> const& earlier)
     auto const unchanged = [&](auto const&) {
         return std::ranges::all_of(node.inputs, [&](int input) { return earlier[input] == first; }) ? first : Extent();
     };
-    return std::visit(Overloaded{convolved, resampled, spread, padded, unchanged}, node.layer);
+    return std::visit(Overloaded{convolved, resampled, spread, padded,
+                                 [](layer::GlobalMean const&) {
+                                     return Extent{1, 1};
+                                 },
+                                 unchanged},
+                      node.layer);
 }
 
 Graph::Graph(int input_channels) : nodes_{{layer::Input{input_channels}, {}, input_channels}} {}
@@ -142,9 +147,9 @@ int Graph::add(Layer layer, std::vector<int> inputs)
         }
         return channels;
     };
-    auto const added = [&](layer::Add const&) {
+    auto const paired = [&] {
         if (nodes_.at(inputs.at(1)).channels != given) {
-            refuse("images of {} and {} channels are added", given, nodes_[inputs[1]].channels);
+            refuse("images of {} and {} channels are added or multiplied", given, nodes_[inputs[1]].channels);
         }
         return given;
     };
@@ -157,7 +162,8 @@ int Graph::add(Layer layer, std::vector<int> inputs)
     int const channels = std::visit(
         Overloaded{[&](layer::Convolution const& convolution) { return checked_channels(convolution, given); },
                    [&](layer::Affine const& affine) { return checked_channels(affine, given); },
-                   [&](layer::ImageNorm const& norm) { return checked_channels(norm.learnt, given); }, joined, added,
+                   [&](layer::ImageNorm const& norm) { return checked_channels(norm.learnt, given); }, joined,
+                   [&](layer::Add const&) { return paired(); }, [&](layer::Multiply const&) { return paired(); },
                    spread, [&](auto const&) { return given; }},
         layer);
     nodes_.push_back({std::move(layer), std::move(inputs), channels});
@@ -247,6 +253,13 @@ Extent Graph::fitting_extent(Extent least) const
 bool Graph::normalises_per_image() const
 {
     return std::ranges::any_of(nodes_, [](Node const& n) { return std::holds_alternative<layer::ImageNorm>(n.layer); });
+}
+
+bool Graph::sees_whole_image() const
+{
+    return normalises_per_image() || std::ranges::any_of(nodes_, [](Node const& n) {
+               return std::holds_alternative<layer::GlobalMean>(n.layer);
+           });
 }
 
 double Graph::multiply_adds(Extent image) const

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "network/activation.hpp"
 #include "network/extent.hpp"
 
 #include <cstdint>
@@ -25,6 +26,10 @@ struct Convolution {
     Extent padding;
     std::vector<float> weights; ///< [out][height][width][in]
     std::vector<float> bias;    ///< [out]
+    bool is_depthwise = false;  ///< each channel is made from the same one alone, and `in_channels` is 1
+
+    /// Of the image that it reads.
+    int given_channels() const { return is_depthwise ? out_channels : in_channels; }
 
     /// From weights as PyTorch and ONNX store them: `shape` is [out][in][height][width]. An empty `bias` means zeros.
     static Convolution from_planar(std::vector<std::int64_t> const& shape, std::vector<float> const& planar,
@@ -52,7 +57,8 @@ struct ImageNorm {
     float epsilon;
 };
 
-struct Relu {};
+/// The mean of each channel over the whole image, as one pixel.
+struct GlobalMean {};
 
 /// Only at the end.
 struct Sigmoid {};
@@ -71,6 +77,9 @@ struct Join {};
 /// The sum of two images.
 struct Add {};
 
+/// Their product.
+struct Multiply {};
+
 /// Only before the final Sigmoid: spreads a pixel's channels over a square of `block` x `block` pixels.
 struct DepthToSpace {
     int block;
@@ -79,9 +88,9 @@ struct DepthToSpace {
 
 } // namespace layer
 
-using Layer =
-    std::variant<layer::Input, layer::Convolution, layer::Affine, layer::ImageNorm, layer::Relu, layer::Sigmoid,
-                 layer::Resample, layer::PadToMatch, layer::Join, layer::Add, layer::DepthToSpace>;
+using Layer = std::variant<layer::Input, layer::Convolution, layer::Affine, layer::ImageNorm, layer::GlobalMean,
+                           Activation, layer::Sigmoid, layer::Resample, layer::PadToMatch, layer::Join, layer::Add,
+                           layer::Multiply, layer::DepthToSpace>;
 
 struct Node {
     Layer layer;
@@ -119,6 +128,8 @@ class Graph {
     Extent fitting_extent(Extent least) const;
 
     bool normalises_per_image() const;
+    /// Whether any pixel of the result depends on all of the image.
+    bool sees_whole_image() const;
 
     /// In the convolutions, for an image that fits.
     double multiply_adds(Extent image) const;

@@ -17,6 +17,7 @@ struct Conventions {
     std::vector<NetworkInput> inputs = {{"loose", Rebin::maximum, 0.00025F}, {"mp2"}, {"mp3"}};
     bool slices_first = true; ///< its images are [slice][row]
     double cut = 0.5;
+    std::string json;
 };
 
 NetworkInput parse_input(Setting const& given)
@@ -42,7 +43,8 @@ Conventions parse_conventions(std::string const& json)
     }
     Conventions parsed{.inputs = {},
                        .slices_first = given["axes"].choice<bool>({{"row,slice", false}, {"slice,row", true}}),
-                       .cut = given["cut"].number(1e-6, 1 - 1e-6)};
+                       .cut = given["cut"].number(1e-6, 1 - 1e-6),
+                       .json = given.to_json()};
     for (Setting const& input : given["inputs"].items()) {
         parsed.inputs.push_back(parse_input(input));
     }
@@ -68,7 +70,7 @@ Model assemble(Graph graph, Conventions conventions, FileIdentity file)
         graph = graph.transposed();
     }
     graph.fitting_extent({1, 1}); // refuse now what would fail on the first frame
-    return {std::move(graph), std::move(conventions.inputs), conventions.cut, std::move(file)};
+    return {std::move(graph), std::move(conventions.inputs), conventions.cut, std::move(file), conventions.json};
 }
 
 } // namespace

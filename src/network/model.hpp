@@ -26,6 +26,7 @@ struct Model {
     std::vector<NetworkInput> inputs;
     double cut = 0.5; ///< a slice is in an ROI if its probability is above this
     FileIdentity file;
+    std::string conventions; ///< as JSON, if they were stated
 };
 
 /// Reads an ONNX or a TorchScript file. Its conventions come from a file of its name plus ".json", or else from its

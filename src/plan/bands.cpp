@@ -90,6 +90,9 @@ bool line_up(Graph const& graph, std::vector<Extent> extents, std::vector<RowSpa
 
 std::optional<std::vector<RowSpan>> windows_for(Graph const& graph, std::vector<Extent> const& extents, RowSpan wanted)
 {
+    if (graph.sees_whole_image()) {
+        return std::nullopt;
+    }
     std::vector<double> const steps = row_steps(graph);
     std::vector<RowSpan> const needed = needed_rows(graph, extents, wanted);
     RowSpan band = wanted; // in rows of the input
@@ -112,7 +115,7 @@ std::optional<std::vector<RowSpan>> windows_for(Graph const& graph, std::vector<
         windows[node] = {static_cast<int>(band.first / steps[node]),
                          reaches_end ? extents[node].height : static_cast<int>(band.end / steps[node])};
     }
-    bool const works = !graph.normalises_per_image() && steps.back() == 1 && line_up(graph, extents, windows);
+    bool const works = steps.back() == 1 && line_up(graph, extents, windows);
     return works ? std::optional(windows) : std::nullopt;
 }
 

@@ -27,8 +27,8 @@ Matrix<Complex> make_kernel(Plan const& plan, int plane, int padded_rows)
     }
     std::vector<PreciseComplex> delay(plan.bins);
     for (int bin = 0; bin < plan.bins; ++bin) {
-        delay[bin] =
-            std::polar(1.0 / plan.length / padded_rows, -turn * bin * preset.delay / plan.anode->tick / plan.length);
+        delay[bin] = std::polar(1.0 / plan.recorded_length / padded_rows,
+                                -turn * bin * preset.delay / plan.anode->tick / plan.length);
     }
 
     Matrix<Complex> kernel(spectrum_bins(padded_rows), plan.bins);
@@ -121,10 +121,11 @@ bool PlanePlan::needs_coincidence() const
         features, [](Feature const& f) { return f.kind == FeatureKind::mp2 || f.kind == FeatureKind::mp3; });
 }
 
-Plan::Plan(std::shared_ptr<AnodePlan const> anode_plan, int padded_length)
-    : anode(std::move(anode_plan)), length(padded_length),
+Plan::Plan(std::shared_ptr<AnodePlan const> anode_plan, int padded_length, TickRatio tick_ratio)
+    : anode(std::move(anode_plan)), length(padded_length), ratio(tick_ratio),
+      recorded_length(length / ratio.processed * ratio.recorded),
       bins(static_cast<int>(
-          std::min<double>(std::ceil(anode->preset.bandwidth * anode->tick * length), spectrum_bins(length))))
+          std::min<double>(std::ceil(anode->preset.bandwidth * anode->tick * length), spectrum_bins(recorded_length))))
 {
     for (int plane = 0; plane < plane_count; ++plane) {
         planes[plane] = plan_plane(*this, plane);

@@ -51,7 +51,10 @@ struct PlanePlan {
 
 /// All that a back end needs for the frames of one anode that pad to one length. It never changes.
 struct Plan {
-    Plan(std::shared_ptr<AnodePlan const> anode_plan, int padded_length);
+    Plan(std::shared_ptr<AnodePlan const> anode_plan, int padded_length, TickRatio tick_ratio = {});
+
+    /// The ticks of the result, for a frame of so many.
+    int ticks_of(int recorded_ticks) const { return static_cast<int>(ratio.of(recorded_ticks)); }
 
     /// The rows of all the slicings of the planes before `plane`.
     int sliced_rows(int plane) const;
@@ -60,7 +63,11 @@ struct Plan {
 
     std::shared_ptr<AnodePlan const> anode;
     int length; ///< of the transforms in time
-    int bins;   ///< the frequencies that are kept, from zero upwards
+    /// Resampling costs nothing: rows are transformed at `recorded_length`, which spans the same time and so has the
+    /// same frequencies, and come back at `length`.
+    TickRatio ratio;
+    int recorded_length;
+    int bins; ///< the frequencies that are kept, from zero upwards
     PerPlane<PlanePlan> planes;
 };
 

@@ -73,6 +73,14 @@ class Lowering {
 
     View lower(layer::Convolution const& convolution)
     {
+        if (convolution.is_depthwise) {
+            View const view = single(input());
+            layer::Convolution wide = convolution;
+            wide.out_channels = width(view);
+            wide.weights.resize(wide.kernel.area() * wide.out_channels);
+            wide.bias.resize(wide.out_channels);
+            return emit({view.sources, std::move(wide)}, node_, width(view));
+        }
         View const& given = views_[input()];
         bool const gathers = options_.gathers(convolution, width(given), static_cast<int>(given.sources.size()));
         return convolve(convolution, gathers ? given : stored(input()), node_);
@@ -96,10 +104,25 @@ class Lowering {
                     width(view));
     }
 
-    View lower(layer::Relu const& /*relu*/)
+    View lower(layer::GlobalMean const& mean)
+    {
+        View const view = stored(input());
+        return emit({view.sources, mean}, node_, width(view));
+    }
+
+    View lower(Activation const& activation)
     {
         View view = open_step(input()) != nullptr ? absorbed(input()) : copy(without_gaps(input()), node_);
-        program_.steps[producers_[node_]].relu = true;
+        program_.steps[producers_[node_]].activation = activation;
+        return view;
+    }
+
+    View lower(layer::Multiply const& /*multiply*/)
+    {
+        Source const factor = single(input(1)).sources.front();
+        View view = copy(without_gaps(input(0)), node_);
+        program_.steps.back().addend = factor;
+        program_.steps.back().multiplies = true;
         return view;
     }
 
@@ -215,7 +238,9 @@ class Lowering {
     /// The step that made `node`, if the current node is its only reader and may therefore extend that step.
     Step* open_step(int node)
     {
-        bool const is_open = producers_[node] >= 0 && readers_[node] == 1 && !program_.steps[producers_[node]].relu;
+        bool const is_open = producers_[node] >= 0 && readers_[node] == 1 &&
+                             program_.steps[producers_[node]].activation == Activation() &&
+                             !std::holds_alternative<layer::GlobalMean>(program_.steps[producers_[node]].operation);
         return is_open ? &program_.steps[producers_[node]] : nullptr;
     }
 
@@ -223,8 +248,9 @@ class Lowering {
     {
         auto const* const convolution = step != nullptr ? std::get_if<layer::Convolution>(&step->operation) : nullptr;
         bool const copies_pixels = addend.resampling == Resampling::none || addend.resampling == Resampling::nearest;
-        return convolution == nullptr || (copies_pixels && options_.gathers(*convolution, convolution->in_channels,
-                                                                            static_cast<int>(step->sources.size())));
+        return convolution == nullptr || convolution->is_depthwise ||
+               (copies_pixels &&
+                options_.gathers(*convolution, convolution->in_channels, static_cast<int>(step->sources.size())));
     }
 
     View absorbed(int node)
@@ -232,6 +258,8 @@ class Lowering {
         producers_[node_] = producers_[node];
         return views_[node];
     }
+
+    View single(int node) { return views_[node].sources.size() == 1 ? views_[node] : stored(node); }
 
     View without_gaps(int node) { return views_[node].has_gaps() ? stored(node) : views_[node]; }
 

@@ -10,12 +10,13 @@
 namespace wirespeed {
 
 /// A network as the few passes over memory that a back end makes. Pooling, enlarging, padding and joining are no
-/// passes of their own but ways of reading, and normalisations, sums and ReLUs are folded into the pass before them.
+/// passes of their own but ways of reading, and normalisations, sums and activations are folded into the pass before
+/// them.
 struct Program {
     /// An image in memory, as [row][slice][channel].
     struct Tensor {
         int node;     ///< of the graph; it gives the size
-        int channels; ///< with any padding, which holds zeros
+        int channels; ///< with any padding, which nothing depends on
     };
 
     /// A tensor as a step sees it: resampled to the size of one node, then centred in that of another.
@@ -26,12 +27,13 @@ struct Program {
         int placed_node;
     };
 
-    /// output = relu(operation(sources, joined) + addend)
+    /// output = activation(operation(sources, joined) + addend)
     struct Step {
-        std::vector<Source> sources; ///< for an ImageNorm, one tensor as it is
-        std::variant<layer::Convolution, layer::Affine, layer::ImageNorm> operation;
+        std::vector<Source> sources; ///< for an ImageNorm or a GlobalMean, one tensor as it is
+        std::variant<layer::Convolution, layer::Affine, layer::ImageNorm, layer::GlobalMean> operation;
         std::optional<Source> addend;
-        bool relu = false;
+        bool multiplies = false; ///< by the addend, in place of adding it; only after an Affine
+        Activation activation;
         int output = 0;
     };
 

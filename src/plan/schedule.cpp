@@ -79,8 +79,10 @@ Schedule::Schedule(Program const& program, std::vector<Extent> const& whole, std
 
     input = place(0);
     for (Program::Step const& step : program.steps) {
-        Step& placed =
-            steps.emplace_back(Step{.extent = extents[step.sources.front().placed_node], .output = place(step.output)});
+        Step& placed = steps.emplace_back(Step{.extent = extents[step.sources.front().placed_node],
+                                               .multiplies = step.multiplies,
+                                               .activation = step.activation,
+                                               .output = place(step.output)});
         for (Program::Source const& source : step.sources) {
             placed.sources.push_back(place_source(source));
         }

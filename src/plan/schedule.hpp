@@ -15,6 +15,8 @@ struct Schedule {
         std::vector<PlacedSource> sources;
         Extent extent; ///< of the sources, as they are seen
         std::optional<PlacedSource> addend;
+        bool multiplies = false;
+        Activation activation;
         PlacedTensor output;
     };
 

@@ -91,7 +91,14 @@ class Generator {
         double const from_wire = random_.uniform(25, 155) * units::degree;
         PlanePoint const sideways =
             std::cos(from_wire) * plane.direction() + std::sin(from_wire) * std::sin(from_drift) * plane.normal();
-        add_track({any_place(), {std::sin(from_wire) * std::cos(from_drift), sideways.y, sideways.z}}, 1 * units::m);
+        Ray const ray{any_place(), {std::sin(from_wire) * std::cos(from_drift), sideways.y, sideways.z}};
+        if (random_.chance(0.4)) {
+            add_track(ray, 1 * units::m);
+            return;
+        }
+        // An induction plane sees little of a steep track but its unevenness, so a smooth one is the hardest.
+        double const length = random_.uniform(0.2, 2.5) * units::m;
+        particles_.bare_track({ray.position + -length / 2 * ray.direction, ray.direction}, length, random_.uniform());
     }
 
     void add_isochronous()

@@ -45,6 +45,13 @@ Ray Particles::heavy(Ray ray, double range, double mass, double stopping)
     return ray;
 }
 
+void Particles::bare_track(Ray ray, double length, double fluctuation)
+{
+    for (; length > 0; length -= step_length) {
+        step(ray, least_loss, fluctuation);
+    }
+}
+
 void Particles::electron(Ray ray, double energy)
 {
     constexpr double softest_photon = 0.3; // MeV
@@ -93,11 +100,11 @@ Vector Particles::scattered(Vector direction, double sigma)
     return 1 / std::hypot(turned.x, turned.y, turned.z) * turned;
 }
 
-void Particles::step(Ray& ray, double loss)
+void Particles::step(Ray& ray, double loss, double fluctuation)
 {
     // Moyal's approximation to Landau's distribution, less its mean. Its width grows more slowly than the loss.
     double const moyal = -std::log(square(random_.normal()) + 1e-12) - 1.27;
-    double const drawn = loss + 0.16 * std::sqrt(loss) * moyal;
+    double const drawn = loss + fluctuation * 0.16 * std::sqrt(loss) * moyal;
     point(ray.position + step_length / 2 * ray.direction,
           survival(loss) * drawn * step_length / units::cm / ionisation_energy);
     ray.position = ray.position + step_length * ray.direction;

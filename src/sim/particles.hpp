@@ -36,6 +36,10 @@ class Particles {
     Ray muon(Ray ray, double range) { return heavy(ray, range, 105.7, 8); }
     Ray proton(Ray ray, double range) { return heavy(ray, range, 938.3, 17); }
 
+    /// The least conspicuous track: straight, at minimum ionisation and without delta rays.
+    /// \param fluctuation  scales that of the energy loss
+    void bare_track(Ray ray, double length, double fluctuation);
+
     /// An electron of `energy` MeV, with the shower that it starts.
     void electron(Ray ray, double energy);
     void photon(Ray ray, double energy);
@@ -54,7 +58,7 @@ class Particles {
     Ray heavy(Ray ray, double range, double mass, double stopping);
 
     /// Moves one step, losing `loss` MeV/cm on average.
-    void step(Ray& ray, double loss);
+    void step(Ray& ray, double loss, double fluctuation = 1);
 
     bool is_inside(Vector position) const { return volume_.contains(position.x, {position.z, position.y}); }
 

@@ -31,7 +31,8 @@ double Tally::ratio(double part, double whole)
     return whole != 0 ? part / whole : NAN;
 }
 
-void tally(Detector const& detector, FrameView result, FrameView truth, PerPlane<Tally>& tallies)
+void tally(Detector const& detector, FrameView result, FrameView truth, PerPlane<Tally>& tallies,
+           std::set<int> const& left_out)
 {
     struct RowPair {
         int result = -1;
@@ -45,6 +46,7 @@ void tally(Detector const& detector, FrameView result, FrameView truth, PerPlane
         rows[truth.info.channels[row]].truth = row;
     }
 
+    std::erase_if(rows, [&](auto const& row) { return left_out.contains(row.first); });
     int const slices = std::max(truth.info.first_tick + truth.samples.ticks, 0) / ticks_per_slice;
     for (auto const& [channel, pair] : rows) {
         Tally& sums = tallies[detector.locate(channel).plane];

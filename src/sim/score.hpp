@@ -3,6 +3,8 @@
 #include "core/frame.hpp"
 #include "detector/detector.hpp"
 
+#include <set>
+
 namespace wirespeed::sim {
 
 /// A pixel is one channel by one slice. It is lit if its mean is above this many electrons per tick.
@@ -36,6 +38,7 @@ struct FrameView {
 
 /// Adds a frame to the tallies. The two are matched by channel and by tick, over the truth's whole slices; what one
 /// of them lacks counts as zero. Refuses a channel that the detector does not have.
-void tally(Detector const& detector, FrameView result, FrameView truth, PerPlane<Tally>& tallies);
+void tally(Detector const& detector, FrameView result, FrameView truth, PerPlane<Tally>& tallies,
+           std::set<int> const& left_out = {});
 
 } // namespace wirespeed::sim

@@ -5,21 +5,46 @@
 #include "sim/binned_gaussian.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 namespace wirespeed::sim {
 
+namespace {
+
+/// The undershoot that wraps round stands for that of the charge before the frame.
+/// \param decays  the length of the waveform over the time constant
+void pass_capacitor(std::span<Complex> spectrum, double decays)
+{
+    auto const corner = static_cast<float>(decays / (2 * std::numbers::pi)); // in bins
+    for (std::size_t bin = 0; bin < spectrum.size(); ++bin) {
+        auto const frequency = static_cast<float>(bin);
+        spectrum[bin] *= Complex(frequency, corner) * (frequency / (frequency * frequency + corner * corner));
+    }
+}
+
+} // namespace
+
 Simulator::Simulator(Detector const& detector, int anode_ident, Readout const& readout)
-    : anode_(detector.anode(anode_ident)), readout_(readout), settings_(simulation_of(detector)),
+    : anode_(detector.anode(anode_ident)), readout_(readout), settings_(simulation_of(detector, anode_ident)),
       electronics_(detector.description().anode(anode_ident).electronics), field_(detector.field_response(anode_ident)),
-      volumes_(volumes_of(detector, anode_)),
-      lead_ticks_(readout.sees_earlier_charge ? Induction::response_ticks(field_, electronics_) : 0),
+      volumes_(volumes_of(detector, anode_)), recording_(readout.is_resampled ? electronics_.recording : TickRatio()),
+      lead_ticks_(readout.sees_earlier_charge
+                      ? round_up(Induction::response_ticks(field_, electronics_), recording_.processed)
+                      : 0),
       // What wraps round lands in the lead, which is dropped; without a lead, it needs room of its own.
-      fft_(2 * smooth_length(divide_up(readout.ticks + Induction::response_ticks(field_, electronics_), 2))),
+      length_(2 * recording_.processed *
+              smooth_length(
+                  divide_up(readout.ticks + std::max(lead_ticks_, Induction::response_ticks(field_, electronics_)),
+                            2 * recording_.processed))),
+      fft_(length_ / recording_.processed * recording_.recorded), bad_channels_(detector.description().bad_channels),
       info_{.time_ns = readout.start_time, .tick_ns = electronics_.tick, .channels = anode_.channels()}
 {
     for (int plane = 0; plane < plane_count; ++plane) {
-        inductions_.emplace_back(anode_, plane, field_, electronics_, fft_.length());
-        noises_.emplace_back(detector, anode_, plane, settings_, fft_.length());
+        inductions_.emplace_back(anode_, plane, field_, electronics_, length_);
+        noises_.emplace_back(detector, anode_, plane, settings_, length_);
+        if (auto const& boards = detector.description().anode(anode_ident).boards) {
+            boards_[plane] = rows_by_board(anode_.planes[plane], (*boards)[plane]);
+        }
     }
     std::ranges::sort(info_.channels);
     for (int const channel : anode_.channels()) {
@@ -28,36 +53,103 @@ Simulator::Simulator(Detector const& detector, int anode_ident, Readout const& r
     }
 }
 
+FrameInfo Simulator::adc_info() const
+{
+    FrameInfo recorded = info_;
+    recorded.tick_ns = info_.tick_ns * recording_.processed / recording_.recorded;
+    return recorded;
+}
+
+Simulator::Health Simulator::health_of(int channel, Conditions const& conditions) const
+{
+    if (conditions.dead_fraction + conditions.noisy_fraction == 0 || bad_channels_.contains(channel)) {
+        return bad_channels_.contains(channel) ? Health::dead : Health::sound;
+    }
+    double const drawn = Random(conditions.seed, {conditions.event, channel, -2}).uniform();
+    return drawn < conditions.dead_fraction
+               ? Health::dead
+               : (drawn < conditions.dead_fraction + conditions.noisy_fraction ? Health::noisy : Health::sound);
+}
+
+std::vector<ChannelMask> Simulator::faults(Conditions const& conditions) const
+{
+    std::vector<ChannelMask> masks = {{"dead"}, {"noisy"}};
+    for (int const channel : info_.channels) {
+        if (Health const health = health_of(channel, conditions); health != Health::sound) {
+            masks[health == Health::dead ? 0 : 1].spans.push_back({channel, 0, readout_.ticks});
+        }
+    }
+    std::erase_if(masks, [](ChannelMask const& mask) { return mask.spans.empty(); });
+    return masks;
+}
+
+void Simulator::add_coherent_noise(int plane, Conditions const& conditions, MatrixView<Complex> spectra,
+                                   Threads& threads) const
+{
+    if (boards_[plane].empty()) {
+        refuse("coherent noise cannot be simulated: the detector's description has no \"boards\"");
+    }
+    threads.for_each(static_cast<int>(boards_[plane].size()), [&](int board, int /*slot*/) {
+        std::vector<int> const& rows = boards_[plane][board];
+        Random random(conditions.seed, {conditions.event, anode_.planes[plane].channels[rows.front()], -3});
+        std::vector<Complex> common(spectra.columns());
+        noises_[plane].add(rows.front(), static_cast<float>(conditions.coherent_scale), random, common);
+        for (int const row : rows) {
+            auto const coupling = static_cast<float>(random.uniform(0.8, 1.2));
+            std::ranges::transform(spectra[row], common, spectra[row].begin(),
+                                   [=](Complex own, Complex shared) { return own + coupling * shared; });
+        }
+    });
+}
+
 Matrix<std::int16_t> Simulator::digitise(std::span<Cloud const> clouds, Conditions const& conditions,
                                          Threads& threads) const
 {
     double const tick = electronics_.tick * (1 + settings_.slip_ticks / readout_.ticks);
     Window const window{readout_.start_time - lead_ticks_ * tick, tick, lead_ticks_ + readout_.ticks};
-    double const full_scale = std::exp2(electronics_.adc_bits) - 1;
-    double const counts_per_volt = full_scale / (electronics_.adc_high - electronics_.adc_low);
-    auto const scale = static_cast<float>(counts_per_volt / fft_.length());
-
-    Matrix<std::int16_t> adc(anode_.rows(), readout_.ticks);
+    Matrix<std::int16_t> adc(
+        anode_.rows(), static_cast<int>(std::int64_t{readout_.ticks} * recording_.recorded / recording_.processed));
     for (int plane = 0; plane < plane_count; ++plane) {
-        Matrix<Complex> const signals = inductions_[plane].spectra(clouds, window, settings_.drift_speed, threads);
-        auto const pedestal = static_cast<float>((settings_.baselines[plane] - electronics_.adc_low) * counts_per_volt);
-        threads.for_each(signals.rows(), [&](int row, int /*slot*/) {
+        Matrix<Complex> spectra = inductions_[plane].spectra(clouds, window, settings_.drift_speed, threads);
+        for (double const time : settings_.rc_times) {
+            threads.for_each(spectra.rows(),
+                             [&](int row, int /*slot*/) { pass_capacitor(spectra[row], length_ * tick / time); });
+        }
+        if (conditions.coherent_scale > 0) {
+            add_coherent_noise(plane, conditions, spectra.view(), threads);
+        }
+        threads.for_each(spectra.rows(), [&](int row, int /*slot*/) {
+            constexpr double noisy_factor = 10;
             int const frame_row = frame_rows_[anode_.planes[plane].first_row + row];
+            Health const health = health_of(info_.channels[frame_row], conditions);
             Random random(conditions.seed, {conditions.event, info_.channels[frame_row]});
-            float const gain = random.chance(conditions.dead_fraction) ? 0 : scale;
-            Buffer const spectrum = Buffer::copy_of(std::as_bytes(signals[row]));
-            Buffer const waveform(sizeof(float) * fft_.length());
-            noises_[plane].add(row, static_cast<float>(conditions.noise_scale), random,
-                               {spectrum.as<Complex>(), signals[row].size()});
-            fft_.inverse(spectrum.as<Complex>(), waveform.as<float>());
-            std::ranges::transform(std::span(waveform.as<float>() + lead_ticks_, readout_.ticks),
-                                   adc[frame_row].begin(), [&](float voltage) {
-                                       return static_cast<std::int16_t>(
-                                           std::clamp(pedestal + gain * voltage, 0.F, static_cast<float>(full_scale)));
-                                   });
+            noises_[plane].add(
+                row, static_cast<float>(conditions.noise_scale * (health == Health::noisy ? noisy_factor : 1)), random,
+                spectra[row]);
+            if (health == Health::dead) {
+                std::ranges::fill(spectra[row], Complex());
+            }
+            record(spectra[row], settings_.baselines[plane], adc[frame_row]);
         });
     }
     return adc;
+}
+
+// A digitiser with a longer tick has fewer samples in the same time, and the same frequencies.
+void Simulator::record(std::span<Complex const> voltage, double baseline, std::span<std::int16_t> counts) const
+{
+    auto const full_scale = static_cast<float>(std::exp2(electronics_.adc_bits) - 1);
+    double const counts_per_volt = full_scale / (electronics_.adc_high - electronics_.adc_low);
+    auto const pedestal = static_cast<float>((baseline - electronics_.adc_low) * counts_per_volt);
+    auto const scale = static_cast<float>(counts_per_volt / length_);
+    Buffer const spectrum = Buffer::copy_of(std::as_bytes(voltage));
+    Buffer const waveform(sizeof(float) * fft_.length());
+    fft_.inverse(spectrum.as<Complex>(), waveform.as<float>());
+    std::span const kept(waveform.as<float>() + lead_ticks_ / recording_.processed * std::size_t(recording_.recorded),
+                         counts.size());
+    std::ranges::transform(kept, counts.begin(), [&](float value) {
+        return static_cast<std::int16_t>(std::clamp(pedestal + scale * value, 0.F, full_scale));
+    });
 }
 
 Matrix<float> Simulator::truth(std::span<Cloud const> clouds, Threads& threads) const
@@ -93,19 +185,20 @@ Matrix<float> Simulator::truth(std::span<Cloud const> clouds, Threads& threads) 
     return charge;
 }
 
-SimulationSettings const& simulation_of(Detector const& detector)
+SimulationSettings const& simulation_of(Detector const& detector, int anode_ident)
 {
-    if (!detector.description().simulation) {
+    std::optional<SimulationSettings> const& settings = detector.description().anode(anode_ident).simulation;
+    if (!settings) {
         refuse("the detector {} cannot be simulated: its description has no \"simulation\"",
                detector.description().name);
     }
-    return *detector.description().simulation;
+    return *settings;
 }
 
 std::vector<Volume> volumes_of(Detector const& detector, Anode const& anode)
 {
     std::vector<Volume> volumes;
-    for (DriftVolume const& bounds : simulation_of(detector).volumes) {
+    for (DriftVolume const& bounds : simulation_of(detector, anode.ident()).volumes) {
         if (bounds.anode == anode.ident()) {
             volumes.emplace_back(anode, bounds);
         }

@@ -15,6 +15,9 @@ struct Readout {
     /// Whether charge that crosses the response plane before the start is seen, as it is in a real detector.
     /// Wire-Cell leaves it out.
     bool sees_earlier_charge = true;
+
+    /// Whether the ADC has the digitiser's own tick, where that is not the tick of the truth.
+    bool is_resampled = true;
 };
 
 /// What may change from one frame to the next.
@@ -22,7 +25,9 @@ struct Conditions {
     std::uint64_t seed = 0;
     int event = 0;
     double noise_scale = 1;
-    double dead_fraction = 0; ///< of the channels, drawn at random, which give their baseline alone
+    double dead_fraction = 0;  ///< of the channels, drawn at random, which give their baseline alone
+    double noisy_fraction = 0; ///< likewise, which have ten times the noise
+    double coherent_scale = 0; ///< of the noise that a board's channels share, in units of one channel's own
 };
 
 /// Turns depos into one anode's ADC counts and its true charge. Results do not depend on the number of threads.
@@ -36,8 +41,12 @@ class Simulator {
     SimulationSettings const& settings() const { return settings_; }
     std::vector<Volume> const& volumes() const { return volumes_; }
 
-    /// Of both kinds of frame. Its channels ascend.
+    /// Of the truth, and of the ADC. Their channels ascend.
     FrameInfo const& info() const { return info_; }
+    FrameInfo adc_info() const;
+
+    /// The masks "dead" and "noisy", unless they are empty. The description's bad channels are dead.
+    std::vector<ChannelMask> faults(Conditions const& conditions) const;
 
     /// From the response plane to the wires.
     double transit_time() const { return field_.origin / field_.speed; }
@@ -50,14 +59,25 @@ class Simulator {
     Matrix<float> truth(std::span<Cloud const> clouds, Threads& threads) const;
 
   private:
+    enum class Health { sound, dead, noisy };
+
+    Health health_of(int channel, Conditions const& conditions) const;
+    void add_coherent_noise(int plane, Conditions const& conditions, MatrixView<Complex> spectra,
+                            Threads& threads) const;
+    void record(std::span<Complex const> voltage, double baseline, std::span<std::int16_t> counts) const;
+
     Anode const& anode_;
     Readout readout_;
     SimulationSettings const& settings_;
     Electronics const& electronics_;
     FieldResponse const& field_;
     std::vector<Volume> volumes_;
+    TickRatio recording_;
     int lead_ticks_;
-    RealFft fft_;
+    int length_;  ///< of the waveforms, in ticks of the truth
+    RealFft fft_; ///< of the same time, as recorded
+    std::set<int> const& bad_channels_;
+    PerPlane<std::vector<std::vector<int>>> boards_;
     std::vector<Induction> inductions_;
     std::vector<Noise> noises_;
     FrameInfo info_;
@@ -65,7 +85,7 @@ class Simulator {
 };
 
 /// Refuses a detector that is described for processing only.
-SimulationSettings const& simulation_of(Detector const& detector);
+SimulationSettings const& simulation_of(Detector const& detector, int anode_ident);
 
 /// Those in front of an anode.
 std::vector<Volume> volumes_of(Detector const& detector, Anode const& anode);

@@ -2,13 +2,14 @@
 
 #include "chain/provenance.hpp"
 #include "core/check.hpp"
+#include "core/masks.hpp"
 #include "io/frame_reader.hpp"
 
 namespace wirespeed {
 
 Scores score(ScoreJob const& job)
 {
-    FrameReader results(job.result, job.tag);
+    FrameReader results(job.result, {job.tag});
     FrameReader truths(job.truth);
     Detector const detector(description_for({job.truth, job.result}, job.detector), Detector::Needs::wires);
     Scores scores;
@@ -24,8 +25,13 @@ Scores score(ScoreJob const& job)
         }
         DenseFrame const result = stored_result->load();
         DenseFrame const truth = stored_truth->load();
+        std::set<int> left_out;
+        for (MaskedSpan const& span :
+             job.only_live ? spans_of(result.info.masks, bad_mask) : std::span<MaskedSpan const>()) {
+            left_out.insert(span.channel);
+        }
         in_context(stored_result->place() + ", against " + stored_truth->place(), [&] {
-            sim::tally(detector, {result.info, result.samples}, {truth.info, truth.samples}, scores.planes);
+            sim::tally(detector, {result.info, result.samples}, {truth.info, truth.samples}, scores.planes, left_out);
         });
     }
 }

@@ -14,6 +14,7 @@ struct ScoreJob {
 
     /// It tells which plane a channel is in. If empty: the one in the truth's or the result's provenance, or else pdhd.
     std::string detector;
+    bool only_live = false; ///< leave out the channels that are in the result's mask "bad"
 };
 
 struct Scores {

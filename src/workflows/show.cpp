@@ -39,11 +39,11 @@ bool is_mostly_zero(Samples const& samples)
 
 Input read_input(std::filesystem::path const& path, ShowJob const& job)
 {
-    FrameReader reader(path, job.tag);
+    FrameReader reader(path, {job.tag, job.channel_map});
     while (std::optional<StoredFrame> const stored = reader.next()) {
         if (stored->number() == job.frame.value_or(stored->number())) {
             DenseFrame frame = stored->load();
-            bool const is_charge = is_charge_tag(stored->tag()) || stored->is_sparse() || is_mostly_zero(frame.samples);
+            bool const is_charge = stored->is_charge() || is_mostly_zero(frame.samples);
             bool const is_simulated = read_provenance(path).contains("seed");
             return {path, std::move(frame),
                     !is_charge ? Input::Kind::adc : (is_simulated ? Input::Kind::truth : Input::Kind::charge)};
@@ -201,15 +201,16 @@ class Display {
             columns.back().is_signed = true;
             for (std::string_view const plane : plane_names) {
                 std::vector<std::int32_t> const channels = taps.at(fmt::format("channels_{}", plane)).integers();
-                MatrixView<float const> const gauss(taps.at(fmt::format("gauss_{}", plane)).elements<float>().data(),
-                                                    static_cast<int>(channels.size()), adc.samples.ticks);
-                paint(columns.back(), channels, Samples::of(gauss), adc.info.first_tick);
+                MatrixView<float const> const gauss(
+                    taps.at(fmt::format("gauss_{}", plane)).elements<float>().data(), static_cast<int>(channels.size()),
+                    static_cast<int>(taps.at(fmt::format("gauss_{}", plane)).shape()[1]));
+                paint(columns.back(), channels, Samples::of(gauss), charge.info.first_tick);
             }
         }
         if (draws(Panel::rois)) {
             Matrix<float> const dense = charge.dense();
             columns.push_back(charge_column("Charge in ROIs"));
-            paint(columns.back(), charge.info.channels, Samples::of(dense.view()), adc.info.first_tick);
+            paint(columns.back(), charge.info.channels, Samples::of(dense.view()), charge.info.first_tick);
         }
     }
 

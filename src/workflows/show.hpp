@@ -1,6 +1,7 @@
 #pragma once
 
 #include "chain/processor.hpp"
+#include "io/raw/channel_map.hpp"
 
 #include <set>
 
@@ -19,8 +20,9 @@ struct Interval {
 struct ShowJob {
     std::vector<std::filesystem::path> inputs; ///< ADC counts or charge, told apart by their content
     std::filesystem::path output;              ///< PNG
-    std::string tag;                           ///< as FrameReader takes it
-    std::optional<int> frame;                  ///< its number; or else each file's first
+    std::string tag;                           ///< as ReadOptions has these two
+    std::shared_ptr<raw::ChannelMap const> channel_map;
+    std::optional<int> frame; ///< its number; or else each file's first
     /// If empty: all that the detector's data files allow, less the ROIs if an input is a result already.
     std::set<Panel> panels;
     std::set<int> planes = {0, 1, 2};

@@ -4,6 +4,7 @@
 #include "chain/provenance.hpp"
 #include "core/check.hpp"
 #include "core/log.hpp"
+#include "core/masks.hpp"
 #include "core/scope.hpp"
 #include "io/frame_writer.hpp"
 
@@ -17,9 +18,12 @@ namespace {
 template <class T>
 class StackedFrame {
   public:
-    void add(FrameInfo const& info, Matrix<T> samples)
+    void add(FrameInfo const& info, Matrix<T> samples, std::vector<ChannelMask> const& masks = {})
     {
-        info_ = info;
+        if (parts_.empty()) {
+            info_ = info;
+        }
+        add_masks(info_.masks, masks);
         Matrix<T> const& kept = parts_.emplace_back(std::move(samples));
         for (int row = 0; row < kept.rows(); ++row) {
             rows_[info.channels[row]] = kept[row];
@@ -84,7 +88,8 @@ class Simulation {
         std::vector<int> idents;
         for (Anode const& anode : detector_.anodes()) {
             if (anode.ident() == job_.anode.value_or(anode.ident()) &&
-                !sim::drift(set.depos, sim::volumes_of(detector_, anode), sim::simulation_of(detector_)).empty()) {
+                !sim::drift(set.depos, sim::volumes_of(detector_, anode), sim::simulation_of(detector_, anode.ident()))
+                     .empty()) {
                 idents.push_back(anode.ident());
             }
         }
@@ -98,9 +103,9 @@ class Simulation {
 
     sim::Simulator const& simulator(int ident)
     {
-        SimulationSettings const& settings = sim::simulation_of(detector_);
+        SimulationSettings const& settings = sim::simulation_of(detector_, ident);
         sim::Readout const readout{job_.start_time.value_or(settings.start_time), job_.ticks.value_or(settings.ticks),
-                                   job_.depos.empty()};
+                                   job_.depos.empty(), job_.is_resampled};
         return simulators_.try_emplace(ident, detector_, ident, readout).first->second;
     }
 
@@ -112,10 +117,11 @@ class Simulation {
             sim::Simulator const& anode = simulator(ident);
             Clock::time_point const start = Clock::now();
             std::vector<sim::Cloud> const clouds = anode.drift(set.depos);
-            adc.add(anode.info(),
-                    anode.digitise(clouds, {job_.seed, set.number, job_.noise_scale, job_.dead_fraction}, threads_));
+            sim::Conditions const conditions{job_.seed,          set.number,          job_.noise_scale,
+                                             job_.dead_fraction, job_.noisy_fraction, job_.coherent_scale};
+            adc.add(anode.adc_info(), anode.digitise(clouds, conditions, threads_));
             if (truth_) {
-                truth.add(anode.info(), anode.truth(clouds, threads_));
+                truth.add(anode.info(), anode.truth(clouds, threads_), anode.faults(conditions));
             }
             result_.depos += clouds.size();
             result_.simulating_seconds += std::chrono::duration<double>(Clock::now() - start).count();
@@ -135,7 +141,9 @@ class Simulation {
         record.update({{"frames", result_.frames},
                        {"seed", job_.seed},
                        {"noise_scale", job_.noise_scale},
-                       {"dead_fraction", job_.dead_fraction}});
+                       {"dead_fraction", job_.dead_fraction},
+                       {"noisy_fraction", job_.noisy_fraction},
+                       {"coherent_noise", job_.coherent_scale}});
         if (job_.depos.empty()) {
             record["kind"] =
                 std::ranges::find(sim::event_kinds(), job_.kind, [](auto const& k) { return k.second; })->first;

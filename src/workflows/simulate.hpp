@@ -24,6 +24,9 @@ struct SimulationJob {
     std::uint64_t seed = 1;
     double noise_scale = 1;
     double dead_fraction = 0;
+    double noisy_fraction = 0;
+    double coherent_scale = 0;
+    bool is_resampled = true;         ///< as sim::Readout has it
     std::optional<int> ticks;         ///< or else the description's
     std::optional<double> start_time; ///< ns; likewise
     int threads = 0;

@@ -13,7 +13,7 @@ class Builder {
     explicit Builder(int inputs) : graph_(inputs) {}
 
     int add(Layer layer, std::vector<int> inputs) { return graph_.add(std::move(layer), std::move(inputs)); }
-    int relu(int input) { return add(layer::Relu(), {input}); }
+    int relu(int input) { return add(Activation::relu(), {input}); }
     int resample(Resampling kind, std::vector<int> inputs) { return add(layer::Resample{kind}, std::move(inputs)); }
     int affine(int input) { return add(learnt(input), {input}); }
     int normalise(int input) { return add(layer::ImageNorm{learnt(input), 1e-5F}, {input}); }

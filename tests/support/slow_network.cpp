@@ -34,7 +34,15 @@ struct Pixel {
     double own() const { return plane()[y][x]; }
 
     double operator()(layer::Input const& /*input*/) const { return own(); }
-    double operator()(layer::Relu const& /*relu*/) const { return std::max(own(), 0.0); }
+    double operator()(Activation const& a) const
+    {
+        return (a.gates ? own() : 1) * std::clamp<double>(a.slope * own() + a.offset, a.low, a.high);
+    }
+    double operator()(layer::Multiply const& /*multiply*/) const { return own() * inputs[1]->at(channel)[y][x]; }
+    double operator()(layer::GlobalMean const& /*mean*/) const
+    {
+        return std::reduce(plane().flat().begin(), plane().flat().end()) / static_cast<double>(plane().flat().size());
+    }
     double operator()(layer::Sigmoid const& /*sigmoid*/) const { return 1 / (1 + std::exp(-own())); }
     double operator()(layer::Add const& /*add*/) const { return own() + inputs[1]->at(channel)[y][x]; }
     double operator()(layer::Affine const& affine) const
@@ -50,7 +58,8 @@ struct Pixel {
             for (int dy = 0; dy < c.kernel.height; ++dy) {
                 for (int dx = 0; dx < c.kernel.width; ++dx) {
                     sum += c.weights[c.weight_index(channel, dy, dx, in)] *
-                           pixel_or_zero((*inputs[0])[in], y * c.stride.height + dy - c.padding.height,
+                           pixel_or_zero((*inputs[0])[c.is_depthwise ? channel : in],
+                                         y * c.stride.height + dy - c.padding.height,
                                          x * c.stride.width + dx - c.padding.width);
                 }
             }

@@ -34,6 +34,9 @@ local robust_plane(plane) = plane {
   name: 'toy',
   wires: [anode(0), anode(1)],
   field_response: 'toy-response.json.bz2',
+  electronics+: { recorded_tick_ns: 512 },
+  boards: { U: { channels: 19, offset: 5 }, V: { channels: 16, offset: 0 }, W: { channels: 34, offset: 0 } },
+  anodes: {},
   presets: {
     spng: spng { delay_us: 8 },
     // The other side of every choice.
@@ -43,6 +46,13 @@ local robust_plane(plane) = plane {
       spng_response_slips: false,
       cell_offset_pitches: 0,
       tight_rebin: 'mean',
+      screening: { dead_below: 0.3, noisy_above: 3.5 },
+      coherent_removal: {
+        protection_sigmas: 5,
+        least_protection_electrons: 1100,
+        most_protection_electrons: 3800,
+        protection_ticks: 6,
+      },
       U: robust_plane(spng.U),
       V: robust_plane(spng.V),
       W: robust_plane(spng.W),

@@ -51,9 +51,13 @@ TileConvolution::TileConvolution(layer::Convolution const& convolution)
 {
     OneThread const confined;
     dnnl::engine const& engine = primitive_->engine;
-    dnnl::memory::dims const weight_shape = {convolution.out_channels, convolution.in_channels,
-                                             convolution.kernel.height, convolution.kernel.width};
-    Description const input({1, convolution.in_channels, input_tile_.height, input_tile_.width}, real, Layout::nhwc);
+    dnnl::memory::dims weight_shape = {convolution.out_channels, convolution.in_channels, convolution.kernel.height,
+                                       convolution.kernel.width};
+    if (convolution.is_depthwise) { // a group for each channel
+        weight_shape.insert(weight_shape.begin() + 1, 1);
+    }
+    Description const input({1, convolution.given_channels(), input_tile_.height, input_tile_.width}, real,
+                            Layout::nhwc);
     Description const output({1, convolution.out_channels, output_tile_.height, output_tile_.width}, real,
                              Layout::nhwc);
     Description const weights(weight_shape, real, Layout::any);
@@ -83,7 +87,8 @@ TileConvolution::TileConvolution(layer::Convolution const& convolution)
         return target;
     };
     primitive_->weights =
-        rearranged(convolution.weights, {weight_shape, real, Layout::ohwi}, primitive_->description.weights_desc());
+        rearranged(convolution.weights, {weight_shape, real, convolution.is_depthwise ? Layout::goihw : Layout::ohwi},
+                   primitive_->description.weights_desc());
     primitive_->bias = rearranged(convolution.bias, bias, bias);
 }
 

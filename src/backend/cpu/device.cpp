@@ -37,7 +37,7 @@ class CpuBackend final : public Backend {
     PackedCharge wait(Workspace& workspace) override
     {
         auto const& memory = dynamic_cast<Memory&>(workspace);
-        return {memory.roi_mask, memory.charge.data()};
+        return {memory.roi_mask, memory.charge.data(), memory.reports.data()};
     }
 
   private:

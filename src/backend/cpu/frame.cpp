@@ -15,7 +15,8 @@ Matrix<T> copy_of(MatrixView<T> view)
 
 } // namespace
 
-Transforms::Transforms(Plan const& plan) : ticks(plan.length), slices(slice_count(plan.length))
+Transforms::Transforms(Plan const& plan)
+    : recorded(plan.recorded_length), ticks(plan.length), slices(slice_count(plan.length))
 {
     for (PlanePlan const& plane : plan.planes) {
         for (GroupPlan const& group : plane.groups) {
@@ -27,9 +28,14 @@ Transforms::Transforms(Plan const& plan) : ticks(plan.length), slices(slice_coun
 Frame::Frame(Plan const& plan, Transforms const& transforms, Network const* network, Threads& threads,
              FrameJob const& job, Memory& memory)
     : plan_(plan), transforms_(transforms), network_(network), threads_(threads), job_(job), memory_(memory),
-      ticks_(job.adc.ticks), slice_count_(slice_count(ticks_))
+      ticks_(plan.ticks_of(job.adc.ticks)), slice_count_(slice_count(ticks_))
 {
     std::size_t const rows = plan.anode->rows;
+    memory.centred.reserve(
+        centred(static_cast<int>(std::ranges::max_element(plan.planes, {}, &PlanePlan::rows) - plan.planes.begin()))
+            .flat()
+            .size_bytes());
+    memory.reports.resize(rows);
     memory.spectra.reserve(sizeof(Complex) * rows * round_up(plan.bins, column_block));
     memory.slices.reserve(sizeof(float) * plan.sliced_rows(plane_count) * slice_count_);
     memory.masks.reserve(sizeof(MaskWord) * 3 * rows * word_count(slice_count_));
@@ -40,6 +46,17 @@ Frame::Frame(Plan const& plan, Transforms const& transforms, Network const* netw
     }
     memory.roi_mask = {mask(0, MaskKind::roi).data(), plan.anode->rows, word_count(slice_count_)};
     memory.charge.clear();
+}
+
+MatrixView<float> Frame::centred(int plane) const
+{
+    constexpr int aligned = Buffer::alignment / sizeof(float);
+    return {memory_.centred.as<float>(), plan_.planes[plane].rows, round_up(plan_.recorded_length, aligned)};
+}
+
+std::span<RowReport> Frame::reports(int plane) const
+{
+    return std::span(memory_.reports).subspan(plan_.planes[plane].first_row, plan_.planes[plane].rows);
 }
 
 MatrixView<Complex> Frame::spectra(int plane) const
@@ -84,6 +101,15 @@ Matrix<float> Frame::read_slices(int plane, int slicing)
 Matrix<MaskWord> Frame::read_mask(int plane, MaskKind kind)
 {
     return copy_of(mask(plane, kind));
+}
+
+Matrix<float> Frame::read_centred(int plane)
+{
+    Matrix<float> result(plan_.planes[plane].rows, job_.adc.ticks);
+    for (int row = 0; row < result.rows(); ++row) {
+        std::copy_n(centred(plane)[row].begin(), result.columns(), result[row].begin());
+    }
+    return result;
 }
 
 Matrix<float> Frame::read_logits(int plane)

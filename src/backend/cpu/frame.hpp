@@ -24,6 +24,7 @@ struct Transforms {
         RealFft slices;
     };
 
+    RealFft recorded;
     RealFft ticks;
     RealFft slices;                ///< of a quarter of the length
     std::map<int, ColumnFft> rows; ///< by padded rows
@@ -39,6 +40,7 @@ struct Scratch {
 };
 
 struct Memory final : Workspace {
+    Buffer centred; ///< one plane's
     Buffer spectra;
     Buffer slices;
     Buffer masks;
@@ -47,6 +49,7 @@ struct Memory final : Workspace {
 
     MatrixView<MaskWord> roi_mask;
     std::vector<float> charge;
+    std::vector<RowReport> reports;
 };
 
 /// One frame's stages, each in the file of its name.
@@ -56,6 +59,8 @@ class Frame final : public Stages {
           Memory& memory);
 
   private:
+    void centre(int plane) override;
+    void condition(int plane) override;
     void transform(int plane) override;
     void deconvolve(int plane) override;
     void filter(int plane) override;
@@ -67,8 +72,15 @@ class Frame final : public Stages {
     Matrix<float> read_filtered(int plane, std::string const& filter) override;
     Matrix<float> read_slices(int plane, int slicing) override;
     Matrix<MaskWord> read_mask(int plane, MaskKind kind) override;
+    Matrix<float> read_centred(int plane) override;
     Matrix<float> read_logits(int plane) override;
 
+    void screen(int plane, Screening screening, std::span<float const> quietest, std::span<float const> loudest);
+    void remove_coherent_noise(int plane, CoherentRemoval removal, std::span<float const> quietest);
+
+    /// [row][recorded tick], with zeros up to the padded length and a little beyond.
+    MatrixView<float> centred(int plane) const;
+    std::span<RowReport> reports(int plane) const;
     /// [row][bin], with zeros up to a whole number of column blocks.
     MatrixView<Complex> spectra(int plane) const;
     MatrixView<float> slices(int plane, int slicing) const;

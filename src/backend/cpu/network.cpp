@@ -8,18 +8,27 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 namespace wirespeed::cpu {
 namespace {
 
-/// target = max(values + addend, floor); `addend` may be null.
-WIRESPEED_VECTORISED void finish(float const* values, float const* addend, float floor, std::span<float> target)
+/// target = activation(values + addend), or with their product; `addend` may be null.
+WIRESPEED_VECTORISED void finish(float const* values, float const* addend, bool multiplies, Activation activation,
+                                 std::span<float> target)
 {
-    for (std::size_t index = 0; index < target.size(); ++index) {
-        float const sum = addend != nullptr ? values[index] + addend[index] : values[index];
-        target[index] = sum < floor ? floor : sum;
+    auto const store = [&](auto const& combined) {
+#pragma omp simd
+        for (std::size_t index = 0; index < target.size(); ++index) {
+            target[index] = activation(combined(index));
+        }
+    };
+    if (addend == nullptr) {
+        store([&](std::size_t index) { return values[index]; });
+    } else if (multiplies) {
+        store([&](std::size_t index) { return values[index] * addend[index]; });
+    } else {
+        store([&](std::size_t index) { return values[index] + addend[index]; });
     }
 }
 
@@ -49,9 +58,8 @@ WIRESPEED_VECTORISED void add_moments(MatrixView<float const> pixels, std::span<
 /// One step, on one image.
 class Pass {
   public:
-    Pass(Schedule::Step const& step, bool relu, NetworkMemory& memory, Threads& threads)
-        : step_(step), floor_(relu ? 0 : -std::numeric_limits<float>::infinity()), arena_(memory.arena.as<float>()),
-          tiles_(memory.tiles), threads_(threads)
+    Pass(Schedule::Step const& step, NetworkMemory& memory, Threads& threads)
+        : step_(step), arena_(memory.arena.as<float>()), tiles_(memory.tiles), threads_(threads)
     {
     }
 
@@ -63,9 +71,9 @@ class Pass {
         int const across = divide_up(image.width, out.width);
         threads_.for_each(divide_up(image.height, out.height) * across, [&](int tile, int slot) {
             NetworkMemory::Tiles& tiles = tiles_[slot];
-            tiles.input.reserve(sizeof(float) * in.area() * layer.in_channels);
+            tiles.input.reserve(sizeof(float) * in.area() * layer.given_channels());
             tiles.output.reserve(sizeof(float) * out.area() * layer.out_channels);
-            MatrixView const input(tiles.input.as<float>(), in.height, in.width * layer.in_channels);
+            MatrixView const input(tiles.input.as<float>(), in.height, in.width * layer.given_channels());
             MatrixView const output(tiles.output.as<float>(), out.height, out.width * layer.out_channels);
             int const top = tile / across * out.height;
             int const left = tile % across * out.width;
@@ -93,8 +101,17 @@ class Pass {
         });
     }
 
-    /// Each line has its own sums, and these are added in order.
     void normalise(layer::ImageNorm const& norm) const
+    {
+        auto const [means, variances] = moments();
+        scale(layer::Affine::normalising(norm.learnt, means, variances, norm.epsilon));
+    }
+
+    void average() const { std::ranges::copy(moments().first, arena_ + step_.output.offset); }
+
+  private:
+    /// Each channel's mean and variance. Each line has its own sums, and these are added in order.
+    std::pair<std::vector<float>, std::vector<float>> moments() const
     {
         PlacedTensor const& input = step_.sources.front().tensor;
         Matrix<double> sums(input.extent.height, input.channels);
@@ -114,11 +131,10 @@ class Pass {
             means.push_back(static_cast<float>(mean));
             variances.push_back(static_cast<float>(std::max(mean_square - square(mean), 0.0)));
         }
-        scale(layer::Affine::normalising(norm.learnt, means, variances, norm.epsilon));
+        return {means, variances};
     }
 
-  private:
-    /// Writes `count` pixels of the output, with the addend and the ReLU.
+    /// Writes `count` pixels of the output, with the addend and the activation.
     void store(float const* values, int y, int x, int count, Buffer& spare) const
     {
         std::span const target(arena_ + step_.output.at(y, x), arena_ + step_.output.at(y, x + count));
@@ -126,11 +142,11 @@ class Pass {
             spare.reserve(target.size_bytes());
             gather_line(arena_, {&*step_.addend, 1}, step_.output.extent, y, x, count, spare.as<float>());
         }
-        finish(values, step_.addend ? spare.as<float>() : nullptr, floor_, target);
+        finish(values, step_.addend ? spare.as<float>() : nullptr, step_.multiplies, step_.activation, target);
     }
 
     Schedule::Step const& step_;
-    float floor_;
+
     float* arena_;
     std::vector<NetworkMemory::Tiles>& tiles_;
     Threads& threads_;
@@ -158,10 +174,11 @@ void Network::run(Schedule const& schedule, NetworkMemory& memory, Threads& thre
 {
     memory.tiles.resize(threads.count());
     for (std::size_t step = 0; step < program_.steps.size(); ++step) {
-        Pass const pass(schedule.steps[step], program_.steps[step].relu, memory, threads);
+        Pass const pass(schedule.steps[step], memory, threads);
         std::visit(Overloaded{[&](layer::Convolution const& layer) { pass.convolve(layer, convolutions_.at(step)); },
                               [&](layer::Affine const& affine) { pass.scale(affine); },
-                              [&](layer::ImageNorm const& norm) { pass.normalise(norm); }},
+                              [&](layer::ImageNorm const& norm) { pass.normalise(norm); },
+                              [&](layer::GlobalMean const&) { pass.average(); }},
                    program_.steps[step].operation);
     }
 }

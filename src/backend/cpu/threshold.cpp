@@ -46,7 +46,8 @@ void Frame::threshold(int plane)
     MatrixView<float const> const values = slices(plane, 0);
     MatrixView<MaskWord> const tight = mask(plane, MaskKind::tight);
     for_each(plan.rows, [&](int row, Scratch& scratch) {
-        mark_above(values[row], level_of(values[row], plan.threshold, scratch), tight[row]);
+        float const level = reports(plane)[row].threshold = level_of(values[row], plan.threshold, scratch);
+        mark_above(values[row], level, tight[row]);
     });
     if (plan.rois == RoiSource::tight) {
         std::ranges::copy(tight.flat(), mask(plane, MaskKind::roi).data());

@@ -27,42 +27,49 @@ void gather_rows(T const* samples, Samples const& adc, std::span<int const> sour
 
 } // namespace
 
-void Frame::transform(int plane)
+void Frame::centre(int plane)
 {
     PlanePlan const& plan = plan_.planes[plane];
     Samples const& adc = job_.adc;
-    MatrixView<Complex> const target = spectra(plane);
-
-    auto const transform_row = [&]<class T>(std::span<T const> samples, std::span<Complex> spectrum, Scratch& scratch) {
-        float const baseline = median(samples, scratch.second);
-        auto* const waveform = scratch.waveform.as<float>();
-        std::ranges::transform(samples, waveform, [=](T sample) { return static_cast<float>(sample) - baseline; });
-        std::fill(waveform + ticks_, waveform + plan_.length, 0.F);
-        transforms_.ticks.forward(waveform, scratch.spectrum.as<Complex>());
-        std::fill(std::copy_n(scratch.spectrum.as<Complex>(), plan_.bins, spectrum.begin()), spectrum.end(), Complex());
-    };
-
     for_each(divide_up(plan.rows, row_block), [&](int block, Scratch& scratch) {
         int const first = block * row_block;
         auto const source_rows =
             job_.source_rows.subspan(plan.first_row + first, std::min(row_block, plan.rows - first));
         adc.visit([&]<class T>(T const* samples) {
             bool const is_contiguous = adc.tick_stride == 1;
-            scratch.first.reserve(is_contiguous ? 0 : sizeof(T) * row_block * ticks_);
-            MatrixView const gathered(scratch.first.as<T>(), row_block, ticks_);
+            scratch.first.reserve(is_contiguous ? 0 : sizeof(T) * row_block * adc.ticks);
+            MatrixView const gathered(scratch.first.as<T>(), row_block, adc.ticks);
             if (!is_contiguous) {
                 gather_rows(samples, adc, source_rows, gathered);
             }
             for (int row = 0; row < std::ssize(source_rows); ++row) {
-                if (source_rows[row] < 0) {
-                    std::ranges::fill(target[first + row], Complex());
-                    continue;
+                std::span<float> const target = centred(plane)[first + row];
+                auto padding = target.begin();
+                if (source_rows[row] >= 0) {
+                    std::span<T const> const own(
+                        is_contiguous ? samples + source_rows[row] * adc.row_stride : gathered[row].data(), adc.ticks);
+                    float const baseline = median(own, scratch.second);
+                    padding = std::ranges::transform(own, padding, [=](T sample) {
+                                  return static_cast<float>(sample) - baseline;
+                              }).out;
                 }
-                T const* const start =
-                    is_contiguous ? samples + source_rows[row] * adc.row_stride : gathered[row].data();
-                transform_row(std::span(start, ticks_), target[first + row], scratch);
+                std::fill(padding, target.end(), 0.F);
+                reports(plane)[first + row].status = source_rows[row] >= 0 ? rules::row_live : rules::row_absent;
             }
         });
+    });
+}
+
+void Frame::transform(int plane)
+{
+    for_each(plan_.planes[plane].rows, [&](int row, Scratch& scratch) {
+        std::span<Complex> const spectrum = spectra(plane)[row];
+        auto padding = spectrum.begin();
+        if (reports(plane)[row].status == rules::row_live) {
+            transforms_.recorded.forward(centred(plane)[row].data(), scratch.spectrum.as<Complex>());
+            padding = std::copy_n(scratch.spectrum.as<Complex>(), plan_.bins, padding);
+        }
+        std::fill(padding, spectrum.end(), Complex());
     });
 }
 

@@ -2,7 +2,8 @@ add_library(
   wirespeed_cuda MODULE
   convolution.cpp device.cpp exchange.cpp fft.cpp frame.cpp frame_layout.cpp lanes.cpp loaded_plan.cpp
   narrow_convolution.cpp network.cpp replay.cpp runtime.cpp timeline.cpp
-  apply.cu coincide.cu deconvolve.cu filter.cu infer.cu narrow.cu normalise.cu pointwise.cu threshold.cu transform.cu)
+  apply.cu coincide.cu condition.cu deconvolve.cu filter.cu infer.cu narrow.cu
+  normalise.cu pointwise.cu threshold.cu transform.cu)
 set_target_properties(
   wirespeed_cuda
   PROPERTIES OUTPUT_NAME cuda

@@ -25,12 +25,10 @@ __global__ void count_ticks(Rows<MaskWord> rois, int ticks, int* row_ticks)
     }
 }
 
-__device__ rules::Anchor warp_sum(rules::Anchor part)
+__device__ rules::Anchor whole_anchor(rules::Anchor part)
 {
-    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-        part.samples += __shfl_xor_sync(whole_warp, part.samples, distance);
-    }
-    return {part.samples, __reduce_add_sync(whole_warp, part.offsets), __reduce_add_sync(whole_warp, part.count)};
+    return {warp_sum(part.samples), __reduce_add_sync(whole_warp, part.offsets),
+            __reduce_add_sync(whole_warp, part.count)};
 }
 
 /// A block for each row, whose warps take its ROIs in turn.
@@ -57,8 +55,8 @@ __global__ void pack_row(Rows<float> gauss, int first_row, Rebaselining rule, Pa
         int const end_tick = min(end * ticks_per_slice, ticks);
         if (roi % warps_per_block == threadIdx.x / warp_size) {
             auto const anchor = [&](int start) {
-                return warp_sum(rules::anchor_over(waveform, words, ticks, first_tick, start + threadIdx.x % warp_size,
-                                                   start + reach, warp_size));
+                return whole_anchor(rules::anchor_over(waveform, words, ticks, first_tick,
+                                                       start + threadIdx.x % warp_size, start + reach, warp_size));
             };
             rules::Baseline const baseline = reach > 0
                                                  ? rules::baseline_through(anchor(first_tick - reach), anchor(end_tick))

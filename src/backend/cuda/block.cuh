@@ -14,6 +14,14 @@ inline constexpr int warp_size = 32;
 inline constexpr int block_size = 256;
 inline constexpr unsigned whole_warp = 0xFFFFFFFF;
 
+__device__ inline float warp_sum(float value)
+{
+    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+        value += __shfl_xor_sync(whole_warp, value, distance);
+    }
+    return value;
+}
+
 template <class T, class Combine>
 __device__ T block_reduce(T value, Combine combine)
 {
@@ -36,15 +44,15 @@ __device__ T block_sum(T value)
     return block_reduce(value, [](T a, T b) { return a + b; });
 }
 
-/// The lower median of the integers `key(0)` ... `key(count - 1)`.
+/// The one of the integers `key(0)` ... `key(count - 1)` that has `rank` of them before it in order.
 /// Each pass counts them into 1024 bins across the range that is left, so ADC counts seldom need more than two.
 template <class Key>
-__device__ int block_median(int count, Key key)
+__device__ int block_select(int count, int rank, Key key)
 {
     constexpr int bins_per_thread = 4;
     constexpr int bin_bits = 10;
     __shared__ int histogram[block_size * bins_per_thread];
-    __shared__ int2 found; // the bin that holds the median, and the keys in the bins below it
+    __shared__ int2 found; // the bin that holds it, and the keys in the bins below it
 
     int2 range = {INT_MAX, INT_MIN};
     for (int index = threadIdx.x; index < count; index += block_size) {
@@ -54,7 +62,7 @@ __device__ int block_median(int count, Key key)
     range = block_reduce(range, [](int2 a, int2 b) { return int2{min(a.x, b.x), max(a.y, b.y)}; });
 
     unsigned low = range.x;
-    int rank = rules::median_rank(count);
+
     for (int bits = 32 - __clz(static_cast<unsigned>(range.y) - low); bits > 0;) {
         int const shift = max(bits - bin_bits, 0);
         int* const own = histogram + threadIdx.x * bins_per_thread;
@@ -90,10 +98,17 @@ __device__ int block_median(int count, Key key)
 
 /// The same for finite floats.
 template <class Value>
+__device__ float block_select_float(int count, int rank, Value value)
+{
+    int const key =
+        block_select(count, rank, [&](int index) { return rules::ordered_bits(__float_as_int(value(index))); });
+    return __int_as_float(rules::ordered_bits(key));
+}
+
+template <class Value>
 __device__ float block_median_of_floats(int count, Value value)
 {
-    int const key = block_median(count, [&](int index) { return rules::ordered_bits(__float_as_int(value(index))); });
-    return __int_as_float(rules::ordered_bits(key));
+    return block_select_float(count, rules::median_rank(count), value);
 }
 
 /// Fills a row of a mask with `lit(slice)`.

@@ -90,6 +90,11 @@ void Convolution::run(cudnnHandle_t cudnn, cudaStream_t stream, Schedule::Step c
               address(step.addend ? step.addend->tensor : step.output), bias_shape_.get(), bias_.data(),
               activation_.get(), output_shape.get(), address(step.output)),
           "convolving");
+    if (step.activation != Activation() && step.activation != Activation::relu()) {
+        PlacedSource const itself{.tensor = step.output, .resampled = step.output.extent, .whole = step.output.extent};
+        gather_and_scale(stream, arena, {.sources = {itself}, .activation = step.activation, .output = step.output},
+                         {});
+    }
 }
 
 Convolution::Tensor Convolution::describe(Extent extent, int channels) const

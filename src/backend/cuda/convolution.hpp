@@ -16,7 +16,8 @@ Cudnn new_cudnn();
 /// Refuses weights that halves cannot hold, if those are asked for.
 Buffer upload_weights(std::vector<float> const& values, bool is_half);
 
-/// A convolution with its bias, addend and ReLU, as one cuDNN call. The algorithm is fixed, never chosen by timing.
+/// A convolution with its bias, addend and ReLU, as one cuDNN call; any other activation is a second pass.
+/// The algorithm is fixed, never chosen by timing.
 class Convolution {
   public:
     /// With halves it uses tensor cores; with floats it keeps off them, since they would round to 19 bits.

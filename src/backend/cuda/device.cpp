@@ -75,7 +75,8 @@ class CudaBackend final : public Backend {
         } else {
             prepared.replay.run(stream, lane.arena.data(), [&](cudaStream_t given) { frame_on(given).enqueue(job); });
         }
-        exchange.receive(stream, frame_on(stream).masks(MaskKind::roi).data);
+        exchange.receive(stream, frame_on(stream).masks(MaskKind::roi).data,
+                         lane.arena.as<RowReport>(prepared.layout.reports));
     }
 
     Card& card_;

@@ -25,8 +25,11 @@ void Exchange::prepare(Plan const& plan, FrameJob const& job)
 {
     std::size_t const rows = plan.anode->rows;
     rois_.reserve(sizeof(MaskWord) * rows * word_count(slice_count(plan.length)), pinned_memory());
+    reports_.reserve(sizeof(RowReport) * rows, pinned_memory());
     charge_.reserve(sizeof(float) * rows * plan.length, pinned_memory());
-    result_ = {{rois_.as<MaskWord>(), plan.anode->rows, word_count(slice_count(job.adc.ticks))}, charge_.as<float>()};
+    result_ = {{rois_.as<MaskWord>(), plan.anode->rows, word_count(slice_count(plan.ticks_of(job.adc.ticks)))},
+               charge_.as<float>(),
+               reports_.as<RowReport>()};
     write_header(plan, job.source_rows);
     events_ = job.events;
     adc_ = job.adc;
@@ -86,12 +89,15 @@ void Exchange::send(cudaStream_t stream, FrameLayout const& layout, Buffer const
     timeline_.end();
 }
 
-void Exchange::receive(cudaStream_t stream, MaskWord const* rois)
+void Exchange::receive(cudaStream_t stream, MaskWord const* rois, RowReport const* reports)
 {
     Scope const scope(events_, "copy out");
     std::size_t const bytes = result_.rois.flat().size_bytes();
     timeline_.begin(scope.name(), bytes);
     check(cudaMemcpyAsync(rois_.data(), rois, bytes, cudaMemcpyDeviceToHost, stream), "copying the ROIs");
+    check(cudaMemcpyAsync(reports_.data(), reports, sizeof(RowReport) * result_.rois.rows(), cudaMemcpyDeviceToHost,
+                          stream),
+          "copying the thresholds");
     timeline_.end();
     check(cudaEventRecord(finished_.get(), stream), "finishing the frame");
 }

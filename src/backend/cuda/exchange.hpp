@@ -14,7 +14,7 @@ class Exchange final : public Workspace {
 
     /// These two queue the copies.
     void send(cudaStream_t stream, FrameLayout const& layout, Buffer const& arena);
-    void receive(cudaStream_t stream, MaskWord const* rois);
+    void receive(cudaStream_t stream, MaskWord const* rois, RowReport const* reports);
 
     PackedCharge wait();
 
@@ -32,6 +32,7 @@ class Exchange final : public Workspace {
     Buffer header_;
     std::size_t header_bytes_ = 0;
     Buffer rois_;
+    Buffer reports_;
     Buffer charge_; ///< the card writes straight into it, since only the card knows how much there is
     PackedCharge result_{};
 };

@@ -9,7 +9,7 @@ namespace wirespeed::cuda {
 Frame::Frame(LoadedPlan const& loaded, Network const* network, FrameLayout const& layout, Buffer const& arena,
              cudaStream_t stream, Timeline& timeline)
     : loaded_(loaded), plan_(loaded.plan()), network_(network), layout_(layout), arena_(arena), stream_(stream),
-      timeline_(timeline), ticks_(layout.shape.ticks), slice_count_(slice_count(ticks_))
+      timeline_(timeline), ticks_(layout.ticks), slice_count_(slice_count(ticks_))
 {
 }
 
@@ -21,25 +21,52 @@ void Frame::enqueue(FrameJob const& job)
     if (FrameShape const& shape = layout_.shape; !shape.by_rows) {
         Scope const scope(job.events, "transpose");
         begin(scope);
-        transpose(stream_, {arena_.as<void>(layout_.copied), shape.type, shape.rows, ticks_, 1, shape.rows},
+        transpose(stream_, {arena_.as<void>(layout_.copied), shape.type, shape.rows, shape.ticks, 1, shape.rows},
                   arena_.as<void>(layout_.transposed));
         end();
     }
     run(plan_, job);
 }
 
-void Frame::transform(int plane)
+void Frame::centre(int plane)
 {
     FrameShape const& shape = layout_.shape;
     Samples const adc{arena_.as<void>(shape.by_rows ? layout_.copied : layout_.transposed),
                       shape.type,
                       shape.rows,
-                      ticks_,
-                      ticks_,
+                      shape.ticks,
+                      shape.ticks,
                       1};
-    Rows<float> const centred = waveforms(plan_.planes[plane].padded_rows, plan_.length);
-    centre_rows(stream_, adc, arena_.as<int>(layout_.header + sizeof(FrameHeader)) + plan_.padded_rows(plane), centred);
-    layout_.transforms[plane].forward->forward(fft_queue(), centred.data, products(centred.rows).data);
+    centre_rows(stream_, adc, centred(plane).source_rows,
+                waveforms(plan_.planes[plane].padded_rows, plan_.recorded_length));
+    note_presence(stream_, centred(plane));
+}
+
+void Frame::condition(int plane)
+{
+    measure_roughness(stream_, centred(plane));
+    if (auto const& screening = plan_.anode->preset.screening) {
+        screen_rows(stream_, centred(plane), *screening);
+    }
+    if (auto const& removal = plan_.anode->preset.coherent_removal) {
+        BoardTable const& table = plan_.anode->boards[plane];
+        LoadedPlan::Plane const& tables = loaded_.plane(plane);
+        Boards const boards{
+            .rows = {tables.board_rows.as<int>(), table.rows.rows(), table.rows.columns(), table.rows.columns()},
+            .board_of_row = tables.board_of_row.as<int>(),
+            .sorting = tables.sorting.as<uchar2>(),
+            .comparisons = static_cast<int>(table.sorting.size()),
+            .common = {arena_.as<float>(layout_.common), table.rows.rows(), layout_.shape.ticks,
+                       loaded_.waveform_pitch()},
+            .slopes = arena_.as<float>(layout_.slopes)};
+        remove_coherent_noise(stream_, centred(plane), boards, *removal);
+    }
+}
+
+void Frame::transform(int plane)
+{
+    Rows<float> const rows = centred(plane).padded;
+    layout_.transforms[plane].forward->forward(fft_queue(), rows.data, products(rows.rows).data);
 }
 
 void Frame::deconvolve(int plane)
@@ -96,7 +123,7 @@ void Frame::filter(int plane)
 void Frame::threshold(int plane)
 {
     Rows<MaskWord> const tight = mask(plane, MaskKind::tight);
-    mark_above_threshold(stream_, slices(plane, 0), plan_.planes[plane].threshold, tight);
+    mark_above_threshold(stream_, slices(plane, 0), plan_.planes[plane].threshold, tight, centred(plane).reports);
     if (plan_.planes[plane].rois == RoiSource::tight) {
         check(cudaMemcpyAsync(mask(plane, MaskKind::roi).data, tight.data, sizeof(MaskWord) * tight.rows * tight.pitch,
                               cudaMemcpyDeviceToDevice, stream_),
@@ -184,9 +211,31 @@ Matrix<MaskWord> Frame::read_mask(int plane, MaskKind kind)
     return download(mask(plane, kind));
 }
 
+Matrix<float> Frame::read_centred(int plane)
+{
+    Matrix<float> const padded = download(centred(plane).padded);
+    Matrix<float> rows(plan_.planes[plane].rows, padded.columns());
+    for (GroupPlan const& group : plan_.planes[plane].groups) {
+        std::ranges::copy(padded.view().row_range(group.first_padded_row, group.group.rows).flat(),
+                          rows[group.group.first_row].data());
+    }
+    return rows;
+}
+
 Matrix<float> Frame::read_logits(int plane)
 {
     return download(Rows<float>{logits_.as<float>(), plan_.planes[plane].rows, slice_count_, slice_count_});
+}
+
+CentredRows Frame::centred(int plane) const
+{
+    PlanePlan const& plan = plan_.planes[plane];
+    return {.padded = waveforms(plan.padded_rows, layout_.shape.ticks),
+            .padded_rows = loaded_.plane(plane).padded_rows.as<int>(),
+            .source_rows = arena_.as<int>(layout_.header + sizeof(FrameHeader)) + plan_.padded_rows(plane),
+            .rows = plan.rows,
+            .reports = arena_.as<RowReport>(layout_.reports) + plan.first_row,
+            .roughness = arena_.as<float2>(layout_.roughness)};
 }
 
 Rows<float2> Frame::spectra(int plane) const

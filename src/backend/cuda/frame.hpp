@@ -20,6 +20,8 @@ class Frame final : public Stages {
     Rows<MaskWord> masks(MaskKind kind) const;
 
   private:
+    void centre(int plane) override;
+    void condition(int plane) override;
     void transform(int plane) override;
     void deconvolve(int plane) override;
     void filter(int plane) override;
@@ -34,8 +36,10 @@ class Frame final : public Stages {
     Matrix<float> read_filtered(int plane, std::string const& filter) override;
     Matrix<float> read_slices(int plane, int slicing) override;
     Matrix<MaskWord> read_mask(int plane, MaskKind kind) override;
+    Matrix<float> read_centred(int plane) override;
     Matrix<float> read_logits(int plane) override;
 
+    CentredRows centred(int plane) const;
     Rows<float2> spectra(int plane) const;
     Rows<float2> products(int rows) const;
     Rows<float> waveforms(int rows, int ticks) const;

@@ -7,16 +7,16 @@
 namespace wirespeed::cuda {
 
 FrameLayout::FrameLayout(LoadedPlan const& loaded, Network const* net, FrameShape frame_shape, std::size_t most_bytes)
-    : shape(frame_shape)
+    : shape(frame_shape), ticks(loaded.plan().ticks_of(shape.ticks))
 {
     for (int plane = 0; plane < plane_count; ++plane) {
-        transforms[plane] = loaded.transforms(plane, slice_count(shape.ticks));
+        transforms[plane] = loaded.transforms(plane, slice_count(ticks));
     }
     for (std::size_t allowed = most_bytes;;) {
         std::size_t largest = 0;
         for (int plane = 0; plane < plane_count; ++plane) {
             if (PlanePlan const& plan = loaded.plan().planes[plane]; plan.rois == RoiSource::network) {
-                networks[plane] = net->lay_out({plan.rows, slice_count(shape.ticks)}, allowed);
+                networks[plane] = net->lay_out({plan.rows, slice_count(ticks)}, allowed);
                 largest = std::max(largest, networks[plane].bytes());
             }
         }
@@ -42,14 +42,20 @@ void FrameLayout::place_buffers(LoadedPlan const& loaded)
     Plan const& plan = loaded.plan();
     std::size_t const rows = plan.anode->rows;
     std::size_t const most_rows = std::ranges::max_element(plan.planes, {}, &PlanePlan::padded_rows)->padded_rows;
+    auto const board_count = [](BoardTable const& table) { return table.rows.rows(); };
+    std::size_t const most_boards = board_count(*std::ranges::max_element(plan.anode->boards, {}, board_count));
     std::size_t const sample_bytes = shape.lines() * shape.line_bytes();
     add(header, header_bytes(plan), copying, inferring);
     add(copied, sample_bytes, copying, shape.by_rows ? transforming : copying);
     add(transposed, shape.by_rows ? 0 : sample_bytes, copying, transforming);
     add(spectra, sizeof(float2) * plan.padded_rows(plane_count) * loaded.kept_pitch(), transforming, inferring);
     add(slices, sizeof(float) * plan.sliced_rows(plane_count) * loaded.slice_pitch(), transforming, inferring);
-    add(masks, sizeof(MaskWord) * 3 * rows * word_count(slice_count(shape.ticks)), transforming, inferring);
+    add(masks, sizeof(MaskWord) * 3 * rows * word_count(slice_count(ticks)), transforming, inferring);
     add(row_ticks, sizeof(int) * rows, transforming, inferring);
+    add(reports, sizeof(RowReport) * rows, transforming, inferring);
+    add(roughness, sizeof(float2) * most_rows, transforming, transforming);
+    add(slopes, sizeof(float) * most_rows, transforming, transforming);
+    add(common, sizeof(float) * most_boards * loaded.waveform_pitch(), transforming, transforming);
     add(waveforms, sizeof(float) * most_rows * loaded.waveform_pitch(), transforming, applying);
     add(products, sizeof(float2) * most_rows * loaded.spectrum_pitch(), transforming, applying);
     add(fft_work, std::ranges::max_element(transforms, {}, &LoadedPlan::Transforms::work_size)->work_size, transforming,

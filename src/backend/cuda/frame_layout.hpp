@@ -34,6 +34,7 @@ struct FrameLayout {
     FrameLayout(LoadedPlan const& loaded, Network const* net, FrameShape frame_shape, std::size_t most_bytes);
 
     FrameShape shape;
+    int ticks; ///< of the result
     PerPlane<LoadedPlan::Transforms> transforms;
     PerPlane<Network::Sized> networks;
 
@@ -45,6 +46,10 @@ struct FrameLayout {
     std::size_t slices = 0;
     std::size_t masks = 0;
     std::size_t row_ticks = 0;
+    std::size_t reports = 0;
+    std::size_t roughness = 0;
+    std::size_t slopes = 0;
+    std::size_t common = 0;    ///< of one plane's boards
     std::size_t waveforms = 0; ///< one plane's
     std::size_t products = 0;  ///< one plane's whole spectra
     std::size_t fft_work = 0;

@@ -1,11 +1,13 @@
 #pragma once
 
 #include "backend/cuda/narrow_tile.hpp"
+#include "backend/row_report.hpp"
 #include "core/frame.hpp"
 #include "core/grid.hpp"
 #include "detector/stage_settings.hpp"
 #include "plan/feature.hpp"
 #include "plan/placement.hpp"
+#include "plan/schedule.hpp"
 
 #include <cuda_runtime_api.h>
 #include <vector_types.h>
@@ -36,6 +38,38 @@ void transpose(cudaStream_t stream, Samples const& source, void* target);
 /// Row r of `target` becomes row `source_rows[r]` of `adc` less its median, then zeros; all zeros if that is -1.
 void centre_rows(cudaStream_t stream, Samples const& adc, int const* source_rows, Rows<float> target);
 
+// condition.cu
+
+/// One plane's centred rows.
+struct CentredRows {
+    Rows<float> padded;     ///< with the groups' padding rows; it has a column for each recorded tick
+    int const* padded_rows; ///< where each row of the plane is among those
+    int const* source_rows; ///< for each padded row
+    int rows;
+    RowReport* reports;
+    float2* roughness; ///< of each row, in its quietest segment and in its loudest
+
+    constexpr float* operator[](int row) const { return padded[padded_rows[row]]; }
+    constexpr bool is_present(int row) const { return source_rows[padded_rows[row]] >= 0; }
+};
+
+/// A BoardTable on the card, with scratch.
+struct Boards {
+    Rows<int const> rows;
+    int const* board_of_row;
+    uchar2 const* sorting;
+    int comparisons;
+    Rows<float> common; ///< [board][recorded tick]
+    float* slopes;      ///< for each row
+};
+
+/// Reports each row as live or absent. It comes before the others.
+void note_presence(cudaStream_t stream, CentredRows const& plane);
+void measure_roughness(cudaStream_t stream, CentredRows const& plane);
+void screen_rows(cudaStream_t stream, CentredRows const& plane, Screening screening);
+void remove_coherent_noise(cudaStream_t stream, CentredRows const& plane, Boards const& boards,
+                           CoherentRemoval removal);
+
 // deconvolve.cu
 
 /// Multiplies a 2-D spectrum by a kernel that is even in the row frequency.
@@ -63,7 +97,8 @@ void take_maxima(cudaStream_t stream, Rows<float> waveforms, Rows<float> slices)
 
 // threshold.cu
 
-void mark_above_threshold(cudaStream_t stream, Rows<float> slices, Threshold threshold, Rows<MaskWord> tight);
+void mark_above_threshold(cudaStream_t stream, Rows<float> slices, Threshold threshold, Rows<MaskWord> tight,
+                          RowReport* reports);
 
 // coincide.cu
 
@@ -112,7 +147,7 @@ struct NarrowPass {
     Extent extent; ///< of the sources, as they are seen
     bool adds;
     PlacedSource addend;
-    bool relu;
+    Activation activation;
     PlacedTensor output;
 };
 
@@ -126,18 +161,30 @@ struct AffineView {
     float* shift;
 };
 
-/// output = relu(affine(sources, joined) + addend); `addend` may be null.
-void gather_and_scale(cudaStream_t stream, Arena arena, std::span<PlacedSource const> sources, AffineView affine,
-                      PlacedSource const* addend, bool relu, PlacedTensor output);
+/// The whole of a step whose operation is `affine`. If its pointers are null, it changes nothing.
+void gather_and_scale(cudaStream_t stream, Arena arena, Schedule::Step const& step, AffineView affine);
+
+struct DepthwiseView {
+    Extent kernel;
+    Extent stride;
+    Extent padding;
+    float const* weights; ///< [tap][channel]
+    float const* bias;
+};
+
+void convolve_depthwise(cudaStream_t stream, Arena arena, Schedule::Step const& step, DepthwiseView const& layer);
 
 // normalise.cu
 
-/// Bytes of scratch that `measure_image` needs.
+/// Bytes of scratch that the two after it need.
 std::size_t moments_size(int channels);
 
 /// Gives the `result` that normalises each channel of `image` and then applies `learnt`.
 void measure_image(cudaStream_t stream, Arena arena, PlacedTensor image, AffineView learnt, float epsilon,
                    void* scratch, AffineView result);
+
+/// Writes the mean of each channel to the one pixel of `result`.
+void average_image(cudaStream_t stream, Arena arena, PlacedTensor image, void* scratch, PlacedTensor result);
 
 // apply.cu
 

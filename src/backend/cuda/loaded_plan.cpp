@@ -24,6 +24,11 @@ LoadedPlan::LoadedPlan(std::shared_ptr<Plan const> plan) : plan_(std::move(plan)
         for (Slicing const& slicing : source.slicings) {
             plane.slicings.push_back(upload(slicing.spectrum));
         }
+        if (BoardTable const& boards = plan_->anode->boards[index]; boards.rows.rows() > 0) {
+            plane.board_rows = upload(std::as_bytes(boards.rows.flat()));
+            plane.board_of_row = upload(boards.board_of_row);
+            plane.sorting = upload(boards.sorting);
+        }
         if (source.needs_coincidence()) {
             CellTable const& cells = plan_->anode->cells[(index + 2) % plane_count];
             plane.cell_starts = upload(cells.starts);
@@ -49,7 +54,7 @@ LoadedPlan::Transforms LoadedPlan::transforms(int plane, int slices) const
     Fft::Layout const kept_columns{kept_pitch(), 1};
     Fft::Layout const sliced{1, slice_pitch()};
 
-    result.forward = fft(CUFFT_R2C, plan_->length, source.padded_rows, waveforms, spectra);
+    result.forward = fft(CUFFT_R2C, plan_->recorded_length, source.padded_rows, waveforms, spectra);
     for (GroupPlan const& group : source.groups) {
         result.across.push_back(fft(CUFFT_C2C, group.padded_rows, plan_->bins, columns, kept_columns));
         result.back_across.push_back(fft(CUFFT_C2C, group.padded_rows, plan_->bins, kept_columns, kept_columns));

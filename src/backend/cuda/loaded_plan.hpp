@@ -22,6 +22,9 @@ class LoadedPlan {
         std::vector<Buffer> slicings;
         Buffer cell_starts; ///< of the plane before this one, if this one needs coincidences
         Buffer cell_partners;
+        Buffer board_rows;
+        Buffer board_of_row;
+        Buffer sorting;
     };
 
     /// The transforms of one plane's frames of one number of slices. Those that its slicings do not need are null.

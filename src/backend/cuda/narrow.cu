@@ -85,8 +85,9 @@ __device__ void store_pixel(__half* arena, NarrowPass const& pass, int y, int x,
             for (int pair = 0; pair < pairs; ++pair) {
                 float2 const own = sum(first + pair);
                 float2 const added = __half22float2(run.values[pair]);
-                float const floor = pass.relu ? 0 : -HUGE_VALF;
-                run.values[pair] = __floats2half2_rn(fmaxf(own.x + added.x, floor), fmaxf(own.y + added.y, floor));
+
+                run.values[pair] =
+                    __floats2half2_rn(pass.activation(own.x + added.x), pass.activation(own.y + added.y));
             }
             *reinterpret_cast<Run*>(arena + pass.output.at(y, x) + channel) = run;
         }

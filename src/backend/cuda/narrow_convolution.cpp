@@ -76,9 +76,8 @@ bool NarrowConvolution::suits(layer::Convolution const& shape, int in_channels, 
            choose_tile(shape, in_channels).shared_bytes() <= most_shared_bytes;
 }
 
-NarrowConvolution::NarrowConvolution(layer::Convolution const& convolution, bool relu)
-    : tile_(choose_tile(convolution, convolution.in_channels)), relu_(relu),
-      places_(upload(places_in(tile_, convolution.kernel))),
+NarrowConvolution::NarrowConvolution(layer::Convolution const& convolution)
+    : tile_(choose_tile(convolution, convolution.in_channels)), places_(upload(places_in(tile_, convolution.kernel))),
       weights_(upload_weights(in_fragment_order(tile_, convolution), true)), bias_(upload(convolution.bias))
 {
 }
@@ -93,7 +92,7 @@ void NarrowConvolution::run(cudaStream_t stream, Schedule::Step const& step, Are
                     .extent = step.extent,
                     .adds = step.addend.has_value(),
                     .addend = step.addend.value_or(PlacedSource()),
-                    .relu = relu_,
+                    .activation = step.activation,
                     .output = step.output};
     std::ranges::copy(step.sources, pass.sources.begin());
     convolve_narrow(stream, arena, pass);

@@ -7,19 +7,20 @@
 
 namespace wirespeed::cuda {
 
-/// A convolution of few channels, in halves, by our own kernel. It pools, enlarges and joins as it reads, and adds the
-/// bias and the addend as it writes. cuDNN's kernels are made for wide layers, and would leave most of a tile idle.
+/// A convolution of few channels, in halves, by our own kernel. It pools, enlarges and joins as it reads, and applies
+/// the bias, the addend and the activation as it writes. cuDNN's kernels are made for wide layers, and would leave most
+/// of a tile idle.
 class NarrowConvolution {
   public:
     static bool suits(layer::Convolution const& shape, int in_channels, int sources);
 
-    NarrowConvolution(layer::Convolution const& convolution, bool relu);
+    explicit NarrowConvolution(layer::Convolution const& convolution);
 
     void run(cudaStream_t stream, Schedule::Step const& step, Arena arena) const;
 
   private:
     NarrowTile tile_;
-    bool relu_;
+
     Buffer places_;
     Buffer weights_;
     Buffer bias_;

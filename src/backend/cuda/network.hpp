@@ -38,15 +38,23 @@ class Network {
         std::optional<float> epsilon; ///< for a per-image normalisation
     };
 
+    struct Depthwise {
+        explicit Depthwise(layer::Convolution const& convolution);
+
+        Buffer weights;
+        Buffer bias;
+        DepthwiseView view;
+    };
+
     Sized measure(std::vector<Schedule> bands) const;
-    void scale(cudaStream_t stream, Scaling const& scaling, bool relu, Schedule::Step const& step, Arena arena,
+    void scale(cudaStream_t stream, Scaling const& scaling, Schedule::Step const& step, Arena arena,
                std::span<std::byte> scratch) const;
     std::size_t element_size() const { return is_half_ ? 2 : 4; }
 
     std::shared_ptr<Model const> model_;
     bool is_half_;
     Program program_;
-    std::vector<std::variant<Convolution, NarrowConvolution, Scaling>> steps_;
+    std::vector<std::variant<Convolution, NarrowConvolution, Depthwise, Scaling, layer::GlobalMean>> steps_;
     int widest_ = 0; ///< channels
     Cudnn cudnn_;    ///< null if no layer needs it, which saves time at the start and memory
 };

@@ -50,9 +50,9 @@ __global__ void sum_part(T const* arena, PlacedTensor image, float2* moments)
     }
 }
 
+/// The mean and the variance of this block's channel.
 template <class T>
-__global__ void finish_channel(T const* arena, PlacedTensor image, float2 const* moments, AffineView learnt,
-                               float epsilon, AffineView result)
+__device__ float2 channel_moments(T const* arena, PlacedTensor const& image, float2 const* moments)
 {
     int const channel = blockIdx.x;
     float2 total{};
@@ -62,13 +62,41 @@ __global__ void finish_channel(T const* arena, PlacedTensor image, float2 const*
     }
     auto const pixels = static_cast<float>(image.extent.area());
     float const excess = block_sum(total.x) / pixels;
-    float const variance = fmaxf(block_sum(total.y) / pixels - excess * excess, 0);
+    return {static_cast<float>(pivot_pixel(arena, image)[channel]) + excess,
+            fmaxf(block_sum(total.y) / pixels - excess * excess, 0)};
+}
+
+template <class T>
+__global__ void finish_mean(T* arena, PlacedTensor image, float2 const* moments, PlacedTensor result)
+{
+    if (float const mean = channel_moments(arena, image, moments).x; threadIdx.x == 0) {
+        arena[result.offset + blockIdx.x] = static_cast<T>(mean);
+    }
+}
+
+template <class T>
+__global__ void finish_channel(T const* arena, PlacedTensor image, float2 const* moments, AffineView learnt,
+                               float epsilon, AffineView result)
+{
+    int const channel = blockIdx.x;
+    auto const [mean, variance] = channel_moments(arena, image, moments);
     if (threadIdx.x == 0) {
-        float const mean = static_cast<float>(pivot_pixel(arena, image)[channel]) + excess;
+
         float const scale = learnt.scale[channel] / sqrtf(variance + epsilon);
         result.scale[channel] = scale;
         result.shift[channel] = learnt.shift[channel] - scale * mean;
     }
+}
+
+float2 const* sum_parts(cudaStream_t stream, Arena arena, PlacedTensor image, void* scratch)
+{
+    int const octets = image.channels / octet_size;
+    int const octets_per_block = std::min(octets, block_size / octet_size);
+    dim3 const block(octets_per_block, block_size / octets_per_block);
+    dim3 const grid(part_count, divide_up(octets, octets_per_block));
+    auto* const moments = static_cast<float2*>(scratch);
+    with_elements(arena, [&](auto* data) { sum_part<<<grid, block, 0, stream>>>(data, image, moments); });
+    return moments;
 }
 
 } // namespace
@@ -81,14 +109,17 @@ std::size_t moments_size(int channels)
 void measure_image(cudaStream_t stream, Arena arena, PlacedTensor image, AffineView learnt, float epsilon,
                    void* scratch, AffineView result)
 {
-    int const octets = image.channels / octet_size;
-    int const octets_per_block = std::min(octets, block_size / octet_size);
-    dim3 const block(octets_per_block, block_size / octets_per_block);
-    dim3 const grid(part_count, divide_up(octets, octets_per_block));
-    auto* const moments = static_cast<float2*>(scratch);
+    float2 const* const moments = sum_parts(stream, arena, image, scratch);
     with_elements(arena, [&](auto* data) {
-        sum_part<<<grid, block, 0, stream>>>(data, image, moments);
         finish_channel<<<image.channels, block_size, 0, stream>>>(data, image, moments, learnt, epsilon, result);
+    });
+}
+
+void average_image(cudaStream_t stream, Arena arena, PlacedTensor image, void* scratch, PlacedTensor result)
+{
+    float2 const* const moments = sum_parts(stream, arena, image, scratch);
+    with_elements(arena, [&](auto* data) {
+        finish_mean<<<image.channels, block_size, 0, stream>>>(data, image, moments, result);
     });
 }
 

@@ -19,7 +19,7 @@ __device__ float standard_deviation(float const* values, int count)
     return sqrtf(block_sum(squares) / static_cast<float>(max(count - 1, 1)));
 }
 
-__global__ void mark_row(Rows<float> slices, Threshold threshold, Rows<MaskWord> tight)
+__global__ void mark_row(Rows<float> slices, Threshold threshold, Rows<MaskWord> tight, RowReport* reports)
 {
     float const* const values = slices[own_row()];
     int const count = slices.columns;
@@ -33,14 +33,18 @@ __global__ void mark_row(Rows<float> slices, Threshold threshold, Rows<MaskWord>
             block_median_of_floats(count, [=](int slice) { return fabsf(values[slice] - origin); }));
     }
     float const level = rules::threshold_level(origin, noise, threshold.factor, threshold.offset);
+    if (threadIdx.x == 0) {
+        reports[own_row()].threshold = level;
+    }
     block_pack_row(tight[own_row()], count, [=](int slice) { return values[slice] > level; });
 }
 
 } // namespace
 
-void mark_above_threshold(cudaStream_t stream, Rows<float> slices, Threshold threshold, Rows<MaskWord> tight)
+void mark_above_threshold(cudaStream_t stream, Rows<float> slices, Threshold threshold, Rows<MaskWord> tight,
+                          RowReport* reports)
 {
-    mark_row<<<slices.rows, block_size, 0, stream>>>(slices, threshold, tight);
+    mark_row<<<slices.rows, block_size, 0, stream>>>(slices, threshold, tight, reports);
 }
 
 } // namespace wirespeed::cuda

@@ -33,7 +33,8 @@ __global__ void transpose_tiles(Rows<T const> source, Rows<T> target)
 
 __device__ float row_median(std::int16_t const* row, int ticks)
 {
-    return static_cast<float>(block_median(ticks, [=](int tick) { return static_cast<int>(row[tick]); }));
+    return static_cast<float>(
+        block_select(ticks, rules::median_rank(ticks), [=](int tick) { return static_cast<int>(row[tick]); }));
 }
 
 __device__ float row_median(float const* row, int ticks)

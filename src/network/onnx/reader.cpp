@@ -3,8 +3,11 @@
 #include "core/check.hpp"
 #include "io/file.hpp"
 #include "network/onnx/attributes.hpp"
+#include "network/onnx/sizes.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 namespace wirespeed::onnx_file {
 namespace {
@@ -65,17 +68,25 @@ class Importer {
     {
         using Import = int (Importer::*)(Attributes&);
         static std::map<std::string, Import> const operators = {
-            {"Add", &Importer::sum},
+            {"Add", &Importer::arithmetic},
             {"BatchNormalization", &Importer::batch_norm},
+            {"Clip", &Importer::clip},
             {"Concat", &Importer::join},
             {"Conv", &Importer::convolve},
             {"DepthToSpace", &Importer::spread},
+            {"Div", &Importer::arithmetic},
+            {"GlobalAveragePool", &Importer::average},
+            {"HardSigmoid", &Importer::hard_sigmoid},
+            {"HardSwish", &Importer::activate},
             {"InstanceNormalization", &Importer::image_norm},
             {"MaxPool", &Importer::pool},
+            {"Mul", &Importer::arithmetic},
             {"Pad", &Importer::pad},
-            {"Relu", &Importer::plain<layer::Relu>},
+            {"ReduceMean", &Importer::average},
+            {"Relu", &Importer::activate},
             {"Resize", &Importer::resize},
-            {"Sigmoid", &Importer::plain<layer::Sigmoid>},
+            {"Sigmoid", &Importer::sigmoid},
+            {"Sub", &Importer::arithmetic},
         };
         std::string const& type = node_->op_type();
         require((node_->domain().empty() || node_->domain() == "ai.onnx") && node_->output_size() > 0, "this operator");
@@ -88,11 +99,18 @@ class Importer {
             constants_[node_->output(0)] = constants_.at(input(0));
         } else if (type == "Identity") {
             images_[node_->output(0)] = image(0);
+        } else if (type == "Shape" || (rearranges(type) && !images_.contains(input(0)))) {
+            std::vector<Sizes> inputs(node_->input_size());
+            for (int position = 0; position < node_->input_size(); ++position) {
+                inputs[position] = type == "Shape" ? Sizes{{0, image(0)}, {1, image(0)}, {2, image(0)}, {3, image(0)}}
+                                                   : sizes(position);
+            }
+            sizes_[node_->output(0)] = rearranged(type, inputs, attributes);
         } else if (operators.contains(type)) {
             images_[node_->output(0)] = (this->*operators.at(type))(attributes);
         } else {
             refuse("this operator is not supported{}",
-                   type == "Shape" || type == "ConstantOfShape"
+                   sizes_.contains(input(0)) || type == "ConstantOfShape"
                        ? "; export with a fixed image size and folded constants: the network still runs at any size"
                        : "");
         }
@@ -119,9 +137,27 @@ class Importer {
         return decode(*constants_.at(input(position)), folder_);
     }
 
+    Sizes sizes(int position) const
+    {
+        if (sizes_.contains(input(position))) {
+            return sizes_.at(input(position));
+        }
+        Sizes constants;
+        for (float const value : constant(position).values) {
+            require(value == std::trunc(value), "a size that is not a whole number");
+            constants.push_back({static_cast<int>(std::clamp(value, -1e6F, 1e6F))});
+        }
+        return constants;
+    }
+
     int add(Layer layer, std::vector<int> inputs)
     {
+        bool const is_global = std::holds_alternative<layer::GlobalMean>(layer) ||
+                               std::ranges::all_of(inputs, [&](int given) { return globals_.contains(given); });
         int const node = graph_.add(std::move(layer), std::move(inputs));
+        if (is_global) {
+            globals_.insert(node);
+        }
         extents_.push_back(result_extent(graph_.nodes()[node], extents_));
         return node;
     }
@@ -134,13 +170,78 @@ class Importer {
         return static_cast<int>(found - extents_.begin());
     }
 
-    template <class Plain>
-    int plain(Attributes& /*attributes*/)
+    int sigmoid(Attributes& /*attributes*/) { return add(layer::Sigmoid(), {image(0)}); }
+
+    int activate(Attributes& /*attributes*/)
     {
-        return add(Plain(), {image(0)});
+        return add(node_->op_type() == "Relu" ? Activation::relu() : Activation::hard_swish(), {image(0)});
     }
 
-    int sum(Attributes& /*attributes*/) { return add(layer::Add(), {image(0), image(1)}); }
+    int hard_sigmoid(Attributes& attributes)
+    {
+        return add(Activation{0, 1, attributes.real("alpha", 0.2F), attributes.real("beta", 0.5F)}, {image(0)});
+    }
+
+    int clip(Attributes& /*attributes*/)
+    {
+        auto const limit = [&](int position, float otherwise) {
+            return constant(position).values.empty() ? otherwise : constant(position).values.front();
+        };
+        return add(Activation{limit(1, -Activation::endless), limit(2, Activation::endless)}, {image(0)});
+    }
+
+    int average(Attributes& attributes)
+    {
+        if (node_->op_type() == "ReduceMean") {
+            std::vector<float> const listed = constant(1).values;
+            std::set<int> axes;
+            for (int const axis : attributes.integers("axes", std::vector<int>(listed.begin(), listed.end()))) {
+                axes.insert(axis < 0 ? axis + 4 : axis);
+            }
+            attributes.take("noop_with_empty_axes");
+            require(axes == std::set{2, 3} && attributes.integer("keepdims", 1) == 1,
+                    "a mean other than over the two image axes, which it keeps,");
+        }
+        return add(layer::GlobalMean(), {image(0)});
+    }
+
+    int arithmetic(Attributes& /*attributes*/)
+    {
+        std::string const& type = node_->op_type();
+        bool const commutes = type == "Add" || type == "Mul";
+        if (!commutes || constants_.contains(input(0)) || constants_.contains(input(1))) {
+            int const position = commutes && constants_.contains(input(0)) ? 1 : 0;
+            return with_constant(image(position), constant(1 - position));
+        }
+        std::vector pair = {image(0), image(1)};
+        if (globals_.contains(pair[0])) {
+            std::swap(pair[0], pair[1]);
+        }
+        if (globals_.contains(pair[1]) && !globals_.contains(pair[0])) {
+            pair[1] = add(layer::Resample{Resampling::nearest}, {pair[1], pair[0]});
+        }
+        return add(type == "Add" ? Layer(layer::Add()) : layer::Multiply(), pair);
+    }
+
+    int with_constant(int given, Tensor const& operand)
+    {
+        auto const channels = static_cast<std::size_t>(graph_.nodes()[given].channels);
+        std::size_t const count = operand.values.size();
+        require(count == 1 || (count == channels && operand.shape.size() >= 3 &&
+                               operand.shape.end()[-3] == std::ssize(operand.values)),
+                "a constant that is not one number, or one for each channel,");
+        std::string const& type = node_->op_type();
+        layer::Affine affine{std::vector(channels, 1.F), std::vector(channels, 0.F)};
+        for (std::size_t channel = 0; channel < channels; ++channel) {
+            float const value = operand.values[channel % count];
+            if (type == "Mul" || type == "Div") {
+                affine.scale[channel] = type == "Mul" ? value : 1 / value;
+            } else {
+                affine.shift[channel] = type == "Add" ? value : -value;
+            }
+        }
+        return add(std::move(affine), {given});
+    }
 
     int join(Attributes& attributes)
     {
@@ -165,10 +266,14 @@ class Importer {
     int convolve(Attributes& attributes)
     {
         Tensor const weight = constant(1);
-        require(attributes.integer("group", 1) == 1, "a convolution in groups");
+
         attributes.take("kernel_shape");
         layer::Convolution convolution =
             layer::Convolution::from_planar(weight.shape, weight.values, constant(2).values);
+        int const groups = attributes.integer("group", 1);
+        convolution.is_depthwise = groups > 1;
+        require(groups == 1 || (groups == convolution.out_channels && convolution.in_channels == 1),
+                "a convolution in groups of more than one channel");
         convolution.stride = attributes.pair("strides", {1, 1});
         convolution.padding = padding(attributes);
         return add(std::move(convolution), {image(0)});
@@ -233,9 +338,14 @@ class Importer {
             require(scales == std::vector<float>{1, 1, 2, 2}, "a scale factor other than 2");
             return add(layer::Resample{resampling(attributes, true)}, {image(0)});
         }
-        std::vector<float> const sizes = constant(3).values;
-        require(sizes.size() == 4, "enlarging without four scales or sizes");
-        Extent const size{static_cast<int>(sizes[2]), static_cast<int>(sizes[3])};
+        Sizes const wanted = sizes(3);
+        require(wanted.size() == 4, "enlarging without four scales or sizes");
+        if (wanted[2].image || wanted[3].image) {
+            require(wanted[2].image == wanted[3].image && wanted[2].value == 2 && wanted[3].value == 3,
+                    "a size that is not one image's height and width");
+            return add(layer::Resample{resampling(attributes, false)}, {image(0), wanted[2].image.value_or(0)});
+        }
+        Extent const size{wanted[2].value, wanted[3].value};
         Extent const given = extents_[image(0)];
         require(size.height >= given.height && size.width >= given.width, "shrinking");
         bool const doubles = size == Extent{2 * given.height, 2 * given.width};
@@ -269,6 +379,8 @@ class Importer {
     Graph graph_;
     std::vector<Extent> extents_; ///< of each node, for the declared input; empty if its size is left open
     std::map<std::string, int> images_;
+    std::set<int> globals_; ///< nodes of one pixel that stands for the whole image
+    std::map<std::string, Sizes> sizes_;
     std::map<std::string, onnx::TensorProto const*> constants_;
 };
 

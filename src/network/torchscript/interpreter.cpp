@@ -55,9 +55,9 @@ class Tokens {
 };
 
 /// One call of a function. Expressions are evaluated as they are parsed.
-class Activation {
+class Invocation {
   public:
-    Activation(Script const& script, Recorder& recorder, int depth)
+    Invocation(Script const& script, Recorder& recorder, int depth)
         : script_(script), recorder_(recorder), depth_(depth)
     {
     }
@@ -69,7 +69,7 @@ class Activation {
             refuse("the class {} has no method \"{}\"", self.object().type, name);
         }
         call.positional.insert(call.positional.begin(), self);
-        return Activation(script_, recorder_, depth_ + 1).run_function(*method, call);
+        return Invocation(script_, recorder_, depth_ + 1).run_function(*method, call);
     }
 
   private:
@@ -272,7 +272,7 @@ class Activation {
         }
         bool const is_functional = name.starts_with("__torch__.torch.nn.functional.");
         if (name.starts_with("__torch__.") && !is_functional) {
-            return Activation(script_, recorder_, depth_ + 1).run_function(definition("def", name), call);
+            return Invocation(script_, recorder_, depth_ + 1).run_function(definition("def", name), call);
         }
         call.function = is_functional ? "functional" + name.substr(name.rfind('.')) : name;
         return in_context(call.function, [&] {
@@ -291,7 +291,7 @@ class Activation {
 
 Value run_forward(Script const& script, Value const& module, Value const& image, Recorder& recorder)
 {
-    return Activation(script, recorder, 0).call_method(module, "forward", {.positional = {image}});
+    return Invocation(script, recorder, 0).call_method(module, "forward", {.positional = {image}});
 }
 
 } // namespace wirespeed::torchscript

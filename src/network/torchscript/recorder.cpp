@@ -77,7 +77,7 @@ Value Recorder::record(std::string const& name, Call const& call)
         return {Number::constant(4, true)};
     }
     if (name == "relu" || name == "sigmoid") {
-        return add(name == "relu" ? Layer(layer::Relu()) : Layer(layer::Sigmoid()), {call(0)});
+        return add(name == "relu" ? Layer(Activation::relu()) : Layer(layer::Sigmoid()), {call(0)});
     }
     if (name == "upsample_bilinear2d") {
         return enlarge(call(0), call(2).flag() ? Resampling::bilinear_corners : Resampling::bilinear, call(1), call(3));

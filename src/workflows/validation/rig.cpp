@@ -47,7 +47,7 @@ FoundAndTrue<Matrix<float>> Rig::frames_for(std::span<Depo const> depos)
 {
     std::vector<sim::Cloud> const clouds = simulator_.drift(depos);
     Matrix<std::int16_t> const adc = simulator_.digitise(clouds, {seed_, events_++}, processor_.threads());
-    return {processor_.process(simulator_.info(), Samples::of(adc.view())).dense(),
+    return {processor_.process(simulator_.adc_info(), Samples::of(adc.view())).dense(),
             simulator_.truth(clouds, processor_.threads())};
 }
 

@@ -1,0 +1,40 @@
+// ProtoDUNE-HD as it was built and run, at a gain of 14 mV/fC.
+local pdhd = import 'pdhd.jsonnet';
+local best = pdhd.presets.best;
+
+pdhd {
+  name: 'pdhd-data',
+  electronics+: { recorded_tick_ns: 512 },
+  bad_channels: [
+    2297, 2580, 2940, 3347, 3758, 3805, 3866, 4722, 5379, 5472, 5556, 5607, 5608, 5920, 5921, 6072, 7099,
+    7288, 7679, 7876, 9120, 9125, 9126, 9127, 9306, 9307, 9309, 9310, 9534, 9956, 9986, 9987, 9988,
+  ],
+  presets+: {
+    best+: {
+      coherent_removal: {
+        protection_sigmas: 5,
+        least_protection_electrons: 1150,
+        most_protection_electrons: 3800,
+        protection_ticks: 20,
+      },
+    },
+  },
+  anodes+: {
+    // Its W plane has no bias. So V collects the charge, and W sees a weak bipolar pulse.
+    '0': {
+      field_response: 'np04hd-garfield-6paths-mcmc-bestfit.json.bz2',
+      presets: {
+        // A null takes away what the usual plane has.
+        best: {
+          V: best.W { filters+: { wiener+: { high_pass_mhz: null }, loose+: { high_pass_mhz: null } } },
+          W: best.V { filters+: { [name]+: { keeps_mean: null } for name in ['gauss', 'wiener', 'loose'] } },
+        },
+      },
+      simulation: {
+        local blur = pdhd.simulation.truth_blur_pitches,
+        truth_blur_pitches: [blur[0], blur[2], blur[1]],
+      },
+    },
+  },
+  simulation+: { slip_ticks: 0 },
+}
