@@ -7,6 +7,7 @@ project(
 
 set(WIRESPEED_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 option(WIRESPEED_WERROR "Treat compiler warnings as errors" OFF)
+option(WIRESPEED_FUZZ "Link the fuzz targets with libFuzzer" OFF)
 option(WIRESPEED_TESTS "Build the tests" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

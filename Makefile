@@ -6,7 +6,10 @@ DEMO = $(BUILD)/demo
 WIRESPEED = $(BUILD)/bin/wirespeed
 VENV = build/venv
 
-.PHONY: all demo test lint dist clean
+FUZZ_TARGETS ?= npy pickle torchscript wib_eth zip
+FUZZ_SECONDS ?= 600
+
+.PHONY: all demo test lint fuzz dist clean
 .NOTPARALLEL:
 
 all:
@@ -32,6 +35,14 @@ lint: $(VENV)/ready
 	test -f build/compile_commands.json || cmake --preset release -DWIRESPEED_TESTS=ON
 	scripts/lint
 
+fuzz: $(VENV)/ready
+	@scripts/install-packages fuzz
+	cmake --preset fuzz
+	cmake --build build-fuzz --target $(FUZZ_TARGETS:%=fuzz_%)
+	$(VENV)/bin/python tests/fuzz/seed.py build-fuzz/corpus
+	cd build-fuzz && printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(shell nproc) -I % \
+	  bin/fuzz_% corpus/% -max_total_time=$(FUZZ_SECONDS) -timeout=20 -rss_limit_mb=10000 -artifact_prefix=%- -verbosity=0
+
 dist: all
 	@scripts/install-packages dist
 	@set -e; name=wirespeed-$$($(WIRESPEED) --version)-$$(uname -m); \
@@ -42,7 +53,7 @@ dist: all
 	echo "Made $(BUILD)/$$name.tar.gz"
 
 clean:
-	rm -rf build build-cpu build-sanitize
+	rm -rf build build-cpu build-fuzz build-sanitize
 
 $(VENV)/ready: requirements-dev.txt scripts/install-packages
 	@scripts/install-packages build test

@@ -27,7 +27,15 @@ pdhd {
         // A null takes away what the usual plane has.
         best: {
           V: best.W { filters+: { wiener+: { high_pass_mhz: null }, loose+: { high_pass_mhz: null } } },
-          W: best.V { filters+: { [name]+: { keeps_mean: null } for name in ['gauss', 'wiener', 'loose'] } },
+          // Its noise is far beyond what the network knows, so only pulses that stand out after heavy filtering count.
+          W: best.V {
+            response_floor: 0.3,
+            filters: {
+              gauss: { low_pass_mhz: 0.06, keeps_mean: null },
+              wiener: { low_pass_mhz: 0.04, power: 4, high_pass_mhz: 0.002, keeps_mean: null },
+            },
+            rois: 'tight',
+          },
         },
       },
       simulation: {

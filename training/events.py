@@ -40,6 +40,7 @@ class Conditions:
     noise_scale: float
     lifetime_ms: float
     dead_fraction: float
+    rc_ms: list[float]
 
     @staticmethod
     def draw(seed: int, event: int, detectors: list[str]) -> "Conditions":
@@ -59,13 +60,15 @@ class Conditions:
             noise_scale=between(0.65, 1.5),
             lifetime_ms=between(3, 100),
             dead_fraction=float(random.choice([0, 0, 0.003, 0.02])),
+            rc_ms=[between(0.4, 1.5)] if random.random() < 0.25 else [],
         )
 
     def description(self, gain_error: float) -> str:
         changes = {"gain_mv_per_fc": self.gain_mv_per_fc, "postgain": gain_error}
+        argon = {"lifetime_ms": self.lifetime_ms, "rc_ms": self.rc_ms}
         return (
             f"(import '{self.detector}.jsonnet') "
-            f"{{ electronics+: {json.dumps(changes)}, simulation+: {{ lifetime_ms: {self.lifetime_ms} }} }}"
+            f"{{ electronics+: {json.dumps(changes)}, simulation+: {json.dumps(argon)} }}"
         )
 
     def simulation_options(self) -> list[Any]:

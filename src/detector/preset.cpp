@@ -53,11 +53,12 @@ CoherentRemoval parse_removal(Setting const& given, double counts_per_electron)
 
 PlanePreset parse_plane(Setting const& plane)
 {
-    plane.allow({"wire_filter_sigma", "filters", "threshold", "rois", "rebaselining"});
+    plane.allow({"wire_filter_sigma", "response_floor", "filters", "threshold", "rois", "rebaselining"});
     Setting const filters = plane["filters"];
     filters.allow({"gauss", "wiener", "loose"});
     PlanePreset parsed{
         .wire_filter_sigma = plane["wire_filter_sigma"].positive(),
+        .response_floor = plane.has("response_floor") ? plane["response_floor"].number(0, 1) : 0,
         .filters = {{"gauss", parse_filter(filters["gauss"])}, {"wiener", parse_filter(filters["wiener"])}},
         .threshold = parse_threshold(plane["threshold"]),
         .rois = plane["rois"].choice<RoiSource>({{"tight", RoiSource::tight}, {"network", RoiSource::network}}),

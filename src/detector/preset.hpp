@@ -23,7 +23,9 @@ struct TimeFilter {
 enum class RoiSource { tight, network };
 
 struct PlanePreset {
-    double wire_filter_sigma = 0;              ///< of a Gaussian, in cycles per wire
+    double wire_filter_sigma = 0; ///< of a Gaussian, in cycles per wire
+    /// Frequencies at which the response is weaker than this share of its strongest are damped, not divided out.
+    double response_floor = 0;
     std::map<std::string, TimeFilter> filters; ///< "gauss" measures charge, "wiener" finds it, any other feeds networks
     Threshold threshold;
     RoiSource rois = RoiSource::tight;

@@ -82,7 +82,9 @@ Model read_model(std::filesystem::path const& path)
     return in_context(path.string(), [&] {
         if (InputFile const content(path); content.size() >= 2 && as_text(content.read(0, 2).bytes()) == "PK") {
             Conventions const given = conventions.value_or(Conventions());
-            return assemble(torchscript::read_graph(path, static_cast<int>(given.inputs.size())), given, file);
+            return assemble(
+                torchscript::read_graph(torchscript::list_members(path), static_cast<int>(given.inputs.size())), given,
+                file);
         }
         onnx_file::Content content = onnx_file::read(path);
         if (!conventions && content.conventions) {

@@ -31,6 +31,9 @@ Matrix<Complex> make_kernel(Plan const& plan, int plane, int padded_rows)
                                 -turn * bin * preset.delay / plan.anode->tick / plan.length);
     }
 
+    double const floor =
+        square(preset.planes[plane].response_floor) *
+        std::norm(std::ranges::max(strips[0], {}, [](PreciseComplex value) { return std::norm(value); }));
     Matrix<Complex> kernel(spectrum_bins(padded_rows), plan.bins);
     for (int row = 0; row < kernel.rows(); ++row) {
         double const frequency = static_cast<double>(row) / padded_rows;
@@ -43,7 +46,7 @@ Matrix<Complex> make_kernel(Plan const& plan, int plane, int padded_rows)
         }
         double const wire_filter = std::exp(-0.5 * square(frequency / preset.planes[plane].wire_filter_sigma));
         for (int bin = 0; bin < plan.bins; ++bin) {
-            if (double const power = std::norm(sum[bin]); power > 0) {
+            if (double const power = std::norm(sum[bin]) + floor; power > 0) {
                 kernel[row][bin] = Complex(wire_filter / power * delay[bin] * std::conj(sum[bin]));
             }
         }

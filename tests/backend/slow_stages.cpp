@@ -95,19 +95,18 @@ Signal decimated(std::span<double const> waveform)
 
 } // namespace
 
-Matrix<std::complex<double>> deconvolve_slowly(AnodePlan const& anode, int plane, Matrix<double> const& adc, int length)
+Matrix<std::complex<double>> deconvolve_slowly(AnodePlan const& anode, int plane, Matrix<double> const& centred,
+                                               int length)
 {
     Matrix<double> const& response = anode.responses[plane];
     int const reach = response.rows() - 1;
-    Matrix<std::complex<double>> result(adc.rows(), length);
+    Matrix<std::complex<double>> result(centred.rows(), length);
     for (RowGroup const& group : anode.planes[plane].groups) {
         int const rows = group.is_ring ? group.rows : smooth_length(group.rows + 2 * reach);
         Matrix<std::complex<double>> data(rows, length);
         Matrix<std::complex<double>> kernel(rows, length);
         for (int row = 0; row < group.rows; ++row) {
-            double const baseline = lower_median(adc[group.first_row + row]);
-            std::ranges::transform(adc[group.first_row + row], data[row].begin(),
-                                   [&](double v) { return v - baseline; });
+            std::ranges::copy(centred[group.first_row + row], data[row].begin());
         }
         for (int offset = -reach; offset <= reach; ++offset) {
             std::ranges::copy(response[std::abs(offset)], kernel[(offset + rows) % rows].begin());

@@ -10,8 +10,15 @@
 /// Each stage as its definition has it, in double precision and with no thought for speed.
 namespace wirespeed::test {
 
+/// Centred, screened and cleaned of coherent noise.
+/// \param statuses  each row's rules::RowStatus: absent or live at first, and then as it is found to be
+Matrix<double> condition_slowly(AnodePlan const& anode, int plane, Matrix<double> adc, std::vector<int>& statuses);
+
+/// Band-limited interpolation to `length` ticks, of rows that are padded with zeros to span the same time.
+Matrix<double> resample_slowly(Matrix<double> const& rows, int length, TickRatio ratio);
+
 /// The spectra in time of a plane's deconvolved rows, at every frequency, without the delay.
-Matrix<std::complex<double>> deconvolve_slowly(AnodePlan const& anode, int plane, Matrix<double> const& adc,
+Matrix<std::complex<double>> deconvolve_slowly(AnodePlan const& anode, int plane, Matrix<double> const& centred,
                                                int length);
 
 /// The first `ticks` of the filtered and delayed rows.

@@ -24,6 +24,7 @@ struct Case {
     Storage storage;
     std::string preset;
     std::string model;
+    TickRatio ratio;
 };
 
 std::vector<Case> cases()
@@ -37,6 +38,9 @@ std::vector<Case> cases()
         {129, Storage::fortran_int16, "spng", "toolkit-running"},
         {250, Storage::c_float, "spng", "paper-running"},
         {301, Storage::c_int16, "robust", "narrow"},
+        {350, Storage::fortran_int16, "robust", "mobile", {125, 128}},
+        {1101, Storage::c_float, "robust", "mobile"},
+        {377, Storage::c_int16, "spng", "paper-running", {125, 128}},
         {404, Storage::fortran_float, "spng", "paper-per-image"}, // a prime number of slices
         {551, Storage::c_int16, "spng", "toolkit-per-image"},     // an odd padded length
         {603, Storage::fortran_int16, "robust", "residual"},
@@ -76,7 +80,8 @@ class AwkwardFrame {
         floats_.resize(size, 1e30F);
         samples_.data = is_float ? static_cast<void const*>(floats_.data()) : integers_.data();
 
-        Matrix<std::int16_t> const adc = toy_adc(rows, given.ticks, given.ticks);
+        Matrix<std::int16_t> adc = toy_adc(rows, given.ticks, given.ticks);
+        add_faults(adc);
         for (int row = 0; row < rows; ++row) {
             for (int tick = 0; tick < given.ticks; ++tick) {
                 std::size_t const at = row * samples_.row_stride + tick * samples_.tick_stride;
@@ -87,6 +92,14 @@ class AwkwardFrame {
     }
 
     FrameJob job(Taps* taps) const { return {samples_, source_rows_, nullptr, taps}; }
+
+    std::vector<int> statuses(PlaneRows const& rows) const
+    {
+        std::vector<int> result(rows.rows());
+        std::ranges::transform(std::span(source_rows_).subspan(rows.first_row, rows.rows()), result.begin(),
+                               [](int source) { return source >= 0 ? rules::row_live : rules::row_absent; });
+        return result;
+    }
 
     Matrix<double> plane(PlaneRows const& rows) const
     {
@@ -101,6 +114,20 @@ class AwkwardFrame {
     }
 
   private:
+    /// A dead row, a noisy one, and noise that all share, with a burst in it.
+    void add_faults(Matrix<std::int16_t>& adc) const
+    {
+        std::mt19937 random(adc.columns());
+        for (int tick = 0; tick < adc.columns(); ++tick) {
+            int const shared = static_cast<int>(random() % 15) + (tick % 200 > 190 ? 150 : 0);
+            for (int row = 0; row < adc.rows(); ++row) {
+                adc[row][tick] = static_cast<std::int16_t>(adc[row][tick] + shared * (row % 3 + 2) / 3);
+            }
+            adc[source_rows_[9]][tick] = 700;
+            adc[source_rows_[50]][tick] = static_cast<std::int16_t>(random() % 400);
+        }
+    }
+
     std::vector<int> source_rows_;
     std::vector<std::int16_t> integers_;
     std::vector<float> floats_;
@@ -143,8 +170,9 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
         device_ = open_device(target.device, {model_, target.precision, std::make_shared<Threads>()});
         anode_ = std::make_shared<AnodePlan const>(toy_detector(), 1, given.preset,
                                                    model_ ? model_->inputs : std::vector<NetworkInput>());
-        ticks_ = given.ticks;
-        backend_ = device_->load(std::make_shared<Plan const>(anode_, anode_->padded_length(ticks_)));
+        plan_ = std::make_shared<Plan const>(anode_, anode_->padded_length(given.ticks, given.ratio), given.ratio);
+        ticks_ = plan_->ticks_of(given.ticks);
+        backend_ = device_->load(plan_);
         workspace_ = device_->new_workspace();
     }
 
@@ -153,7 +181,9 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
         std::vector<std::int32_t> rows(anode_->rows);
         std::iota(rows.begin(), rows.end(), 0);
         backend_->submit(job, *workspace_);
-        return unpack(backend_->wait(*workspace_), rows, ticks_).dense();
+        PackedCharge const packed = backend_->wait(*workspace_);
+        reports_.assign(packed.reports, packed.reports + anode_->rows);
+        return unpack(packed, rows, ticks_).dense();
     }
 
     Matrix<double> tap(std::string_view stage, int plane) const
@@ -161,11 +191,29 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
         return as_matrix(taps_.at(fmt::format("{}_{}", stage, plane_names[plane])));
     }
 
-    void check_filters(AwkwardFrame const& frame, int plane) const
+    void check_conditioning(AwkwardFrame const& frame, int plane) const
+    {
+        PlaneRows const& rows = anode_->planes[plane];
+        std::vector<int> statuses = frame.statuses(rows);
+        EXPECT_LT(
+            relative_error(tap("conditioned", plane), condition_slowly(*anode_, plane, frame.plane(rows), statuses)),
+            1e-5);
+        for (int row = 0; row < rows.rows(); ++row) {
+            EXPECT_EQ(reports_[rows.first_row + row].status, statuses[row]) << row;
+        }
+        bool const finds_faults = anode_->preset.screening && ticks_ > 1024;
+        EXPECT_TRUE(!finds_faults ||
+                    (reports_[9].status == rules::row_dead && reports_[50].status == rules::row_noisy));
+    }
+
+    void check_filters(int plane) const
     {
         constexpr double tolerance = 2e-5;
-        auto const spectra =
-            deconvolve_slowly(*anode_, plane, frame.plane(anode_->planes[plane]), anode_->padded_length(ticks_));
+        Matrix<double> const centred = tap("conditioned", plane);
+        auto const spectra = deconvolve_slowly(
+            *anode_, plane,
+            plan_->ratio == TickRatio() ? centred : resample_slowly(centred, plan_->length, plan_->ratio),
+            plan_->length);
         std::map<std::string, Matrix<double>> waveforms;
         for (auto const& [name, filter] : anode_->preset.planes[plane].filters) {
             waveforms[name] = filter_slowly(*anode_, spectra, filter, ticks_per_slice * slice_count(ticks_));
@@ -197,7 +245,10 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
         Matrix<double> const slices = tap("slices", plane);
         Matrix<double> const tight = tap("tight", plane);
         for (int row = 0; row < slices.rows(); ++row) {
-            check_cut(slices[row], threshold_slowly(slices[row], anode_->preset.planes[plane].threshold), tight[row]);
+            double const level = threshold_slowly(slices[row], anode_->preset.planes[plane].threshold);
+            check_cut(slices[row], level, tight[row]);
+            EXPECT_NEAR(reports_[anode_->planes[plane].first_row + row].threshold, level,
+                        1e-6 * (std::abs(level) + std::ranges::max(slices[row]) - std::ranges::min(slices[row])));
         }
     }
 
@@ -244,10 +295,12 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
     std::shared_ptr<Model const> model_;
     std::unique_ptr<Device> device_;
     std::shared_ptr<AnodePlan const> anode_;
+    std::shared_ptr<Plan const> plan_;
     std::unique_ptr<Backend> backend_;
     std::unique_ptr<Workspace> workspace_;
     int ticks_ = 0;
     Taps taps_;
+    std::vector<RowReport> reports_;
 };
 
 TEST_P(BackendStages, MatchTheirSlowVersions)
@@ -256,7 +309,8 @@ TEST_P(BackendStages, MatchTheirSlowVersions)
     Matrix<float> const charge = run(frame.job(&taps_));
     for (int plane = 0; plane < plane_count; ++plane) {
         SCOPED_TRACE(plane_names[plane]);
-        check_filters(frame, plane);
+        check_conditioning(frame, plane);
+        check_filters(plane);
         check_threshold(plane);
         if (uses_network(plane)) {
             check_coincidence(plane);

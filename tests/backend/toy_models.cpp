@@ -33,6 +33,20 @@ class Builder {
                    {input});
     }
 
+    int depthwise(int input, Extent kernel, Extent stride)
+    {
+        int const channels = graph_.nodes()[input].channels;
+        return add(layer::Convolution{1,
+                                      channels,
+                                      kernel,
+                                      stride,
+                                      {kernel.height / 2, kernel.width / 2},
+                                      random(kernel.area() * channels, -0.6F, 0.6F),
+                                      random(channels, -0.2F, 0.2F),
+                                      true},
+                   {input});
+    }
+
     Graph finish(int logits) { return graph_.ending_at(add(layer::Sigmoid(), {logits})); }
 
   private:
@@ -99,6 +113,24 @@ Model narrow()
     return {net.finish(net.convolve(net.resample(Resampling::nearest, {joined, 0}), 1)), mixed_inputs(), 0.5};
 }
 
+/// MobileNetV3's parts: depthwise layers, its two activations after each kind of step, and squeeze-and-excitation.
+Model mobile()
+{
+    Builder net(5);
+    Activation const hard_sigmoid{0, 1, 1.F / 6, 0.5F};
+    int const stem = net.add(Activation::hard_swish(), {net.convolve(0, 12, {3, 3}, {2, 2})});
+    int const expanded = net.add(Activation::hard_swish(), {net.convolve(stem, 72, {1, 1})});
+    int const spatial = net.add(Activation::hard_swish(), {net.affine(net.depthwise(expanded, {5, 3}, {2, 2}))});
+    int const squeezed = net.relu(net.convolve(net.add(layer::GlobalMean(), {spatial}), 20, {1, 1}));
+    int const gates =
+        net.resample(Resampling::nearest, {net.add(hard_sigmoid, {net.convolve(squeezed, 72, {1, 1})}), spatial});
+    int const narrowed = net.convolve(net.add(layer::Multiply(), {spatial, gates}), 12, {1, 1});
+    int const enlarged = net.resample(Resampling::bilinear, {narrowed, stem});
+    int const sum = net.add(layer::Add(), {stem, net.depthwise(enlarged, {3, 3}, {1, 1})});
+    int const gated = net.add(layer::Multiply(), {sum, net.add(hard_sigmoid, {sum})});
+    return {net.finish(net.convolve(net.resample(Resampling::bilinear, {gated, 0}), 1)), mixed_inputs(), 0.5};
+}
+
 /// More channels than one block of threads takes.
 Model wide()
 {
@@ -112,7 +144,7 @@ Model wide()
 Model toy_model(std::string const& name)
 {
     std::map<std::string, Model (*)()> const built = {
-        {"residual", residual}, {"tangled", tangled}, {"wide", wide}, {"narrow", narrow}};
+        {"residual", residual}, {"tangled", tangled}, {"wide", wide}, {"narrow", narrow}, {"mobile", mobile}};
     return built.contains(name) ? built.at(name)() : read_model(test_file("network/models/" + name + ".ts"));
 }
 

@@ -123,9 +123,9 @@ TEST_P(ToyProcessor, RefusesABadFrameAndGoesOn)
     FrameInfo repeated = channels_from(0);
     repeated.channels[9] = 8;
     FrameInfo slow = channels_from(0);
-    slow.tick_ns = 512;
+    slow.tick_ns = 520;
     EXPECT_THAT(processing(repeated), is_refused_with("channel 8 is listed twice"));
-    EXPECT_THAT(processing(slow), is_refused_with("its tick is 512 ns"));
+    EXPECT_THAT(processing(slow), is_refused_with("its tick is 520 ns"));
     EXPECT_THAT(processing(channels_from(200)), is_refused_with("the detector toy has no channel 220"));
     EXPECT_THAT(processing(channels_from(0, 3)), is_refused_with("110 rows of samples, but 3 channels"));
     adc[40][123] = NAN;

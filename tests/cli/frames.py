@@ -57,6 +57,15 @@ def read(path):
         return {member.name[:-4]: np.load(io.BytesIO(file.extractfile(member).read())) for member in file}
 
 
+def only(arrays, kind):
+    (array,) = (array for name, array in arrays.items() if name.startswith(kind))
+    return array
+
+
+def many_frames(count, **options):
+    return {name: array for number in range(count) for name, array in toy_frame(number, **options).items()}
+
+
 def assert_same(found, expected):
     assert list(found) == list(expected)
     for name, array in expected.items():

@@ -45,6 +45,15 @@ class Network:
     def double(self, image, **attributes):
         return self.add("Resize", image, "", self.constant([1, 1, 2, 2]), **attributes)
 
+    def match(self, image, other, **attributes):
+        """As PyTorch exports an interpolation to another image's size."""
+
+        def axes(of, first, end):
+            return self.add("Slice", self.add("Shape", of), *(self.constant([at], np.int64) for at in (first, end)))
+
+        sizes = self.add("Concat", axes(image, 0, 2), axes(other, 2, 4), axis=0)
+        return self.add("Resize", image, "", "", sizes, **attributes)
+
     def save(self, path, logits, conventions=CONVENTIONS):
         output = helper.make_tensor_value_info(self.add("Sigmoid", logits), onnx.TensorProto.FLOAT, None)
         graph = helper.make_graph(self.nodes, "test", [self.input], [output], self.weights)

@@ -25,11 +25,24 @@ def strided(net):
     return net.add("DepthToSpace", net.convolve(summed, 8, 4), blocksize=2, mode="CRD")
 
 
+def mobile(net):
+    scaled = net.add("Div", "image", net.constant([[[1]], [[2]], [[0.5]]]))
+    stem = net.add("HardSwish", net.convolve(scaled, 3, 12, strides=[2, 2]))
+    spatial = net.add(
+        "Clip", net.convolve(stem, 12, 12, (5, 3), group=12, strides=[2, 2]), *map(net.constant, (0, 0.6))
+    )
+    gates = net.add("HardSigmoid", net.convolve(net.add("GlobalAveragePool", spatial), 12, 12, (1, 1)), alpha=0.3)
+    excited = net.add("Mul", net.add("Mul", gates, spatial), net.constant(9))
+    summed = net.add("Add", net.match(excited, stem, mode="linear"), stem)
+    return net.convolve(net.match(summed, "image", mode="linear"), 12, 1)
+
+
 ARCHITECTURES = {
     "nearest": lambda net: pooled(net, mode="nearest"),
     "linear": lambda net: pooled(net, mode="linear"),
     "corners": lambda net: pooled(net, mode="linear", coordinate_transformation_mode="align_corners"),
     "strided": strided,
+    "mobile": mobile,
 }
 
 

@@ -52,5 +52,6 @@ def test_stages_match(wirespeed, cases, device):
 def test_real_charge_frames_are_refused(wirespeed, cases):
     arguments = ["process", cases / "protodunehd-sp-frames-anode1.tar.bz2", "-o", "out.npz", "--preset", "spng"]
     arguments += ["--model", cases / "unet16.ts"]
-    assert '"gauss1", "wiener1"' in wirespeed(*arguments, status=2).stderr
-    assert "processed already" in wirespeed(*arguments, "--tag", "gauss1", status=2).stderr
+    assert '"gauss1" marks charge' in wirespeed(*arguments, status=2).stderr
+    assert "processed already" in wirespeed(*arguments, "--tag", "wiener", status=2).stderr
+    assert wirespeed.json("show", arguments[1], "-o", "real.png")["columns"] == ["Charge"]

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from frames import ROOT, TOY_OPTIONS, assert_same, read, toy_frame, write
+from frames import ROOT, TOY_OPTIONS, assert_same, many_frames, read, toy_frame, write
 
 BUILTIN = ["--detector", "builtin"]
 
@@ -81,6 +81,7 @@ def test_a_continuous_readout_gives_what_one_long_frame_does(wirespeed, device):
     write(wirespeed.folder / "b.tar", {name: pieces[name] for name in names[12:]})
     wirespeed.toy("a.tar", "b.tar", "-o", "out/", "--continuous", "--device", device)
     found = read(wirespeed.folder / "out/a.tar") | read(wirespeed.folder / "out/b.tar")
+    found = {name: array for name, array in found.items() if not name.startswith("summary")}
     assert_same(found, cut_up(read(wirespeed.folder / "whole.npz"), [0, 6000, 6001, 6001, 11503, 21000, 23001]))
 
 
@@ -108,7 +109,7 @@ def test_tracks_cross_cuts_and_windows_unharmed(wirespeed, device):
 
 @pytest.mark.parametrize("bound", ["option", "variable", "affinity"])
 def test_one_thread_is_all_that_works(wirespeed, bound):
-    write(wirespeed.folder / "in.tar", {k: v for n in range(8) for k, v in toy_frame(n, ticks=3000).items()})
+    write(wirespeed.folder / "in.tar", many_frames(8, ticks=3000))
     options = ["--threads", "1"] if bound == "option" else []
     job = subprocess.Popen(
         wirespeed.command("process", "in.tar", "-o", "out.npz", *TOY_OPTIONS, "--device", "cpu", *options),
@@ -125,7 +126,7 @@ def test_one_thread_is_all_that_works(wirespeed, bound):
 
 
 def test_one_card_named_twice_gives_the_same_bytes(wirespeed, device):
-    write(wirespeed.folder / "in.npz", {k: v for n in range(24) for k, v in toy_frame(n).items()})
+    write(wirespeed.folder / "in.npz", many_frames(24))
     wirespeed.toy("in.npz", "-o", "one.npz", "--device", device, "--threads", 1)
     several = "cuda:0,0" if device == "cuda" else device
     assert wirespeed.json("process", "in.npz", "-o", "two.npz", *TOY_OPTIONS, "--device", several)["device"] == several

@@ -122,7 +122,7 @@ Span common_span(std::vector<Parsed> const& fragments)
         return std::tuple(each.header.window_begin, each.header.window_end,
                           (each.packets.front().time - each.header.window_begin) % steps_per_tick);
     });
-    constexpr std::uint64_t longest = std::uint64_t(1) << 30U;
+    constexpr std::uint64_t longest = std::uint64_t(1) << 24U; // a quarter of a second
     if (end <= begin || end - begin <= phase || end - begin > longest) {
         refuse("its readout window, from {} to {}, is empty or longer than the limit of {} steps", begin, end, longest);
     }

@@ -122,6 +122,7 @@ class Invocation {
     std::optional<Value> run_block(std::vector<Statement> const& block)
     {
         Nesting const nesting(depth_);
+        recorder_.count_step();
         bool condition = false;
         for (Statement const& statement : block) {
             Tokens tokens(statement);
@@ -182,6 +183,7 @@ class Invocation {
     Value expression(Tokens& tokens)
     {
         Nesting const nesting(depth_);
+        recorder_.count_step();
         Value value = atom(tokens);
         while (true) {
             if (tokens.accept(".")) {

@@ -1,5 +1,6 @@
 #include "network/torchscript/pickle.hpp"
 
+#include "core/limits.hpp"
 #include "io/byte_reader.hpp"
 
 #include <algorithm>
@@ -19,7 +20,7 @@ Value decode_storage(Buffer const& bytes)
 }
 
 /// \param reference  ("storage", type, key, device, element count)
-Value load_storage(Value const& reference, std::function<Buffer(std::string const&)> const& storage)
+Value load_storage(Value const& reference, Pickle::Storage const& storage)
 {
     std::string const& type = reference.item(1).symbol().name;
     Buffer const bytes = storage(reference.item(2).text());
@@ -80,10 +81,22 @@ Value reduce(std::string const& function, Value const& arguments)
     return {std::make_shared<Object>(Object{function})};
 }
 
+void take_apart(List* containers)
+{
+    std::unique_ptr<List> const owned(containers);
+    for (Value const& container : *owned) {
+        if (auto const* const list = std::get_if<std::shared_ptr<List>>(&container.content)) {
+            (*list)->clear();
+        } else if (auto const* const object = std::get_if<std::shared_ptr<Object>>(&container.content)) {
+            (*object)->attributes.clear();
+        }
+    }
+}
+
 class Unpickler {
   public:
-    Unpickler(Bytes pickle, std::function<Buffer(std::string const&)> storage)
-        : reader_(pickle, "the pickle"), storage_(std::move(storage))
+    Unpickler(Bytes pickle, Pickle::Storage const& storage, List& containers)
+        : reader_(pickle, "the pickle"), storage_(storage), containers_(containers)
     {
     }
 
@@ -93,11 +106,33 @@ class Unpickler {
             if (!push_literal(opcode) && !combine(opcode)) {
                 refuse("the pickle has the unknown opcode {:#04x}", opcode);
             }
+            account();
         }
         return pop();
     }
 
   private:
+    /// For what the last opcode made. A few bytes can ask for a large storage or string again and again.
+    void account()
+    {
+        if (stack_.empty()) {
+            return;
+        }
+        Value const& made = stack_.back();
+        bytes_made_ += 512; // as much as a Number takes
+        if (made.is<std::shared_ptr<List>>() || made.is<std::shared_ptr<Object>>()) {
+            containers_.push_back(made);
+        } else if (made.is<std::shared_ptr<Tensor const>>()) {
+            bytes_made_ +=
+                sizeof(float) * made.tensor().values.size() / 4; // it passes the top of the stack a few times
+        } else if (made.is<std::string>() || made.is<Symbol>()) {
+            bytes_made_ += (made.is<Symbol>() ? made.symbol().name : made.text()).size();
+        }
+        if (bytes_made_ > most_document_bytes) {
+            refuse("it unpacks to more than the limit of {} MiB", most_document_bytes >> 20U);
+        }
+    }
+
     bool push_literal(std::uint8_t opcode)
     {
         auto const push = [&](auto content) {
@@ -179,6 +214,7 @@ class Unpickler {
         case 'b': {
             Value const state = pop();
             top().object().attributes = state.object().attributes;
+            bytes_made_ += 1024 * state.object().attributes.size();
             break;
         }
         case 'Q':
@@ -241,7 +277,9 @@ class Unpickler {
     }
 
     ByteReader reader_;
-    std::function<Buffer(std::string const&)> storage_;
+    Pickle::Storage const& storage_;
+    List& containers_;
+    std::uint64_t bytes_made_ = 0;
     List stack_;
     std::vector<std::size_t> marks_;
     std::map<std::uint32_t, Value> memo_;
@@ -249,9 +287,9 @@ class Unpickler {
 
 } // namespace
 
-Value unpickle(Bytes pickle, std::function<Buffer(std::string const& key)> const& storage)
+Pickle::Pickle(Bytes bytes, Storage const& storage)
+    : containers_(new List, take_apart), root_(Unpickler(bytes, storage, *containers_).run())
 {
-    return Unpickler(pickle, storage).run();
 }
 
 } // namespace wirespeed::torchscript

@@ -10,16 +10,9 @@
 namespace wirespeed::torchscript {
 namespace {
 
-/// The members of the zip, without its one top folder.
 class Contents {
   public:
-    explicit Contents(std::filesystem::path const& path)
-    {
-        std::unique_ptr<ArchiveReader> const archive = open_archive(path);
-        while (std::optional<Member> member = archive->next()) {
-            members_.emplace(member->name.substr(member->name.find('/') + 1), std::move(*member));
-        }
-    }
+    explicit Contents(Members const& members) : members_(members) {}
 
     bool has(std::string const& name) const { return members_.contains(name); }
 
@@ -33,11 +26,11 @@ class Contents {
 
     std::string text(std::string const& name) const { return std::string(as_text(load(name).bytes())); }
 
-    Value unpickled(std::string const& stem) const
+    Pickle unpickled(std::string const& stem) const
     {
         Buffer const pickle = load(stem + ".pkl");
         return in_context(fmt::format("member \"{}.pkl\"", stem), [&] {
-            return unpickle(pickle.bytes(), [&](std::string const& key) { return load(stem + "/" + key); });
+            return Pickle(pickle.bytes(), [&](std::string const& key) { return load(stem + "/" + key); });
         });
     }
 
@@ -55,7 +48,7 @@ class Contents {
     }
 
   private:
-    std::map<std::string, Member> members_;
+    Members const& members_;
 };
 
 /// Division changed its meaning in version 4. A file that divides says so; one that does not may still say 3.
@@ -67,9 +60,19 @@ bool has_truncating_division(Contents const& contents)
 
 } // namespace
 
-Graph read_graph(std::filesystem::path const& path, int input_channels)
+Members list_members(std::filesystem::path const& path)
 {
-    Contents const contents(path);
+    Members members;
+    std::unique_ptr<ArchiveReader> const archive = open_archive(path);
+    while (std::optional<Member> member = archive->next()) {
+        members.emplace(member->name.substr(member->name.find('/') + 1), std::move(*member));
+    }
+    return members;
+}
+
+Graph read_graph(Members const& members, int input_channels)
+{
+    Contents const contents(members);
     if (contents.has("model.json")) {
         refuse("it was saved by PyTorch 1.2 or older; load it with torch.jit.load in PyTorch 1.4, and save it again");
     }
@@ -77,12 +80,13 @@ Graph read_graph(std::filesystem::path const& path, int input_channels)
     if (script.files.empty() && contents.has("data.pkl")) {
         refuse("it is a checkpoint, with weights but no graph; export the model with torch.jit.trace");
     }
-    Value const module = contents.unpickled("data");
-    script.constants = contents.unpickled("constants").list();
+    Pickle const module = contents.unpickled("data");
+    Pickle const constants = contents.unpickled("constants");
+    script.constants = constants.root().list();
     script.truncating_division = has_truncating_division(contents);
 
     Recorder recorder(input_channels);
-    return recorder.finish(run_forward(script, module, Recorder::input(), recorder));
+    return recorder.finish(run_forward(script, module.root(), Recorder::input(), recorder));
 }
 
 } // namespace wirespeed::torchscript

@@ -245,4 +245,12 @@ std::optional<Value> Recorder::image_of_size(std::valarray<double> const& height
     return std::nullopt;
 }
 
+void Recorder::count_step()
+{
+    constexpr int most_steps = 200'000;
+    if (++steps_ > most_steps) {
+        refuse("its code takes more than the limit of {} steps", most_steps);
+    }
+}
+
 } // namespace wirespeed::torchscript

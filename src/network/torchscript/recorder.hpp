@@ -19,7 +19,11 @@ class Recorder {
 
     Graph finish(Value const& result) const { return graph_.ending_at(*result.image().node); }
 
+    /// Counts a step of the code that is run. It refuses far more than any network takes, since calls can multiply.
+    void count_step();
+
   private:
+    int steps_ = 0;
     Value record(std::string const& name, Call const& call);
     Value add(Layer layer, List const& images);
     Value size(Call const& call) const;

@@ -1,5 +1,8 @@
 #include "network/torchscript/source.hpp"
 
+#include "core/check.hpp"
+#include "core/limits.hpp"
+
 #include <algorithm>
 #include <cctype>
 #include <utility>
@@ -71,6 +74,9 @@ Statement split_source(std::string_view source)
         if (std::vector<std::string> tokens = take_line(source); !tokens.empty()) {
             while (indent <= open.back().first) {
                 open.pop_back();
+            }
+            if (open.size() > most_nesting) {
+                refuse("its code nests deeper than the limit of {} levels", most_nesting);
             }
             open.emplace_back(indent, &open.back().second->block.emplace_back(Statement{std::move(tokens)}));
         }

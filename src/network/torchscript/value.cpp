@@ -1,9 +1,21 @@
 #include "network/torchscript/value.hpp"
 
+#include "core/limits.hpp"
+
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 namespace wirespeed::torchscript {
+
+Value Value::of(List items)
+{
+    int const depth = items.empty() ? 1 : 1 + std::ranges::max_element(items, {}, &Value::depth)->depth;
+    if (depth > most_nesting) {
+        refuse("its lists nest deeper than the limit of {} levels", most_nesting);
+    }
+    return {std::make_shared<List>(std::move(items)), depth};
+}
 
 Number Value::number() const
 {

@@ -56,7 +56,10 @@ struct Value {
                  std::shared_ptr<Tensor const>, std::shared_ptr<Object>>
         content;
 
-    static Value of(List items) { return {std::make_shared<List>(std::move(items))}; }
+    int depth = 0; ///< of lists within lists
+
+    /// Refuses lists that nest beyond the limit.
+    static Value of(List items);
 
     template <class T>
     bool is() const

@@ -1,0 +1,101 @@
+"""Input beyond the stated limits is refused before memory is taken, and large output works."""
+
+import gzip
+import io
+import os
+import resource
+import subprocess
+import tarfile
+import zipfile
+
+import numpy as np
+import pytest
+
+from frames import TOY_OPTIONS, read, toy_frame, write
+
+
+def refusal(wirespeed, *arguments):
+    limit = lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))  # noqa: E731
+    guard = None if "sanitize" in str(wirespeed.path) else limit  # AddressSanitizer reserves terabytes
+    return wirespeed("process", *arguments, "-o", "out.npz", "--device", "cpu", status=2, preexec_fn=guard).stderr
+
+
+def test_a_member_beyond_the_limit(wirespeed):
+    member = tarfile.TarInfo("frame_*_0.npy")
+    member.size = 2**40
+    (wirespeed.folder / "in.tar.gz").write_bytes(gzip.compress(member.tobuf(tarfile.GNU_FORMAT) + bytes(10**6)))
+    assert "beyond the limit of 8 GiB" in refusal(wirespeed, "in.tar.gz", *TOY_OPTIONS)
+
+
+def test_a_shape_beyond_the_content(wirespeed):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "<i2", "fortran_order": False, "shape": (110, 2**40)})
+    arrays = toy_frame()
+    del arrays["frame_*_0"]
+    with zipfile.ZipFile(write(wirespeed.folder / "in.npz", arrays), "a") as archive:
+        archive.writestr("frame_*_0.npy", header.getvalue())
+    assert "is cut short" in refusal(wirespeed, "in.npz", *TOY_OPTIONS)
+
+
+def test_a_result_beyond_the_limit(wirespeed):
+    arrays = toy_frame() | {"frame_*_0": np.zeros((1, 2 * 10**7), np.int16), "channels_*_0": np.array([0])}
+    assert "beyond the limit of 2000000000 samples" in refusal(
+        wirespeed, write(wirespeed.folder / "in.npz", arrays), *TOY_OPTIONS
+    )
+
+
+def test_settings_that_nest_too_deeply(wirespeed):
+    write(wirespeed.folder / "in.npz", toy_frame())
+    (wirespeed.folder / "deep.jsonnet").write_text("[" * 10**6)
+    assert "limit of 100 levels" in refusal(wirespeed, "in.npz", "--detector", "deep.jsonnet")
+    (wirespeed.folder / "m.ts").write_bytes(TOY_OPTIONS[-1].read_bytes())
+    (wirespeed.folder / "m.ts.json").write_text("[" * 10**6)
+    assert "limit of 100 levels" in refusal(wirespeed, "in.npz", *TOY_OPTIONS[:-1], "m.ts")
+
+
+@pytest.mark.parametrize(
+    ("pickle", "words"),
+    [
+        (b"\x80\x02cos\nsystem\nX\x0b\0\0\0touch ran!!\x85R.", "os.system"),
+        (b"\x80\x02" + b"]" * 10**5 + b"a" * (10**5 - 1) + b".", "a module was expected"),
+    ],
+    ids=["a call", "deep lists"],
+)
+def test_a_model_is_only_ever_data(wirespeed, pickle, words):
+    with zipfile.ZipFile(TOY_OPTIONS[-1]) as source, zipfile.ZipFile(wirespeed.folder / "m.ts", "w") as target:
+        for name in source.namelist():
+            target.writestr(name, pickle if name.endswith("/data.pkl") else source.read(name))
+    write(wirespeed.folder / "in.npz", toy_frame())
+    assert words in refusal(wirespeed, "in.npz", *TOY_OPTIONS[:-1], "m.ts")
+    assert sorted(path.name for path in wirespeed.folder.iterdir()) == ["in.npz", "m.ts"]
+
+
+def test_names_in_an_archive_never_become_paths(wirespeed):
+    (wirespeed.folder / "deep/er").mkdir(parents=True)
+    write(wirespeed.folder / "in.tar", {f"../../{name}": array for name, array in toy_frame().items()})
+    wirespeed.toy("in.tar", "-o", "deep/er/")
+    files = sorted(str(path.relative_to(wirespeed.folder)) for path in wirespeed.folder.rglob("*") if path.is_file())
+    assert files == ["deep/er/in.tar", "deep/er/in.tar.json", "in.tar"]
+    assert "frame_*_0" in read(wirespeed.folder / "deep/er/in.tar")
+
+
+def peak_memory(wirespeed, *arguments):
+    options = [*TOY_OPTIONS[:2], "--preset", "plain", "--device", "cpu", "--renumber"]
+    job = subprocess.Popen(wirespeed.command("process", *arguments, *options), cwd=wirespeed.folder)
+    _, status, usage = os.wait4(job.pid, 0)
+    job.returncode = status
+    assert status == 0
+    return usage.ru_maxrss
+
+
+def test_memory_is_flat_over_frames_and_lengths_and_output_may_pass_4_gib(wirespeed):
+    frames = {name: array for n in range(20) for name, array in toy_frame(n, ticks=13000 + 151 * n).items()}
+    write(wirespeed.folder / "in.tar", frames)
+    few = peak_memory(wirespeed, "in.tar", "in.tar", "-o", "few.tar")
+    many = peak_memory(wirespeed, *35 * ["in.tar"], "-o", "many.tar")
+    assert many < 1.25 * few or "sanitize" in str(wirespeed.path)  # which holds freed memory back
+    path = wirespeed.folder / "many.tar"
+    assert path.stat().st_size > 2**32
+    with tarfile.open(path) as tar:
+        assert tar.extractfile("frame_*_699.npy").read() == tar.extractfile("frame_*_19.npy").read()
+    path.unlink()

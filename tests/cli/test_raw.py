@@ -1,0 +1,89 @@
+"""DUNE's raw HDF5 files, with the real channel map."""
+
+import os
+
+import h5py
+import numpy as np
+import pytest
+
+import daq
+from frames import assert_same, read, write
+
+MAP = "PD2HDChannelMap_WIBEth_visiblewires_v1.txt"
+CHAIN = ["--detector", "pdhd-data", "--channel-map", MAP]
+TICKS = 1000
+
+
+class Event:
+    """One simulated frame of anode 1, and the WIBEth frames of each of its streams."""
+
+    def __init__(self, wirespeed, cases):
+        wirespeed("simulate", *CHAIN[:2], "--anode", 1, "--ticks", 1024, "-o", "adc.tar")
+        self.arrays = read(wirespeed.folder / "adc.tar")
+        self.arrays["tickinfo_*_0"][0] = 16 * (daq.FIRST_SAMPLE - daq.TRIGGER)
+        self.places = daq.streams_of(cases.parent / "data" / MAP, range(2560, 5120))
+        self.frames = [
+            daq.wib_frames(s, self.arrays["frame_*_0"][channels - 2560]) for s, channels in self.places.items()
+        ]
+
+    def fragments(self, record):
+        return [daq.fragment(frames, record, TICKS) for frames in self.frames]
+
+
+@pytest.fixture
+def event(wirespeed, cases):
+    return Event(wirespeed, cases)
+
+
+@pytest.mark.parametrize("options", [{}, {"compression": "gzip"}])
+def test_raw_data_gives_what_its_frame_file_gives(wirespeed, event, options):
+    event.frames[3].reverse()
+    daq.write_records(wirespeed.folder / "raw.hdf5", {12: event.fragments(12), 0: event.fragments(0)[::-1]}, **options)
+    assert not wirespeed("process", "raw.hdf5", "-o", "out/", *CHAIN).stderr
+    wirespeed("process", write(wirespeed.folder / "same.tar", event.arrays), "-o", "same.npz", *CHAIN)
+    expected = read(wirespeed.folder / "same.npz")
+    assert expected["frame_*_0"].any()
+    assert_same(read(wirespeed.folder / "out/raw.hdf5.npz"), expected | {n[:-1] + "12": a for n, a in expected.items()})
+    assert wirespeed.json("show", "raw.hdf5", "-o", "raw.png", "--frame", 12, *CHAIN)["columns"][0] == "Raw"
+
+
+def test_damage_becomes_masks(wirespeed, event):
+    event.frames[0][2][20] |= 2  # a CRC error
+    event.frames[1][3][16] ^= 1  # a front end's clock
+    del event.frames[2][4]
+    event.frames[3] = []
+    fragments = event.fragments(1)
+    fragments[4] = b"\0" + fragments[4][1:]
+    fragments[5] = fragments[5][: 72 + 7200 * 10 + 1234]
+    del fragments[6]
+    daq.write_records(wirespeed.folder / "raw.hdf5", {1: fragments})
+    assert "damaged in 6 of its fragments" in wirespeed("process", "raw.hdf5", "-o", "out.npz", *CHAIN).stderr
+
+    expected = np.zeros((2560, 1024), bool)
+    gaps = [(105, 169), (169, 233), (233, 297), (0, TICKS), (0, TICKS), (617, TICKS), (0, TICKS)]
+    for channels, (first, end) in zip(event.places.values(), gaps, strict=False):
+        expected[channels - 2560, first * 128 // 125 : -(-end * 128 // 125)] = True
+    expected[np.array([2580, 2940, 3347, 3758, 3805, 3866, 4722]) - 2560] = True
+    result, found = read(wirespeed.folder / "out.npz"), np.zeros_like(expected)
+    for channel, first, end in result["chanmask_bad_1"]:
+        found[channel - 2560, first:end] = True
+    np.testing.assert_array_equal(found, expected)
+    assert not result["frame_*_1"][expected].any()
+
+
+def test_what_cannot_be_read_is_named(wirespeed, event):
+    def refusal(*options):
+        return wirespeed("process", "raw.hdf5", "-o", "out.npz", *options, status=2).stderr
+
+    path = daq.write_records(wirespeed.folder / "raw.hdf5", {1: event.fragments(1)})
+    assert "needs --channel-map" in refusal(*CHAIN[:2])
+    assert "give --detector pdhd-data" in refusal(*CHAIN[2:])
+    (wirespeed.folder / "map.txt").write_text("1 9 APA 1 1 1 52 2 9 1 1 4 148\n")
+    assert "the channel map has nothing for its crate 3" in refusal(*CHAIN[:3], "map.txt")
+    (wirespeed.folder / "map.txt").write_text("# comment\n\n1 2 3\n")
+    assert "map.txt: line 3: it has 3 columns" in refusal(*CHAIN[:3], "map.txt")
+    os.truncate(path, path.stat().st_size // 2)
+    assert "cut short or corrupt" in refusal(*CHAIN)
+    with h5py.File(path, "w") as file:
+        file["TriggerRecord1.0"] = h5py.ExternalLink("other.hdf5", "/")
+    assert "has no TriggerRecord group" in refusal(*CHAIN)
