@@ -84,6 +84,12 @@ void clear_masked(ChargeFrame& frame)
     if (bad.empty()) {
         return;
     }
+    for (int row = 0; row < frame.rows(); ++row) {
+        if (auto const spans = of_channel(bad, frame.info.channels[row]);
+            !spans.empty() && spans[0].end_tick - spans[0].first_tick == frame.ticks) {
+            frame.thresholds[row] = 0;
+        }
+    }
     std::vector<Roi> rois;
     float const* source = frame.charge.data();
     float* target = frame.charge.data();

@@ -12,7 +12,7 @@ namespace wirespeed {
 std::optional<DenseFrame> silence(AnodeShare& share, std::vector<std::int32_t> const& channels,
                                   std::span<MaskedSpan const> bad, std::pmr::memory_resource* memory);
 
-/// Takes away the charge under the frame's own mask "bad".
+/// Takes away the charge under the frame's own mask "bad", and the threshold of a channel that is masked throughout.
 void clear_masked(ChargeFrame& frame);
 
 /// The spans of the mask "bad" within a frame of `ticks`: in its columns, sorted and joined.

@@ -141,7 +141,7 @@ ChargeFrame unpack(PackedCharge const& packed, std::vector<std::int32_t> const& 
     std::map<std::string_view, std::vector<MaskedSpan>> found;
     for (int row = 0; row < packed.rois.rows(); ++row) {
         auto const [threshold, status] = packed.reports[row];
-        thresholds[row] = status == rules::row_live ? threshold : 0;
+        thresholds[row] = threshold;
         if (status == rules::row_dead || status == rules::row_noisy) {
             found[bad_mask].push_back({row_channels[row], 0, ticks});
             found[status == rules::row_dead ? "dead" : "noisy"].push_back({row_channels[row], 0, ticks});

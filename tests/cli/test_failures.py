@@ -33,7 +33,7 @@ BAD_ARRAYS = {
     "no tickinfo": ("tickinfo_*_1", None, '"tickinfo_*_1.npy" is missing'),
     "no samples": ("frame_*_1", None, '"frame_*_1.npy" is missing'),
     "zero tick": ("tickinfo_*_1", np.zeros(3), '"tickinfo_*_1.npy": (0, 0, 0) is not a time, a positive tick'),
-    "other tick": ("tickinfo_*_1", np.array([0, 512.0, 0]), "its tick is 512 ns"),
+    "other tick": ("tickinfo_*_1", np.array([0, 520.0, 0]), "its tick is 520 ns"),
     "bad mask": ("chanmask_bad_1", np.zeros((2, 2)), '"chanmask_bad_1.npy": its shape is (2, 2)'),
 }
 

@@ -30,10 +30,11 @@ def changed(kind, change):
 
 
 def test_output_has_the_types_that_wirecell_reads(clean):
-    assert [(name, array.dtype.str, array.shape) for name, array in clean.items()][:4] == [
+    assert [(name, array.dtype.str, array.shape) for name, array in clean.items()][:5] == [
         ("frame_*_7", "<f4", (TOY_CHANNELS, 301)),
         ("channels_*_7", "<i4", (TOY_CHANNELS,)),
         ("tickinfo_*_7", "<f8", (3,)),
+        ("summary_*_7", "<f8", (TOY_CHANNELS,)),
         ("frame_*_3", "<f4", (TOY_CHANNELS, 250)),
     ]
     assert clean["channels_*_7"].tolist() == list(range(TOY_CHANNELS))
@@ -53,10 +54,10 @@ def test_zstd_is_read_and_written(wirespeed, clean):
     assert_same(read(wirespeed.folder / "out.tar"), clean)
 
 
-def test_tar_has_only_plain_headers(wirespeed):
+def test_tar_has_only_plain_headers(wirespeed, clean):
     wirespeed.toy(write(wirespeed.folder / "in.npz", TWO_FRAMES), "-o", "out.tar")
     rest = (wirespeed.folder / "out.tar").read_bytes()
-    for name in TWO_FRAMES:
+    for name in clean:
         assert rest[:100].rstrip(b"\0").decode() == f"{name}.npy"
         rest = rest[512 + (int(rest[124:135], 8) + 511) // 512 * 512 :]
     assert rest == bytes(1024)
@@ -107,7 +108,7 @@ def test_a_missing_channel_is_silent_and_reported(wirespeed):
 def test_masks_arrive(wirespeed):
     mask = np.array([[4, 0, 301], [9000, 5, 6]], np.int32)
     result = process(wirespeed, toy_frame(0) | {"chanmask_bad_0": mask} | toy_frame(1), "in.tar.bz2")
-    assert list(result)[3] == "chanmask_bad_0"
+    assert list(result)[4] == "chanmask_bad_0"
     np.testing.assert_array_equal(result["chanmask_bad_0"], mask)
 
 

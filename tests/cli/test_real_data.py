@@ -65,8 +65,8 @@ def test_anodes_of_different_roles_share_a_job(wirespeed, cases):
     assert_same({name: a for name, a in read(wirespeed.folder / "out.tar").items() if "gauss" in name}, expected)
 
 
-def digitised_point(response, plane, tick_ns, start_ns):
-    """ADC counts of wires -10 to 10 for 10,000 electrons, spread evenly across wire 0 at time 0."""
+def digitised_points(response, plane, times):
+    """ADC counts of wires -10 to 10, for 10,000 electrons spread across wire 0 every 200 microseconds from time 0."""
     period, paths = (
         response["period"],
         [path["PathResponse"] for path in response["planes"][plane]["PlaneResponse"]["paths"]],
@@ -79,18 +79,32 @@ def digitised_point(response, plane, tick_ns, start_ns):
     shaper += np.exp(-2.40318 * u) * (0.929848 * np.cos(2.5928 * u) - 0.655368 * np.sin(2.5928 * u))
     counts = -1e4 * period * 10.12 * 14e-3 / 6241.50965 * 2**14 / 1.4
     fine = [np.convolve(current, shaper) * counts for current in (halves + halves[::-1]) / 2]
-    times = start_ns + tick_ns * np.arange(1500)
-    return np.array([np.interp(times, period * np.arange(len(wave)), wave, 0, 0) for wave in fine])
+    since_last = np.where((times >= 0) & (times < 12 * 200e3), times % 200e3, -1)
+    return np.array([np.interp(since_last, period * np.arange(len(wave)), wave, 0, 0) for wave in fine])
 
 
-@pytest.mark.parametrize(("period", "tick_ns"), [(100, 500), (50, 500), (100, 512)])
-def test_a_point_charge_comes_back_at_any_step_and_tick(wirespeed, cases, period, tick_ns):
+def channels_at(w_wire, y):
+    """Of the three wires that cross at a point in front of anode 0."""
+    z, slope, step = -1147.76 + 4.792 * w_wire, np.tan(np.radians(35.707)), 4.669 / np.cos(np.radians(35.707))
+    u = round((z + (6066.7 - y) * slope + 1153.365 - 7.916) / step)
+    v = 1147 - round((z + (y - 76.1) * slope + 1150.013 - 3.259) / step)
+    return (u + 400) % 800, 800 + (v + 400) % 800, 2080 + w_wire
+
+
+# Cutting off negative charge favours a faint point that has not diffused; models/README.md has the figures.
+@pytest.mark.parametrize(("electrons", "tolerance"), [(1e4, 0.15), (1e5, 0.03)])
+@pytest.mark.parametrize(("period", "tick_ns"), [(100, 500), (50, 512)])
+def test_a_point_charge_comes_back_at_any_step_and_tick(wirespeed, cases, period, tick_ns, electrons, tolerance):
     document = json.loads(bz2.decompress((cases.parent / "data/dune-garfield-1d565.json.bz2").read_bytes()))
     response = document["FieldResponse"]
-    adc, first_tick, time = np.zeros((2560, 1500), np.float32), 37, -300e3
-    for plane, channel in enumerate((200, 1000, 2300)):
-        adc[channel - 10 : channel + 11] = digitised_point(response, plane, tick_ns, time + first_tick * tick_ns)
-    adc += np.random.default_rng(1).normal(2000, 1, adc.shape)
+    wirespeed("simulate", "--kind", "noise", "-o", "noise.tar")
+    adc, first_tick, time = read(wirespeed.folder / "noise.tar")["frame_*_0"].astype(np.float32), 37, -300e3
+    for plane in range(3):
+        points = digitised_points(response, plane, time + tick_ns * (first_tick + np.arange(6000))) * electrons / 1e4
+        for place in range(12):
+            middle = channels_at(20 + 40 * place, 3000)[plane]
+            first = 800 * plane if plane < 2 else middle - 10
+            adc[first + (middle - first + np.arange(-10, 11)) % 800] += points
     for plane in response["planes"] if period == 50 else []:
         for array in (path["PathResponse"]["current"]["array"] for path in plane["PlaneResponse"]["paths"]):
             finer = np.interp(np.arange(2000) / 2, np.arange(1000), array["elements"])
@@ -106,9 +120,11 @@ def test_a_point_charge_comes_back_at_any_step_and_tick(wirespeed, cases, period
     start, tick, first = result["tickinfo_*_0"]
     assert tick == 500
     for charge in np.split(result["frame_*_0"], [800, 1600]):
-        pulse = charge.sum(axis=0)
-        arrival = np.average(start + (first + np.arange(len(pulse))) * tick, weights=pulse)
-        assert pulse.sum() == pytest.approx(1e4, rel=0.05)
+        phases = (start + (first + np.arange(charge.shape[1])) * tick) % 200e3
+        pulse = charge.sum(axis=0) * (np.abs(phases - 64_235) < 10_000)
+        arrival = np.average(phases, weights=pulse)
+        print(period, tick_ns, pulse.sum() / (12 * 12), arrival)
+        assert pulse.sum() / (12 * 12) == pytest.approx(electrons, rel=tolerance)
         assert arrival == pytest.approx(64_235, abs=100)  # the preset's delay
 
 
