@@ -25,6 +25,7 @@ struct Arguments {
     int repeats = 5;
     int variants = 4;
     int lengthen = 1;
+    int lengths = 1;
     bool steady_only = false;
     bool c_order = false;
     bool yardstick = false;
@@ -38,7 +39,7 @@ class Stream {
         DenseFrame const frame = FrameReader(arguments.input).next().value().load();
         info_ = frame.info;
         int const rows = frame.samples.rows;
-        int const ticks = frame.samples.ticks * arguments.lengthen;
+        int const ticks = frame.samples.ticks * arguments.lengthen + arguments.lengths - 1;
         for (int variant = 0; variant < arguments.variants; ++variant) {
             auto* const values = storage_.emplace_back(sizeof(std::int16_t) * rows * ticks, memory).as<std::int16_t>();
             Samples const samples{
@@ -51,6 +52,15 @@ class Stream {
                 }
             }
             frames_.push_back(samples);
+        }
+        for (int index = 0; index < arguments.lengths && arguments.lengths > 1;
+             ++index) { // in steps of two, about the input's
+            Samples const shorter = frames_[index % arguments.variants].tick_range(0, ticks - 2 * index);
+            frames_.push_back(shorter);
+        }
+        frames_.erase(frames_.begin(),
+                      frames_.end() - (arguments.lengths > 1 ? arguments.lengths : arguments.variants));
+        for (Samples const& samples : frames_) {
             expected_.push_back(processor.process(info_, samples));
         }
     }
@@ -78,7 +88,7 @@ class Stream {
 
     Json measure(int frames, int callers, int repeats)
     {
-        run(4 * callers - 3, callers); // makes every workspace and graph
+        run(1 + 8 * (callers - 1), callers); // makes every workspace and graph
         std::vector<double> times(repeats);
         std::ranges::generate(times, [&] { return run(frames, callers); });
         std::ranges::sort(times);
@@ -104,7 +114,7 @@ Json time_frames(Arguments const& arguments)
                     {"frame_time_ms", stream.measure(arguments.frames, callers, arguments.repeats)}};
     if (on_gpu && !arguments.steady_only) {
         int const few = divide_up(arguments.frames, 10);
-        figures["latency_ms"] = stream.measure(few, 1, arguments.repeats);
+        figures["latency_ms"] = stream.measure(few, 1, 3);
         figures["pageable_frame_time_ms"] =
             Stream(processor, arguments, std::pmr::get_default_resource()).measure(arguments.frames, callers, 1);
     }
@@ -151,6 +161,8 @@ int run(int argc, char** argv)
     program.add_option("--repeats", arguments.repeats, "Timed runs")->check(CLI::PositiveNumber);
     program.add_option("--variants", arguments.variants, "Frames to rotate among")->check(CLI::PositiveNumber);
     program.add_option("--lengthen", arguments.lengthen, "Repeat the frame in time")->check(CLI::PositiveNumber);
+    program.add_option("--lengths", arguments.lengths, "Rotate among frames of this many lengths")
+        ->check(CLI::Range(1, 1000));
     program.add_flag("--steady-only", arguments.steady_only, "Leave out latency, pageable memory and stages");
     program.add_flag("--c-order", arguments.c_order, "Rather than Fortran order, which Wire-Cell writes");
     program.add_flag("--yardstick", arguments.yardstick, "Measure the CPU's yardstick too");

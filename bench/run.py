@@ -34,8 +34,13 @@ class Benchmarks:
     def all(self) -> dict[str, Callable[[], Figures]]:
         return {
             "gpu-best": lambda: self.frame_time(on_gpu=True) | self.quality(),
+            "gpu-best-3-streams": lambda: (
+                self.frame_time("--streams=3", "--frames-in-flight=6", "--steady-only", on_gpu=True) | self.quality()
+            ),
             "gpu-best-c-order": lambda: self.frame_time("--c-order", "--steady-only", on_gpu=True) | self.quality(),
             "gpu-best-long": lambda: self.long_frames(on_gpu=True),
+            "gpu-best-lengths": self.lengths,
+            "gpu-conditioning": self.conditioning,
             "gpu-files-tar": lambda: self.files(self.tar(100), "out.tar"),
             "gpu-files-npz": lambda: self.files(self.npz(100), "out.npz", "--sparse"),
             "gpu-start": self.start,
@@ -132,6 +137,28 @@ class Benchmarks:
         usual = microseconds_per_tick(1, 600 if on_gpu else 4)
         return {"us_per_tick": {6000: usual, 60000: long}, "ratio": long / usual} | self.quality()
 
+    def lengths(self) -> Figures:
+        """The options make frames of 5901 to 6099 ticks."""
+        varied = self.frame_time("--lengths=100", "--repeats=3", "--steady-only", on_gpu=True)["frame_time_ms"]
+        fixed = self.frame_time("--repeats=3", "--steady-only", on_gpu=True)["frame_time_ms"]
+        return {"varied_ms": varied, "fixed_ms": fixed, "ratio": varied["median"] / fixed["median"]} | self.quality()
+
+    def conditioning(self) -> Figures:
+        adc, truth, program = self.scratch / "dirty.tar", self.scratch / "truth.tar", self.programs / "wirespeed"
+        effects = ["--anode=1", "--kind=cosmics", "--coherent-noise=1", "--dead-fraction=.005", "--noisy-fraction=.005"]
+        measure.run([program, "simulate", "--json", "--detector=pdhd-data", *effects, "-o", adc, "--truth", truth])
+        timing: measure.Command = ["--detector=pdhd-data", "--device=cuda:0", "--repeats=3", "--result", self.result]
+        figures = measure.run([self.programs / "wirespeed_frame_time", adc, *timing]).answer
+        scores = measure.run([program, "score", "--json", "--live", self.result, truth]).answer
+        errors = [scores[plane]["error"] for plane in "UVW"]
+        stages = sum(time for name, time in figures["stages_ms"].items() if name.startswith("condition"))
+        return {
+            "frame_time_ms": figures["frame_time_ms"],
+            "condition_ms": stages,
+            "errors": errors,
+            "correct": max(errors) < 0.11,
+        }
+
     def threads(self) -> Figures:
         times, results = {}, set()
         for count in (n for n in (1, 2, 4, 8, 16) if n <= len(os.sched_getaffinity(0))):
@@ -147,14 +174,14 @@ class Benchmarks:
         return {"scores": scores, "correct": within and min(scores["purity"]) >= 0.96}
 
     def gpu_spng(self, model: Path, *options: str) -> Figures:
-        return self.frame_time("--preset", "spng", "--model", model, *options, on_gpu=True)
+        return self.frame_time("--preset", "spng", "--model", model, "--repeats=3", *options, on_gpu=True)
 
     def gpu_spng_per_image(self) -> Figures:
         """SPNG has no result for this network, so the CPU back end's stands in."""
         model = models.normalising_per_image(self.reference, self.scratch)
         expected = self.scratch / "on-cpu.npz"
         self.process(self.adc, "-o", expected, "--preset", "spng", "--model", model, "--device", "cpu")
-        return self.gpu_spng(model) | self.parity(0.99, 0.03, expected)
+        return self.gpu_spng(model, "--steady-only") | self.parity(0.99, 0.03, expected)
 
     def cpu(self, *options: str | Path) -> Figures:
         figures = self.frame_time(*options, "--threads", "1", "--frames", "4", "--yardstick", on_gpu=False)

@@ -60,6 +60,12 @@ class RoiNetwork(nn.Module):
         return torch.sigmoid(self.logits(image))
 
 
+def load(network: RoiNetwork, path: Path) -> None:
+    """Takes the weights of a file that `export` wrote."""
+    weights = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer}
+    network.load_state_dict({name: torch.tensor(weights[name]) for name in network.state_dict()})
+
+
 def export(network: RoiNetwork, path: Path, cut: float) -> None:
     sizes = {2: "rows", 3: "slices"}
     torch.onnx.export(

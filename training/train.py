@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d
+from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d, pad
 
 from events import Conditions, make_events
-from network import RoiNetwork, export
+from network import RoiNetwork, export, load
 
 ROOT = Path(__file__).resolve().parents[1]
 PLANE_ROWS = [(0, 800), (800, 1600), (1600, 2560)]
@@ -34,12 +34,18 @@ def crops(events: Tensor, count: int) -> Tensor:
     return events[below(len(events)), rows, slices].permute(0, 3, 1, 2)
 
 
+def count_near(marks: Tensor, reach: int) -> Tensor:
+    """How many of the slices within `reach` of each one are marked."""
+    totals = pad(marks.int(), (reach + 1, reach)).cumsum(-1, dtype=torch.int32)
+    return totals[..., 2 * reach + 1 :] - totals[..., : -2 * reach - 1]
+
+
 def labels_and_weights(truth: Tensor) -> tuple[Tensor, Tensor]:
     """A faint pulse is labelled further out than a bright one, since more of its charge is in its tails."""
     level = (0.035 * max_pool2d(truth, (5, 7), stride=1, padding=(2, 3))).clamp(20, 105)
     lit = (truth > level).float()
     # A long pulse is labelled a little further out, and counts for more: a gap in its ROI ruins its baseline.
-    long = max_pool2d(-max_pool2d(-lit, (1, 33), stride=1, padding=(0, 16)), (1, 37), stride=1, padding=(0, 18))
+    long = (count_near(count_near(1 - lit, 16) == 0, 18) > 0).float()
     # To miss a pixel costs its charge; to take an empty one costs about its noise.
     return torch.maximum(lit, long), (truth / 100).clamp(1, 10) + 2 * long
 
@@ -51,12 +57,12 @@ def loss_of(network: RoiNetwork, batch: Tensor) -> Tensor:
     return binary_cross_entropy_with_logits(logits.float(), labels, weights)
 
 
-def train(network: RoiNetwork, events: Tensor, steps: int, batch_size: int) -> None:
+def train(network: RoiNetwork, events: Tensor, steps: int, batch_size: int, rate: float) -> None:
     held_out = max(len(events) // 20, 1)
     check = crops(events[:held_out], 4 * batch_size)
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, max_lr=4e-3, total_steps=steps, pct_start=0.05, cycle_momentum=False
+        optimiser, max_lr=rate, total_steps=steps, pct_start=0.05, cycle_momentum=False
     )
     start = time.monotonic()
     for step in range(1, steps + 1):
@@ -75,9 +81,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "models/roi.onnx", help="the network")
     parser.add_argument("--seed", type=int, default=1, help="for the events, the first weights and the batches")
-    parser.add_argument("--events", type=int, default=360, help="of which one in twenty is held out")
-    parser.add_argument("--steps", type=int, default=20000, help="of the optimiser")
+    parser.add_argument("--events", type=int, default=420, help="of which one in twenty is held out")
+    parser.add_argument("--steps", type=int, default=24000, help="of the optimiser")
     parser.add_argument("--batch", type=int, default=60, help="crops in each step")
+    parser.add_argument("--rate", type=float, default=4e-3, help="of learning, at its highest")
+    parser.add_argument("--start-from", type=Path, help="an earlier result, to go on training")
     parser.add_argument("--detectors", nargs="+", default=["pdhd", "pdhd", "builtin"], help="taken in turn")
     parser.add_argument("--keep", type=Path, help="a folder in which events outlast the run, 31 MB each")
     parser.add_argument("--program", default=shutil.which("wirespeed") or ROOT / "build/bin/wirespeed", help="to run")
@@ -89,6 +97,8 @@ def main() -> None:
     torch.backends.cudnn.deterministic = True
     device = "cuda" if torch.cuda.is_available() else "cpu"
     network = RoiNetwork()
+    if given.start_from:
+        load(network, given.start_from)
     with tempfile.TemporaryDirectory() as scratch:
         folder = given.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
@@ -97,7 +107,7 @@ def main() -> None:
         conditions = [Conditions.draw(given.seed, event, given.detectors) for event in range(given.events)]
         paths = make_events(Path(given.program).resolve(), feeder, conditions, folder)
         events = torch.stack([torch.from_numpy(np.load(path)).to(device) for path in paths])
-    train(network.to(device), events, given.steps, given.batch)
+    train(network.to(device), events, given.steps, given.batch, given.rate)
     export(network, given.output, CUT)
 
 

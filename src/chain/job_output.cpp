@@ -112,7 +112,7 @@ void JobOutput::check_same_job(json const& earlier, std::vector<json> const& lin
     }
     for (json const& line : lines) {
         std::size_t const input = line.at("input");
-        if (note_input(input); input_hashes_[input] != line.at("hash")) {
+        if (note_input(input); input_hashes_[input] != line.at("hash").get<std::string>()) {
             refuse_change("input " + plan_.inputs[input].string());
         }
     }

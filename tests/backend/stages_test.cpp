@@ -320,7 +320,7 @@ TEST_P(BackendStages, MatchTheirSlowVersions)
         }
         check_charge(charge, plane);
     }
-    for (int repeat = 0; repeat < 6; ++repeat) {
+    for (int repeat = 0; repeat < (device_->is_cpu() ? 2 : 28); ++repeat) {
         EXPECT_TRUE(run(frame.job(nullptr)) == charge) << "without taps, in a used workspace, and once recorded";
     }
 }

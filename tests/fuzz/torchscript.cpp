@@ -1,6 +1,6 @@
 #include "fuzz/target.hpp"
 #include "network/torchscript/reader.hpp"
-#include "plan/schedule.hpp"
+#include "plan/program.hpp"
 
 namespace wirespeed::fuzz {
 namespace {
@@ -35,8 +35,7 @@ void parse(Bytes input)
     members[std::string(text.substr(1, line_end - 1))].load = [=] {
         return Buffer::copy_of(input.subspan(line_end + 1));
     };
-    Graph const graph = torchscript::read_graph(members, 3).transposed();
-    schedule_in_bands(graph, lower(graph, {}), {40, 40}, 0);
+    lower(torchscript::read_graph(members, 3).transposed(), {});
 }
 
 } // namespace wirespeed::fuzz

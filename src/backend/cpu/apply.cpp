@@ -24,8 +24,9 @@ void Frame::apply(int plane)
         float const* const waveform = filtered(plane, row, gauss, scratch);
         float* charge = &memory_.charge[starts[row]];
         for_each_roi(rois[row], ticks_, [&](int first, int end) {
+            int const origin = first;
             auto const anchor = [&](int start) {
-                return rules::anchor_over(waveform, rois[row].data(), ticks_, first, start, start + reach, 1);
+                return rules::anchor_over(waveform, rois[row].data(), ticks_, origin, start, start + reach, 1);
             };
             rules::Baseline const baseline = reach > 0 ? rules::baseline_through(anchor(first - reach), anchor(end))
                                                        : rules::baseline_within(waveform + first, end - first);

@@ -82,7 +82,7 @@ class CudaBackend final : public Backend {
     Card& card_;
     Network const* network_;
     LoadedPlan loaded_;
-    RecentCache<std::pair<FrameShape, std::size_t>, Prepared> shapes_{8};
+    RecentCache<std::pair<FrameShape, std::size_t>, Prepared> shapes_{128};
 };
 
 /// Pins memory with one card current, so that a thread that only reads files starts no context on another.

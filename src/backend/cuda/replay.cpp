@@ -6,7 +6,7 @@ namespace wirespeed::cuda {
 
 void Replay::run(cudaStream_t stream, void const* arena, std::function<void(cudaStream_t)> const& enqueue)
 {
-    constexpr int runs_before_recording = 3; // libraries load their kernels in the first; a short job gains nothing
+    constexpr int runs_before_recording = 24; // a short job, or a length that seldom recurs, would not repay it
     constexpr std::size_t most_graphs = 16;
     if (runs_ < runs_before_recording) {
         ++runs_;
