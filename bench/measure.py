@@ -7,7 +7,6 @@ import sys
 import tarfile
 import time
 import zipfile
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -26,7 +26,7 @@ pdhd {
       presets: {
         // A null takes away what the usual plane has.
         best: {
-          V: best.W { filters+: { wiener+: { high_pass_mhz: null }, loose+: { high_pass_mhz: null } } },
+          V: best.W { filters+: { gauss+: { gain: null }, wiener+: { high_pass_mhz: null }, loose+: { high_pass_mhz: null } } },
           // Its noise is far beyond what the network knows, so only pulses that stand out after heavy filtering count.
           W: best.V {
             response_floor: 0.3,

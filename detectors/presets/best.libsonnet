@@ -9,7 +9,10 @@ local plane = {
   rebaselining: { clips_negative: true },
 };
 local induction = plane {
-  filters+: { wiener: { low_pass_mhz: 0.15, power: 4, high_pass_mhz: 0.05 } },
+  filters+: {
+    gauss+: { gain: 1.01 },  // for the tails that lie outside the ROIs
+    wiener: { low_pass_mhz: 0.15, power: 4, high_pass_mhz: 0.05 },
+  },
   threshold+: { factor: 3 },
   rebaselining+: { anchor_slices: 5 },
 };

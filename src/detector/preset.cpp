@@ -11,11 +11,12 @@ namespace {
 
 TimeFilter parse_filter(Setting const& filter)
 {
-    filter.allow({"low_pass_mhz", "power", "high_pass_mhz", "keeps_mean"});
+    filter.allow({"low_pass_mhz", "power", "high_pass_mhz", "keeps_mean", "gain"});
     return {.low_pass = filter["low_pass_mhz"].positive() * units::megahertz,
             .power = filter["power"].positive(),
             .high_pass = filter.has("high_pass_mhz") ? filter["high_pass_mhz"].positive() * units::megahertz : 0,
-            .keeps_mean = filter.has("keeps_mean") && filter["keeps_mean"].flag()};
+            .keeps_mean = filter.has("keeps_mean") && filter["keeps_mean"].flag(),
+            .gain = filter.has("gain") ? filter["gain"].positive() : 1};
 }
 
 Threshold parse_threshold(Setting const& threshold)
@@ -76,7 +77,7 @@ double TimeFilter::operator()(double frequency) const
     if (frequency == 0 && !keeps_mean) {
         return 0;
     }
-    double const low = std::exp(-0.5 * std::pow(frequency / low_pass, power));
+    double const low = gain * std::exp(-0.5 * std::pow(frequency / low_pass, power));
     return high_pass > 0 ? low * -std::expm1(-square(frequency / high_pass)) : low;
 }
 

@@ -10,12 +10,14 @@
 
 namespace wirespeed {
 
-/// exp(-(f / low_pass)^power / 2) * (1 - exp(-(f / high_pass)^2)), with frequencies in cycles per ns.
+/// gain * exp(-(f / low_pass)^power / 2) * (1 - exp(-(f / high_pass)^2)), with frequencies in cycles per ns.
 struct TimeFilter {
     double low_pass = 0;
     double power = 2;
     double high_pass = 0;    ///< 0 for none
     bool keeps_mean = false; ///< or else it is zero at zero frequency
+
+    double gain = 1;
 
     double operator()(double frequency) const;
 };
