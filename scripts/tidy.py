@@ -32,7 +32,8 @@ def findings(flags: tuple[str, ...], files: list[str]) -> str:
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as whole:
         whole.writelines(f'#include "{file}" // NOLINT(bugprone-suspicious-include)\n' for file in files)
         whole.flush()
-        command = ["clang-tidy-16", "--quiet", f"--config-file={ROOT}/.clang-tidy", whole.name, "--", *flags]
+        options = [*flags, "-Wno-shadow"]  # one file's names may hide another's; the compiler checks each alone
+        command = ["clang-tidy-16", "--quiet", f"--config-file={ROOT}/.clang-tidy", whole.name, "--", *options]
         done = subprocess.run(command, capture_output=True, text=True)
     if "[clang-diagnostic-error]" in done.stdout and len(files) > 1:
         return findings(flags, files[: len(files) // 2]) + findings(flags, files[len(files) // 2 :])

@@ -51,8 +51,8 @@ void fold(layer::Affine const& affine, layer::Convolution& convolution)
 
 class Lowering {
   public:
-    Lowering(Graph const& graph, LoweringOptions const& options)
-        : nodes_(graph.nodes()), options_(options), readers_(nodes_.size()), producers_(nodes_.size(), -1)
+    Lowering(Graph const& graph, LoweringOptions options)
+        : nodes_(graph.nodes()), options_(std::move(options)), readers_(nodes_.size()), producers_(nodes_.size(), -1)
     {
         for (Node const& node : nodes_) {
             for (int const source : node.sources()) {

@@ -133,6 +133,7 @@ Buffer draw(HeatFigure const& figure)
     for (int index = 0; index < columns; ++index) {
         HeatFigure::Column const& column = figure.columns[index];
         std::vector<double> natural;
+        natural.reserve(column.panels.size());
         for (Matrix<float> const& panel : column.panels) {
             natural.push_back(
                 natural_limit(pixels[index].emplace_back(resampled(panel, figure.panel_height, figure.panel_width))));

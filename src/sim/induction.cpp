@@ -179,21 +179,26 @@ Matrix<Complex> Induction::spectra(std::span<Cloud const> clouds, Window window,
             }
             threads.for_each(count, [&](int place, int slot) { transform_row(block[place], place, slot); });
             threads.for_each(charges.rows(), [&](int chunk, int /*slot*/) {
-                int const first_bin = chunk * Bins::count;
-                int const margin_before = group.is_ring ? reach_ : std::min(reach_, first);
-                int const margin_after = group.is_ring ? reach_ : std::min(reach_, group.rows - first - count);
-                for (int wire = -margin_before; wire < count + margin_after; ++wire) {
-                    int const nearest = std::max(wire - reach_, 0);
-                    int const row = group.first_row + (first + wire + reach_ * group.rows) % group.rows;
-                    add_products(&charges[chunk][nearest * impacts],
-                                 &responses_[chunk][(nearest - wire + reach_) * impacts],
-                                 (std::min(wire + reach_ + 1, count) - nearest) * impacts,
-                                 result[row].subspan(first_bin, std::min(Bins::count, fft_.bins() - first_bin)));
-                }
+                spread(charges[chunk], chunk, group, first, count, result.view());
             });
         }
     }
     return result;
+}
+
+void Induction::spread(std::span<Bins const> charges, int chunk, RowGroup group, int first, int count,
+                       MatrixView<Complex> result) const
+{
+    int const first_bin = chunk * Bins::count;
+    int const margin_before = group.is_ring ? reach_ : std::min(reach_, first);
+    int const margin_after = group.is_ring ? reach_ : std::min(reach_, group.rows - first - count);
+    for (int wire = -margin_before; wire < count + margin_after; ++wire) {
+        int const nearest = std::max(wire - reach_, 0);
+        int const row = group.first_row + (first + wire + reach_ * group.rows) % group.rows;
+        add_products(&charges[nearest * impacts], &responses_[chunk][(nearest - wire + reach_) * impacts],
+                     (std::min(wire + reach_ + 1, count) - nearest) * impacts,
+                     result[row].subspan(first_bin, std::min(Bins::count, fft_.bins() - first_bin)));
+    }
 }
 
 } // namespace wirespeed::sim

@@ -40,6 +40,10 @@ class Induction {
     };
 
   private:
+    /// Adds what `count` rows of a group, from `first`, induce on the wires near them, in one chunk of frequencies.
+    void spread(std::span<Bins const> charges, int chunk, RowGroup group, int first, int count,
+                MatrixView<Complex> result) const;
+
     Anode const& anode_;
     int plane_;
     int reach_;

@@ -193,39 +193,44 @@ Matrix<double> coincide_slowly(std::vector<Cell> const& cells, PerPlane<Matrix<d
     return seen;
 }
 
+namespace {
+
+/// Under the ROI from tick `first` to `last`.
+double baseline_at(int tick, std::span<double const> row, std::span<double const> rois, int first, int last, int reach)
+{
+    if (reach == 0) {
+        return last > first ? std::lerp(row[first], row[last], (tick - first) / (last - first + 0.0)) : 0;
+    }
+    // The mean tick and the mean value of the samples in a range that are in no ROI.
+    auto const anchor = [&](int start) {
+        std::vector<double> times;
+        std::vector<double> values;
+        for (int other = std::max(start, 0); other < std::min<std::ptrdiff_t>(start + reach, std::ssize(row));
+             ++other) {
+            if (rois[other / ticks_per_slice] == 0) {
+                times.push_back(other);
+                values.push_back(row[other]);
+            }
+        }
+        return times.empty() ? std::nullopt : std::optional(std::pair(mean(times), mean(values)));
+    };
+    auto const a = anchor(first - reach);
+    auto const b = anchor(last + 1);
+    if (a && b) {
+        return std::lerp(a->second, b->second, (tick - a->first) / (b->first - a->first));
+    }
+    return a.value_or(b.value_or(std::pair(0.0, 0.0))).second;
+}
+
+} // namespace
+
 Matrix<double> apply_slowly(Matrix<double> const& gauss, Matrix<double> const& rois, Rebaselining const& rule)
 {
     int const ticks = gauss.columns();
-    int const reach = rule.anchor_slices * ticks_per_slice;
     Matrix<double> charge(gauss.rows(), ticks);
     for (int row = 0; row < gauss.rows(); ++row) {
         auto const is_inside = [&](int tick) {
             return tick >= 0 && tick < ticks && rois[row][tick / ticks_per_slice] != 0;
-        };
-        // The mean tick and the mean value of the samples in a range that are in no ROI.
-        auto const anchor = [&](int first) {
-            std::vector<double> times;
-            std::vector<double> values;
-            for (int tick = std::max(first, 0); tick < std::min(first + reach, ticks); ++tick) {
-                if (!is_inside(tick)) {
-                    times.push_back(tick);
-                    values.push_back(gauss[row][tick]);
-                }
-            }
-            return times.empty() ? std::nullopt : std::optional(std::pair(mean(times), mean(values)));
-        };
-        auto const baseline = [&](int first, int last, int tick) {
-            if (reach == 0) {
-                return last > first
-                           ? std::lerp(gauss[row][first], gauss[row][last], (tick - first) / (last - first + 0.0))
-                           : 0;
-            }
-            auto const a = anchor(first - reach);
-            auto const b = anchor(last + 1);
-            if (a && b) {
-                return std::lerp(a->second, b->second, (tick - a->first) / (b->first - a->first));
-            }
-            return a.value_or(b.value_or(std::pair(0.0, 0.0))).second;
         };
         for (int tick = 0; tick < ticks; ++tick) {
             int first = tick;
@@ -234,7 +239,8 @@ Matrix<double> apply_slowly(Matrix<double> const& gauss, Matrix<double> const& r
             }
             for (; is_inside(last + 1); ++last) {
             }
-            double const value = gauss[row][tick] - baseline(first, last, tick);
+            double const value = gauss[row][tick] - baseline_at(tick, gauss[row], rois[row], first, last,
+                                                                rule.anchor_slices * ticks_per_slice);
             charge[row][tick] = !is_inside(tick) || (rule.clips_negative && value < 0) ? 0 : value;
         }
     }
