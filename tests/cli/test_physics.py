@@ -100,8 +100,8 @@ def test_score_follows_its_definitions(wirespeed):
 
 
 def test_validate_finds_the_defaults_within_their_limits(wirespeed):
-    description = wirespeed.folder / "mine.jsonnet"
-    description.write_text("(import 'builtin.jsonnet') { name: '<script>alert(1)</script>' }")
+    description = wirespeed.folder / "<script>alert(1).jsonnet"
+    description.write_text("import 'builtin.jsonnet'")
     figures = wirespeed.json("validate", "--detector", description, "-o", "report.html", "--trials", 4)
     assert figures["within_limits"]
     assert all(abs(figures[plane]["angles"][0]["bias"]) < 0.05 for plane in PLANES)

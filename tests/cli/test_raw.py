@@ -82,6 +82,8 @@ def test_what_cannot_be_read_is_named(wirespeed, event):
     assert "the channel map has nothing for its crate 3" in refusal(*CHAIN[:3], "map.txt")
     (wirespeed.folder / "map.txt").write_text("# comment\n\n1 2 3\n")
     assert "map.txt: line 3: it has 3 columns" in refusal(*CHAIN[:3], "map.txt")
+    (wirespeed.folder / "map.txt").write_text("#REF!;9.0;APA;1;1;1;52;2;9;1;1;4;148\r\n")
+    assert 'column 1 must be a whole number from 0 to 1000000000, not "#REF!"' in refusal(*CHAIN[:3], "map.txt")
     os.truncate(path, path.stat().st_size // 2)
     assert "cut short or corrupt" in refusal(*CHAIN)
     with h5py.File(path, "w") as file:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <iterator>
 #include <set>
 #include <sstream>
@@ -17,12 +18,21 @@ constexpr std::size_t column_count = 13;
 int number(std::vector<std::string> const& columns, std::size_t index, int most)
 {
     std::string const& text = columns[index];
-    int value = -1;
+    double value = -1;
     auto const [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size() || value < 0 || value > most) {
+    if (error != std::errc() || end != text.data() + text.size() || value < 0 || value > most ||
+        value != std::trunc(value)) {
         refuse("column {} must be a whole number from 0 to {}, not \"{:.20}\"", index + 1, most, text);
     }
-    return value;
+    return static_cast<int>(value);
+}
+
+/// A spreadsheet's "#REF!" or "#N/A" is a fault in the line, not a comment.
+std::string without_comment(std::string const& line)
+{
+    std::size_t const start = std::min(line.find('#'), line.size());
+    std::string const word = line.substr(start, line.find_first_of(" \t", start) - start);
+    return word == "#N/A" || word.ends_with('!') || word.ends_with('?') ? line : line.substr(0, start);
 }
 
 void add_line(std::vector<std::string> const& columns, ChannelMap& map, std::set<int>& channels)
@@ -57,7 +67,7 @@ ChannelMap read_channel_map(std::string const& name)
         int count = 0;
         for (std::string line; std::getline(lines, line);) {
             ++count;
-            std::istringstream words(line.substr(0, line.find('#')));
+            std::istringstream words(without_comment(line));
             if (std::vector<std::string> const columns(std::istream_iterator<std::string>(words), {});
                 !columns.empty()) {
                 in_context(fmt::format("line {}", count), [&] { add_line(columns, map, channels); });
