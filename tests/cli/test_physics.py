@@ -1,5 +1,7 @@
 """The default preset and the simulator, against the truth and against Wire-Cell's simulation."""
 
+import html
+
 import numpy as np
 import pytest
 
@@ -100,12 +102,12 @@ def test_score_follows_its_definitions(wirespeed):
 
 
 def test_validate_finds_the_defaults_within_their_limits(wirespeed):
-    description = wirespeed.folder / "<script>alert(1).jsonnet"
-    description.write_text("import 'builtin.jsonnet'")
+    description = wirespeed.folder / "mine.jsonnet"
+    description.write_text("(import 'builtin.jsonnet') { name: '<script>alert(1)</script>' }")
     figures = wirespeed.json("validate", "--detector", description, "-o", "report.html", "--trials", 4)
     assert figures["within_limits"]
     assert all(abs(figures[plane]["angles"][0]["bias"]) < 0.05 for plane in PLANES)
     page = (wirespeed.folder / "report.html").read_text()
     assert all(word in page.partition("<svg")[2].lower() for word in ("bias", "resolution", "inefficiency"))
-    assert "&lt;script&gt;alert" in page
+    assert "<script>alert(1)</script>" in html.unescape(page)
     assert not any(word in page for word in ("<script", "src=", "href="))
