@@ -30,6 +30,7 @@ foreach(folder detectors models)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/wirespeed/${folder} SYMBOLIC)
   install(DIRECTORY ${folder} DESTINATION share/wirespeed)
 endforeach()
+install(DIRECTORY monitoring DESTINATION share/wirespeed)
 install(FILES README.md LICENSE DESTINATION share/doc/wirespeed)
 install(DIRECTORY docs DESTINATION share/doc/wirespeed)
 

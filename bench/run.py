@@ -18,6 +18,7 @@ from typing import Any
 import inputs
 import measure
 import models
+import monitoring
 
 Figures = dict[str, Any]
 
@@ -46,6 +47,15 @@ class Benchmarks:
             "gpu-start": self.start,
             "gpu-flat-memory": self.flat_memory,
             "gpu-budget": self.budget,
+            "gpu-monitor-torch": lambda: monitoring.agreement(
+                self.programs / "wirespeed", monitoring.TORCH, self.scratch / "torch.sqlite"
+            ),
+            "gpu-monitor-ours": lambda: monitoring.agreement(
+                self.programs / "wirespeed", self.steady(3000), self.scratch / "ours.sqlite"
+            ),
+            "gpu-monitor-cost": lambda: monitoring.slowdown(
+                self.programs / "wirespeed", self.steady(800), self.scratch / "cost.sqlite"
+            ),
             "gpu-spng": lambda: self.gpu_spng(self.wide()) | self.parity(0.99, 0.03),
             "gpu-spng-c-order": lambda: (
                 self.gpu_spng(self.wide(), "--c-order", "--steady-only") | self.parity(0.99, 0.03)
@@ -64,6 +74,10 @@ class Benchmarks:
 
     def wide(self) -> Path:
         return models.widened(self.reference, self.scratch)
+
+    def steady(self, frames: int) -> measure.Command:
+        options = ["--device=cuda", "--steady-only", "--repeats=3", f"--frames={frames}"]
+        return [self.programs / "wirespeed_frame_time", self.adc, *options]
 
     def frame_time(self, *options: str | Path, on_gpu: bool) -> Figures:
         program = self.programs / "wirespeed_frame_time"
@@ -199,6 +213,8 @@ class Benchmarks:
 def rounded(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [rounded(item) for item in value]
     return float(f"{value:.4g}") if isinstance(value, float) else value
 
 

@@ -20,6 +20,7 @@ set_source_files_properties(support/support.cpp PROPERTIES COMPILE_DEFINITIONS
                                                            WIRESPEED_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 add_subdirectory(fuzz)
+add_subdirectory(node)
 
 include(GoogleTest)
 gtest_discover_tests(wirespeed_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES

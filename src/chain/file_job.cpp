@@ -47,7 +47,7 @@ using ItemPointer = std::shared_ptr<Item>;
 class Pipeline {
   public:
     Pipeline(Processor& processor, FileJob job)
-        : processor_(processor), job_(std::move(job)), events_(processor.options().events),
+        : processor_(processor), job_(std::move(job)), events_(&processor.events()),
           source_(job_, processor.host_memory(), [this](OutputPlan const& plan) { return open(plan); }),
           dump_(job_.dump.empty() ? nullptr : create_archive(job_.dump))
     {
@@ -232,8 +232,8 @@ class Pipeline {
             if (!each.sources.empty()) {
                 DenseFrame const adc = each.assemble(processor_.host_memory());
                 each.sources.clear();
-                result =
-                    processor_.process(adc.info, adc.samples, std::exchange(item.is_dumped, false) ? &taps_ : nullptr);
+                result = processor_.process_window(adc.info, adc.samples,
+                                                   std::exchange(item.is_dumped, false) ? &taps_ : nullptr);
             }
         }
     }
@@ -252,6 +252,7 @@ class Pipeline {
              !waiting_.empty() && (!waiting_.front().is_frame() || splicer_.value().reaches(waiting_.front().end_tick));
              waiting_.pop_front()) {
             if (Entry& entry = item.entries.emplace_back(std::move(waiting_.front())); entry.is_wanted()) {
+                Scope const scope(events_, "frame");
                 entry.charge = splicer_.value().take(entry.info, entry.first_tick, entry.end_tick);
             }
         }

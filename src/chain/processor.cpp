@@ -3,6 +3,7 @@
 #include "backend/devices.hpp"
 #include "chain/device_pool.hpp"
 #include "chain/masking.hpp"
+#include "chain/observers.hpp"
 #include "chain/provenance.hpp"
 #include "chain/routing.hpp"
 #include "chain/windows.hpp"
@@ -20,7 +21,7 @@ namespace wirespeed {
 namespace {
 
 /// Null if the preset needs none.
-std::shared_ptr<Model const> load_model(Options const& options, Description const& description)
+std::shared_ptr<Model const> load_model(Options const& options, Description const& description, EventSink* events)
 {
     bool needed = description.usual.preset(options.preset).uses_network();
     for (auto const& [ident, anode] : description.exceptions) {
@@ -33,14 +34,15 @@ std::shared_ptr<Model const> load_model(Options const& options, Description cons
     if (options.model.empty() && shipped.empty()) {
         refuse("the preset \"{}\" needs an ROI network: name one with --model", options.preset);
     }
-    Scope const scope(options.events, "read model");
+    Scope const scope(events, "read model");
     return std::make_shared<Model const>(
         read_model(options.model.empty() ? share_folder() / "models" / shipped : options.model));
 }
 
 Description load_description(Options const& options)
 {
-    Scope const scope(options.events, "read description");
+    Observers observers(options.events);
+    Scope const scope(&observers, "read description");
     return read_description(options.detector);
 }
 
@@ -51,13 +53,14 @@ struct Parts {
     std::unique_ptr<DevicePool> devices;
 };
 
-Parts start(Options const& options, Description const& description, std::shared_ptr<Threads> const& threads)
+Parts start(Options const& options, Description const& description, std::shared_ptr<Threads> const& threads,
+            EventSink* events)
 {
-    Parts parts{.model = load_model(options, description)};
+    Parts parts{.model = load_model(options, description, events)};
     std::array<std::exception_ptr, 2> failures; // so that which is told does not depend on which comes first
     threads->for_each(2, [&](int task, int /*slot*/) {
         try {
-            Scope const scope(options.events, task == 0 ? "read detector" : "open device");
+            Scope const scope(events, task == 0 ? "read detector" : "open device");
             if (task == 0) {
                 parts.detector = std::make_unique<Detector const>(description);
             } else {
@@ -83,8 +86,10 @@ class Processor::Implementation {
 
   public:
     Implementation(Options options, Description const& description)
-        : options_(std::move(options)), threads_(std::make_shared<Threads>(options_.threads)),
-          parts_(start(options_, description, threads_)), detector_(*parts_.detector), devices_(*parts_.devices)
+        : options_(std::move(options)), observers_(options_.events),
+          threads_(std::make_shared<Threads>(options_.threads)),
+          parts_(start(options_, description, threads_, &observers_)), detector_(*parts_.detector),
+          devices_(*parts_.devices)
     {
         if (options_.anode) {
             detector_.anode(*options_.anode);
@@ -115,18 +120,18 @@ class Processor::Implementation {
         AnodeState& state = anodes_.at(ident);
         std::scoped_lock const lock(state.planning);
         if (!state.plan) {
-            Scope const scope(options_.events, "plan anode");
+            Scope const scope(&observers_, "plan anode");
             state.plan = std::make_shared<AnodePlan const>(
                 detector_, ident, options_.preset, parts_.model ? parts_.model->inputs : std::vector<NetworkInput>());
         }
         int const length = state.plan->padded_length(ticks, ratio);
         std::shared_ptr<Loaded> const loaded = state.lengths.get({length, ratio}, [&] {
-            Scope const scope(options_.events, "plan length");
+            Scope const scope(&observers_, "plan length");
             return std::make_shared<Loaded>(Loaded{std::make_shared<Plan const>(state.plan, length, ratio)});
         });
         std::shared_ptr<Backend>& backend = loaded->backends[device];
         if (!backend) {
-            Scope const scope(options_.events, "load plan");
+            Scope const scope(&observers_, "load plan");
             backend = devices_[device].load(loaded->plan);
         }
         return backend;
@@ -201,9 +206,10 @@ class Processor::Implementation {
         DevicePool::Turn turn(devices_, adc.data);
         std::shared_ptr<Backend> const backend = backend_for(share.anode->ident(), adc.ticks, ratio, turn.index());
         WorkspacePool::Lease const workspace = turn.borrow_workspace();
-        backend->submit({adc, share.source_rows, options_.events, taps}, *workspace);
+        Observers::Stages stages(observers_, devices_[turn.index()].is_cpu());
+        backend->submit({adc, share.source_rows, stages.sink(), taps}, *workspace);
         PackedCharge const packed = backend->wait(*workspace);
-        Scope const scope(options_.events, "unpack");
+        Scope const scope(&observers_, "unpack");
         return unpack(packed, channels, static_cast<int>(ratio.of(adc.ticks)));
     }
 
@@ -229,6 +235,7 @@ class Processor::Implementation {
     }
 
     Options options_;
+    Observers observers_;
     std::shared_ptr<Threads> threads_;
     Parts parts_;
     Detector const& detector_;
@@ -249,7 +256,12 @@ Processor::~Processor() = default;
 
 ChargeFrame Processor::process(FrameInfo const& info, Samples const& adc, Taps* taps)
 {
-    Scope const scope(self_->options_.events, "frame");
+    Scope const scope(&events(), "frame");
+    return process_window(info, adc, taps);
+}
+
+ChargeFrame Processor::process_window(FrameInfo const& info, Samples const& adc, Taps* taps)
+{
     auto const admitted = self_->admit(info, adc);
     std::vector<ChargeFrame> parts;
     for (AnodeShare const& share : admitted.shares) {
@@ -305,6 +317,11 @@ int Processor::frames_in_flight() const
 std::pmr::memory_resource* Processor::host_memory() const
 {
     return &self_->devices_;
+}
+
+EventSink& Processor::events() const
+{
+    return self_->observers_;
 }
 
 Threads& Processor::threads() const

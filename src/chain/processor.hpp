@@ -41,6 +41,9 @@ class Processor {
     /// \param taps  if given, receives the stage arrays of the first anode (and window, in a long frame)
     ChargeFrame process(FrameInfo const& info, Samples const& adc, Taps* taps = nullptr);
 
+    /// The same for a window that was cut from a readout, which profiles and records do not count as a frame.
+    ChargeFrame process_window(FrameInfo const& info, Samples const& adc, Taps* taps = nullptr);
+
     /// Refuses what `process` would refuse in a frame, and says how it would be resampled.
     TickRatio check(FrameInfo const& info, Samples const& adc);
 
@@ -56,6 +59,9 @@ class Processor {
     /// Host memory from which the devices read samples fastest. It must be freed before the Processor is.
     std::pmr::memory_resource* host_memory() const;
     Threads& threads() const;
+
+    /// Where the caller's own stages should go, to reach `Options::events` and a monitor.
+    EventSink& events() const;
 
     /// As a JSON object: the version, the settings, the device, and the hashes of the files read so far.
     std::string provenance() const;

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 
 #include "core/check.hpp"
+#include "report/json.hpp"
 
 #include <fmt/core.h>
 
@@ -17,8 +18,15 @@ CLI::App& add_command(CLI::App& program, std::string const& name, std::string co
     CLI::Option const* const as_json = command.add_flag("--json")->description("Print the result as one JSON object");
     command.callback([as_json, run = std::move(run)] {
         Answer const answer = run();
-        fmt::print("{}\n",
-                   *as_json ? answer.json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) : answer.text);
+        if (*as_json) {
+            fmt::print("{}\n", report::to_text(answer.json));
+        } else {
+            fmt::print(answer.ending ? stderr : stdout, "{}\n", answer.text);
+        }
+        if (answer.ending) {
+            std::fflush(stdout);
+            exit_like(*answer.ending);
+        }
         if (!answer.refusal.empty()) {
             refuse("{}", answer.refusal);
         }
@@ -67,10 +75,15 @@ void add_channel_map_option(CLI::App& command, std::shared_ptr<raw::ChannelMap c
         ->type_name("FILE");
 }
 
-std::stop_source& termination()
+void add_trailing_command(CLI::App& command, std::vector<std::string>& words, std::string const& help)
 {
-    static auto& source = *new std::stop_source; // never destroyed, since a signal may come during the exit
-    return source;
+    auto const take = [&words](std::vector<std::string> const& given) {
+        if (!words.empty()) {
+            refuse("\"{}\" stands before \"--\", but is no option", given.front());
+        }
+        words = given;
+    };
+    command.add_option_function<std::vector<std::string>>("command", take, help)->type_name("-- COMMAND");
 }
 
 void add_chain_options(CLI::App& command, Options& options)
@@ -104,11 +117,6 @@ nlohmann::ordered_json describe(sim::Tally const& tally)
             {"bias", tally.bias()},
             {"error", tally.error()},
             {"lit_fraction", tally.lit_fraction()}};
-}
-
-std::string counted(std::size_t count, std::string const& noun)
-{
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 } // namespace wirespeed::cli

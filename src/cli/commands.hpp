@@ -1,6 +1,8 @@
 #pragma once
 
 #include "chain/processor.hpp"
+#include "cli/signals.hpp"
+#include "core/text.hpp"
 #include "io/raw/channel_map.hpp"
 #include "sim/score.hpp"
 
@@ -12,7 +14,6 @@
 
 #include <functional>
 #include <map>
-#include <stop_token>
 #include <string>
 
 /// Commands only parse and call.
@@ -23,6 +24,8 @@ struct Answer {
     std::string text;
     nlohmann::ordered_json json; ///< with units in the key names
     std::string refusal;         ///< if not empty, the command ends with this as bad input, once it has answered
+    std::optional<node::ExitStatus>
+        ending; ///< of a child, which the command then ends like. Its text goes to standard error
 };
 
 /// Adds a command with a `--json` flag, which chooses the form in which its answer goes to standard output.
@@ -67,11 +70,8 @@ CLI::Option* add_threads_option(CLI::App& command, int& threads);
 void add_channel_map_option(CLI::App& command, std::shared_ptr<raw::ChannelMap const>& map);
 void add_chain_options(CLI::App& command, Options& options);
 
-/// SIGTERM, SIGINT and SIGHUP ask this to stop, and end the program once its callbacks have returned.
-std::stop_source& termination();
-
-/// "1 frame", "2 frames".
-std::string counted(std::size_t count, std::string const& noun);
+/// For a command that runs another: the words after "--", which `main` hands over untouched.
+void add_trailing_command(CLI::App& command, std::vector<std::string>& words, std::string const& help);
 
 nlohmann::ordered_json describe(sim::Tally const& tally);
 
@@ -81,5 +81,7 @@ void add_score(CLI::App& program);
 void add_show(CLI::App& program);
 void add_validate(CLI::App& program);
 void add_devices(CLI::App& program);
+void add_report(CLI::App& program);
+CLI::App& add_monitor(CLI::App& program, std::vector<std::string>& trailing);
 
 } // namespace wirespeed::cli

@@ -1,45 +1,19 @@
 #include "cli/commands.hpp"
 #include "core/error.hpp"
 #include "core/installation.hpp"
-#include "io/file.hpp"
 
 #include <unistd.h>
 
-#include <csignal>
+#include <algorithm>
 #include <cstdio>
-#include <thread>
+#include <set>
+#include <span>
 
 namespace wirespeed::cli {
 namespace {
 
 constexpr int failure = 1;
 constexpr int bad_input = 2;
-
-/// Has the signals that end a job close or remove its partial files first.
-/// A thread waits for them, since a handler may not
-/// take locks. Call it before any other thread starts.
-void clean_up_on_signals()
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (int const number : {SIGHUP, SIGINT, SIGTERM}) {
-        struct sigaction inherited {};
-        if (sigaction(number, nullptr, &inherited) == 0 && inherited.sa_handler != SIG_IGN) { // as under nohup
-            sigaddset(&signals, number);
-        }
-    }
-    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-    std::thread([signals] {
-        int number = 0;
-        if (sigwait(&signals, &number) == 0) {
-            termination().request_stop();
-            discard_partial_outputs();
-            pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-            std::raise(number);
-        }
-    }).detach();
-    std::signal(SIGXFSZ, SIG_IGN); // a file size limit then fails the write, like a full disk
-}
 
 int run(int argc, char** argv)
 {
@@ -52,6 +26,16 @@ int run(int argc, char** argv)
     add_show(program);
     add_validate(program);
     add_devices(program);
+
+    // What follows "--" is another program's, and CLI11 would give "[a,b]" and "{}" in it meanings of its own.
+    std::vector<std::string> trailing;
+    std::set<std::string> const runners = {add_monitor(program, trailing).get_name()};
+    add_report(program);
+    if (std::span const words(argv, argc); argc > 1 && runners.contains(words[1])) {
+        argc = static_cast<int>(std::ranges::find(words, std::string_view("--")) - words.begin());
+        trailing.assign(std::min(words.begin() + argc + 1, words.end()), words.end());
+    }
+
     try {
         program.parse(argc, argv);
     } catch (CLI::ParseError const& error) {
@@ -64,7 +48,7 @@ int run(int argc, char** argv)
     return 0;
 }
 
-int report(char const* message, int status)
+int complain(char const* message, int status)
 {
     while (termination().stop_requested()) { // the signal is about to end the program, with its own status
         pause();
@@ -80,13 +64,13 @@ int main(int argc, char** argv)
 {
     using namespace wirespeed::cli;
     try {
-        clean_up_on_signals();
+        watch_signals();
         return run(argc, argv);
     } catch (wirespeed::InputError const& error) {
-        return report(error.what(), bad_input);
+        return complain(error.what(), bad_input);
     } catch (std::bad_alloc const&) {
-        return report("out of memory", failure);
+        return complain("out of memory", failure);
     } catch (std::exception const& error) {
-        return report(error.what(), failure);
+        return complain(error.what(), failure);
     }
 }

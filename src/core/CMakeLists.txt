@@ -1,6 +1,7 @@
 wirespeed_add_layer(
   core
-  SOURCES buffer.cpp fft.cpp frame.cpp installation.cpp log.cpp masks.cpp scope.cpp threads.cpp topology.cpp
+  SOURCES buffer.cpp fft.cpp frame.cpp installation.cpp log.cpp masks.cpp monitor_link.cpp scope.cpp text.cpp threads.cpp
+          topology.cpp
   LIBRARIES spdlog::spdlog system::fftw3 system::fftw3f system::hwloc TBB::tbb ${CMAKE_DL_LIBS})
 set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS WIRESPEED_VERSION="${PROJECT_VERSION}")
 if(WIRESPEED_HAS_CUDA) # NVTX is headers only, and does nothing unless a profiler is attached

@@ -4,6 +4,7 @@
 
 #include <hwloc.h>
 
+#include <cstdlib>
 #include <fstream>
 
 namespace wirespeed {
@@ -70,11 +71,18 @@ std::shared_ptr<void> Topology::bind_thread(int node) const
             }};
 }
 
+std::filesystem::path system_root()
+{
+    char const* const root = std::getenv("WIRESPEED_SYSROOT");
+    return root != nullptr ? root : "/";
+}
+
 std::optional<int> numa_node_of(std::string const& pci_address)
 {
 
     int node = -1; // also what the kernel gives if it does not know
-    bool const is_known = std::ifstream("/sys/bus/pci/devices/" + pci_address + "/numa_node") >> node && node >= 0;
+    bool const is_known =
+        std::ifstream(system_root() / "sys/bus/pci/devices" / pci_address / "numa_node") >> node && node >= 0;
     return is_known ? std::optional(node) : std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,6 +26,9 @@ class Topology {
   private:
     std::shared_ptr<void> machine_;
 };
+
+/// Where /sys and /proc are, as far as they describe GPUs: "/", unless WIRESPEED_SYSROOT names a made-up tree.
+std::filesystem::path system_root();
 
 /// \param pci_address  "0000:3b:00.0"
 std::optional<int> numa_node_of(std::string const& pci_address);

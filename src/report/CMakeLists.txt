@@ -1,8 +1,14 @@
 wirespeed_add_layer(
   report
-  USES io
-  SOURCES axis.cpp canvas.cpp chart.cpp heat_figure.cpp page.cpp
-  LIBRARIES Freetype::Freetype PNG::PNG)
+  USES io node
+  SOURCES axis.cpp canvas.cpp chart.cpp heat_figure.cpp page.cpp time_chart.cpp
+          inputs/activity.cpp inputs/any_run.cpp inputs/log_clock.cpp inputs/nsight_export.cpp inputs/smi_header.cpp
+          inputs/smi_log.cpp inputs/trace_file.cpp
+          jobs/figures.cpp jobs/findings.cpp jobs/live_view.cpp jobs/run_sections.cpp
+  LIBRARIES Freetype::Freetype nlohmann_json::nlohmann_json PNG::PNG)
+
+configure_file(time_chart.js ${PROJECT_BINARY_DIR}/share/wirespeed/time_chart.js COPYONLY)
+install(FILES time_chart.js DESTINATION share/wirespeed)
 
 # Batch nodes seldom have fonts, so pictures bring their own.
 find_file(WIRESPEED_FONT DejaVuSans.ttf REQUIRED PATHS /usr/share ${CMAKE_PREFIX_PATH}

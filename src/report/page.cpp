@@ -1,5 +1,7 @@
 #include "report/page.hpp"
 
+#include "core/text.hpp"
+
 #include <fmt/format.h>
 
 namespace wirespeed::report {
@@ -16,6 +18,19 @@ th, td { padding: .25em .9em; border-bottom: 1px solid #ddd; text-align: right }
 th:first-child, td:first-child { padding-left: 0; text-align: left }
 .good, .bad { padding: .6em 1em; border-left: 5px solid #009e73; background: #edf8f4 }
 .bad { border-color: #d55e00; background: #fdf1e8 }
+li { max-width: 58em; margin: .3em 0; overflow-wrap: anywhere }
+.table { overflow-x: auto }
+td { white-space: nowrap }
+td:first-child, .wide { white-space: normal; overflow-wrap: anywhere; min-width: 9em; max-width: 30em }
+#time-charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(460px, 100%), 1fr)); gap: 1em 2em }
+#time-charts svg { font-size: 12px; cursor: crosshair; user-select: none; touch-action: pan-y }
+figure { margin: 0 }
+figcaption { font-weight: bold }
+.hint { grid-column: 1 / -1; margin: 0; color: #666 }
+.line { fill: none; stroke-width: 1.5; stroke-linecap: round; stroke-linejoin: round }
+.legend { font-size: 13px; display: flex; flex-wrap: wrap; gap: 0 1em; overflow-wrap: anywhere }
+.legend i { display: inline-block; width: 16px; margin: 0 .3em .3em 0 }
+.legend b { display: inline-block; min-width: 4.5em; margin-left: .4em; font-variant-numeric: tabular-nums }
 )";
 
 } // namespace
@@ -23,7 +38,7 @@ th:first-child, td:first-child { padding-left: 0; text-align: left }
 std::string escaped(std::string_view text)
 {
     std::string safe;
-    for (char const letter : text) {
+    for (char const letter : printable(text)) {
         if (std::string_view("&<>\"'").find(letter) != std::string_view::npos) {
             safe += fmt::format("&#{};", static_cast<int>(letter));
         } else {
@@ -58,20 +73,35 @@ void Page::verdict(std::string_view text, bool is_good)
 
 void Page::table(std::vector<std::vector<std::string>> const& rows)
 {
-    html_ += "<table>";
+    html_ += "<div class=\"table\"><table>";
     for (std::vector<std::string> const& row : rows) {
         html_ += "<tr>";
         for (std::string const& cell : row) {
-            html_ += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", escaped(cell));
+            html_ += fmt::format("<{0}{2}>{1}</{0}>", &row == rows.data() ? "th" : "td", escaped(cell),
+                                 cell.size() > 24 ? " class=\"wide\"" : "");
         }
         html_ += "</tr>\n";
     }
-    html_ += "</table>\n";
+    html_ += "</table></div>\n";
 }
 
 void Page::charts(std::vector<Chart> const& side_by_side)
 {
     html_ += to_svg(side_by_side);
+}
+
+void Page::list(std::vector<Item> const& items)
+{
+    html_ += "<ul>";
+    for (Item const& item : items) {
+        html_ += fmt::format("<li><b>{}</b> {}</li>\n", escaped(item.lead), escaped(item.text));
+    }
+    html_ += "</ul>\n";
+}
+
+void Page::time_charts(std::vector<TimeChart> const& charts, double elapsed_s)
+{
+    html_ += to_html(charts, elapsed_s);
 }
 
 std::string Page::html() const

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "report/chart.hpp"
+#include "report/time_chart.hpp"
 
 #include <string_view>
 
@@ -12,6 +13,11 @@ std::string escaped(std::string_view text);
 /// One HTML file that needs nothing else. All that it is given is text, never markup.
 class Page {
   public:
+    struct Item {
+        std::string lead; ///< in bold
+        std::string text;
+    };
+
     explicit Page(std::string_view title);
 
     void heading(std::string_view text);
@@ -21,6 +27,11 @@ class Page {
     /// The first row names the columns.
     void table(std::vector<std::vector<std::string>> const& rows);
     void charts(std::vector<Chart> const& side_by_side);
+
+    void list(std::vector<Item> const& items);
+
+    /// Once on a page at most.
+    void time_charts(std::vector<TimeChart> const& charts, double elapsed_s);
 
     std::string html() const;
 

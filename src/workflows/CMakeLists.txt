@@ -1,6 +1,7 @@
 wirespeed_add_layer(
   workflows
   USES chain report sim
-  SOURCES score.cpp show.cpp simulate.cpp validate.cpp validation/angles.cpp validation/figures.cpp validation/page.cpp
+  SOURCES monitor.cpp report.cpp
+          score.cpp show.cpp simulate.cpp validate.cpp validation/angles.cpp validation/figures.cpp validation/page.cpp
           validation/points.cpp validation/rig.cpp
   LIBRARIES nlohmann_json::nlohmann_json)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from cards import Cards
 from frames import ROOT, TOY_OPTIONS
 
 
@@ -23,8 +24,8 @@ class Program:
         assert done.returncode == status, done.stderr
         return done
 
-    def json(self, *arguments):
-        return json.loads(self(*arguments, "--json").stdout)
+    def json(self, *arguments, **options):
+        return json.loads(self(arguments[0], "--json", *arguments[1:], **options).stdout)
 
     def toy(self, *arguments, **options):
         return self("process", *arguments, *TOY_OPTIONS, **options)
@@ -33,6 +34,41 @@ class Program:
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     os.environ["WIRESPEED_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_cards(tmp_path_factory):
+    """With these set, the program cannot load NVIDIA's own management library, or reach AMD's files."""
+    nowhere = tmp_path_factory.mktemp("nowhere")
+    os.environ |= {"WIRESPEED_NVML": str(nowhere / "nvml.so"), "WIRESPEED_SYSROOT": str(nowhere)}
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture
+def cards(wirespeed, monkeypatch):
+    made = Cards(wirespeed.folder / "cards")
+    monkeypatch.setenv("NVML_DOUBLE", str(made.folder))
+    monkeypatch.setenv("WIRESPEED_NVML", str(wirespeed.path.parents[1] / "doubles/nvml_double.so"))
+    monkeypatch.setenv("WIRESPEED_SYSROOT", str(made.root))
+    monkeypatch.setenv("XDG_STATE_HOME", str(made.folder / "state"))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    return made
+
+
+@pytest.fixture
+def start(wirespeed):
+    """Starts the program without waiting for it, and ends it with the test."""
+    started = []
+
+    def run(*arguments, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+        started.append(subprocess.Popen(wirespeed.command(*arguments), cwd=wirespeed.folder, **options))
+        return started[-1]
+
+    yield run
+    for process in started:
+        with process:
+            process.terminate()
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 #include "backend/cuda/exchange.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace wirespeed::cuda {
@@ -105,6 +106,11 @@ void Exchange::receive(cudaStream_t stream, MaskWord const* rois, RowReport cons
 PackedCharge Exchange::wait()
 {
     check(cudaEventSynchronize(finished_.get()), "processing the frame");
+    if (events_ != nullptr) { // the charge has crossed too, though not by a copy
+        for (MaskWord const word : result_.rois.flat()) {
+            timeline_.count_bytes(sizeof(float) * ticks_per_slice * std::popcount(word));
+        }
+    }
     timeline_.report();
     return result_;
 }

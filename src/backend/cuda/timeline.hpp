@@ -20,6 +20,9 @@ class Timeline {
     /// Once the frame has finished.
     void report();
 
+    /// Adds to the bytes of the stage that ended last.
+    void count_bytes(std::size_t bytes) { spans_[used_ - 1].event.bytes += bytes; }
+
   private:
     struct Span {
         Event event;

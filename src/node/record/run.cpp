@@ -1,0 +1,109 @@
+#include "node/record/run.hpp"
+
+#include <set>
+
+namespace wirespeed::node {
+
+std::vector<Stage> Run::stages() const
+{
+    std::vector<Stage> all;
+    std::ranges::transform(stages_, std::back_inserter(all), [](auto const& each) { return each.second.stage; });
+    std::ranges::stable_sort(all, std::greater(), &Stage::time_s);
+    return all;
+}
+
+std::optional<double> Run::frames() const
+{
+    auto const found = stages_.find("frame");
+    return found != stages_.end() && found->second.stage.calls > 0 ? std::optional<double>(found->second.stage.calls)
+                                                                   : std::nullopt;
+}
+
+std::vector<GpuHistory const*> Run::boards() const
+{
+    std::set<std::string> seen;
+    std::vector<GpuHistory const*> distinct;
+    for (GpuHistory const& gpu : gpus) {
+        if (gpu.info.board.empty() || seen.insert(gpu.info.board).second) {
+            distinct.push_back(&gpu);
+        }
+    }
+    return distinct;
+}
+
+Reading Run::energy() const
+{
+    if (!has_clock) {
+        return Reading::missing("the samples have no times");
+    }
+    Reading total = Reading::missing("there is no GPU");
+    for (GpuHistory const* const board : boards()) {
+        if (Reading const part = board->energy(); !total.value) {
+            total = part;
+        } else {
+            *total.value += part.value.value_or(0);
+        }
+    }
+    return total;
+}
+
+Reading Run::energy_of(Stage const& stage) const
+{
+    if (stage.time_s() < EnergyMeter::shortest_s * static_cast<double>(stage.calls)) {
+        return Reading::missing("the stage is too short to measure");
+    }
+    double watts = 0;
+    for (GpuHistory const* const board : boards()) {
+        watts += (*board)[Quantity::power].mean(stage.start_s, stage.end_s).value_or(0);
+    }
+    return watts > 0 ? Reading{watts * std::min(stage.time_s(), stage.end_s - stage.start_s), "power times time"}
+                     : Reading::missing("there is no reading of the power");
+}
+
+void Run::add_gpu_sample(int gpu, double time_s, Readings const& readings)
+{
+    gpus.at(gpu).add(time_s, readings);
+    elapsed_s = std::max(elapsed_s, time_s);
+}
+
+void Run::add_host_sample(double time_s, HostUse const& use)
+{
+    // The kernel counts in hundredths of a second, so a shorter step would be mostly noise.
+    if (double const step_s = time_s - counted_cpu_.first; step_s >= 0.45) {
+        host_cores.add(time_s, (use.cpu_s - counted_cpu_.second) / step_s, step_s);
+        counted_cpu_ = {time_s, use.cpu_s};
+    }
+    if (use.processes > 0) {
+        host_memory_mib.add(time_s, use.memory_mib);
+    }
+    host = use;
+    elapsed_s = std::max(elapsed_s, time_s);
+}
+
+void Run::add_stage(StageCalls const& calls)
+{
+    auto& [stage, counts] =
+        stages_.try_emplace(calls.name, Tally{{.name = calls.name, .start_s = calls.start_s}}).first->second;
+    counts[calls.on_device ? 1 : 0] += calls.calls;
+    stage.calls = counts[0] > 0 ? counts[0] : counts[1];
+    std::optional<double>& time_s = calls.on_device ? stage.gpu_s : stage.host_s;
+    time_s = time_s.value_or(0) + calls.busy_s;
+    stage.longest_s = std::max(stage.longest_s, calls.longest_s);
+    stage.bytes += calls.bytes;
+    stage.is_estimated = stage.is_estimated || calls.timed_calls < calls.calls;
+    stage.start_s = std::min(stage.start_s, calls.start_s);
+    stage.end_s = std::max(stage.end_s, calls.end_s);
+    if (calls.on_device && calls.bytes > 0 && (calls.name == "copy in" || calls.name == "copy out")) {
+        std::optional<double>& total = calls.name == "copy in" ? bytes_to_gpu : bytes_from_gpu;
+        total = total.value_or(0) + calls.bytes;
+    }
+    elapsed_s = std::max(elapsed_s, calls.end_s);
+}
+
+void Run::end(JobEnd const& end)
+{
+    ending = end;
+    elapsed_s = end.elapsed_s;
+}
+
+} // namespace wirespeed::node
