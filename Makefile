@@ -5,11 +5,12 @@ BUILD = build$(if $(filter cpu sanitize,$(PRESET)),-$(PRESET))
 DEMO = $(BUILD)/demo
 WIRESPEED = $(BUILD)/bin/wirespeed
 VENV = build/venv
+FARM_ROOT = build/farm-root
 
 FUZZ_TARGETS ?= npy pickle torchscript wib_eth zip
 FUZZ_SECONDS ?= 600
 
-.PHONY: all demo test lint fuzz dist clean
+.PHONY: all demo test test-farm lint fuzz dist clean
 .NOTPARALLEL:
 
 all:
@@ -29,6 +30,15 @@ test: $(VENV)/ready
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(shell nproc)
 	WIRESPEED_PROGRAM=$(WIRESPEED) $(VENV)/bin/pytest --quiet
+
+# Needs root, for a tree and namespaces of its own.
+test-farm: $(VENV)/ready
+	@scripts/install-packages dist farm
+	cmake --preset $(PRESET) -DWIRESPEED_TESTS=ON $(CMAKE_OPTIONS)
+	cmake --build $(BUILD)
+	scripts/make-farm-root $(FARM_ROOT)
+	WIRESPEED_PROGRAM=$(WIRESPEED) WIRESPEED_FARM_ROOT=$(FARM_ROOT) \
+	  unshare --mount-proc --net --pid --kill-child $(VENV)/bin/pytest --quiet tests/farm
 
 lint: $(VENV)/ready
 	@scripts/install-packages lint

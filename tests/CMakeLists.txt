@@ -10,6 +10,7 @@ add_executable(
   io/archive_test.cpp io/disk_cache_test.cpp
   io/resume_test.cpp
   network/torchscript_test.cpp
+  node/load_test.cpp node/sweeps_test.cpp
   plan/bands_test.cpp plan/plan_test.cpp
   sim/simulator_test.cpp
   support/slow_network.cpp support/support.cpp)

@@ -64,6 +64,8 @@ struct GpuSettings {
     std::optional<std::size_t> memory_bytes; ///< the most that the process may hold on the card, all told
     int streams = 2;          ///< frames on the card at once, each with its own arena; fewer if memory is short
     int frames_in_flight = 4; ///< with those that wait for a stream or are being unpacked
+    /// Streams that fetch frames ahead, each into a frame's worth of memory. With none, each stream fetches its own.
+    int copy_streams = 0;
 };
 
 struct DeviceSettings {
@@ -83,6 +85,9 @@ class Device {
 
     /// The hardware: "NVIDIA H100 80GB HBM3".
     virtual std::string product() const = 0;
+
+    /// As NVML or sysfs gives it; empty if it has none.
+    virtual std::string uuid() const { return {}; }
 
     /// Whether the job's own threads do its work.
     virtual bool is_cpu() const = 0;

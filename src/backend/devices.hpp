@@ -13,6 +13,7 @@ struct DeviceInfo {
     std::string product; ///< empty if there is no device
     std::size_t memory_bytes = 0;
     std::string obstacle; ///< why it cannot be used; empty if it can
+    std::string uuid;     ///< as `Device::uuid` gives it
 
     bool usable() const { return obstacle.empty(); }
 };

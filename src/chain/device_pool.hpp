@@ -23,7 +23,13 @@ class DevicePool final : public std::pmr::memory_resource {
         ~Turn();
 
         int index() const { return index_; }
-        WorkspacePool::Lease borrow_workspace() { return pool_.members_[index_].workspaces.borrow(); }
+        WorkspacePool::Lease borrow_workspace(bool may_wait = true)
+        {
+            return pool_.members_[index_].workspaces.borrow(may_wait);
+        }
+
+        /// Frees the thread early, for one that is about to begin another turn.
+        void unbind() { binding_.reset(); }
 
       private:
         DevicePool& pool_;

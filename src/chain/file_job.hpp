@@ -31,6 +31,7 @@ struct FileJob {
     bool keep_going = false; ///< skip a frame that is refused
     /// A request to stop returns once the partial outputs are closed. The job then ends with an Error.
     std::stop_token stop;
+    bool keeps_partial = true;  ///< or else an output that is not finished is removed
     std::filesystem::path dump; ///< if given, an archive for the first frame's stage arrays
 
     /// Called after each frame, from one thread at a time.

@@ -225,7 +225,7 @@ void JobOutput::seal() noexcept
         return;
     }
     try {
-        if (std::ranges::none_of(lines_, is_written)) {
+        if (!job_.keeps_partial || std::ranges::none_of(lines_, is_written)) {
             discard();
             return;
         }

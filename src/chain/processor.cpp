@@ -2,6 +2,7 @@
 
 #include "backend/devices.hpp"
 #include "chain/device_pool.hpp"
+#include "chain/flight.hpp"
 #include "chain/masking.hpp"
 #include "chain/observers.hpp"
 #include "chain/provenance.hpp"
@@ -14,6 +15,7 @@
 #include "core/recent_cache.hpp"
 
 #include <cmath>
+#include <deque>
 #include <mutex>
 #include <utility>
 
@@ -93,6 +95,10 @@ class Processor::Implementation {
     {
         if (options_.anode) {
             detector_.anode(*options_.anode);
+        }
+        if (!options_.tuned_for.empty() && options_.tuned_for != devices_[0].product()) {
+            warn(fmt::format("the settings were tuned for {}, but this is {}", options_.tuned_for,
+                             devices_[0].product()));
         }
         for (Anode const& anode : detector_.anodes()) {
             anodes_[anode.ident()].channels = anode.channels();
@@ -197,20 +203,42 @@ class Processor::Implementation {
         }
     }
 
-    ChargeFrame process_whole(AnodeShare const& share, Samples const& adc, TickRatio ratio, Taps* taps)
+    /// An anode's samples, short enough to go to a device whole.
+    struct Task {
+        AnodeShare const& share;
+        Samples adc;
+        TickRatio ratio;
+        Taps* taps;
+        ChargeFrame& result;
+    };
+
+    /// Keeps as many under way as there are free workspaces.
+    void process_whole(std::span<Task const> tasks)
     {
-        std::vector<std::int32_t> const& channels = anodes_.at(share.anode->ident()).channels;
-        if (adc.ticks == 0) {
-            return unpack({}, channels, 0);
+        std::deque<Flight> flights;
+        auto oldest = tasks.begin();
+        auto const land_oldest = [&] {
+            PackedCharge const packed = flights.front().wait();
+            Scope const scope(&observers_, "unpack");
+            oldest->result = unpack(packed, anodes_.at(oldest->share.anode->ident()).channels,
+                                    static_cast<int>(oldest->ratio.of(oldest->adc.ticks)));
+            flights.pop_front();
+            ++oldest;
+        };
+        for (Task const& task : tasks) {
+            if (!flights.empty()) {
+                flights.back().turn().unbind();
+            }
+            Flight& flight = flights.emplace_back(devices_, task.adc, observers_);
+            auto backend = backend_for(task.share.anode->ident(), task.adc.ticks, task.ratio, flight.turn().index());
+            while (!flight.board(flights.size() == 1)) {
+                land_oldest();
+            }
+            flight.submit(std::move(backend), task.share.source_rows, task.taps);
         }
-        DevicePool::Turn turn(devices_, adc.data);
-        std::shared_ptr<Backend> const backend = backend_for(share.anode->ident(), adc.ticks, ratio, turn.index());
-        WorkspacePool::Lease const workspace = turn.borrow_workspace();
-        Observers::Stages stages(observers_, devices_[turn.index()].is_cpu());
-        backend->submit({adc, share.source_rows, stages.sink(), taps}, *workspace);
-        PackedCharge const packed = backend->wait(*workspace);
-        Scope const scope(&observers_, "unpack");
-        return unpack(packed, channels, static_cast<int>(ratio.of(adc.ticks)));
+        while (!flights.empty()) {
+            land_oldest();
+        }
     }
 
     ChargeFrame process_in_windows(AnodeShare const& share, TickRatio ratio, Taps* taps)
@@ -227,11 +255,51 @@ class Processor::Implementation {
                 Window const& window = windows[index];
                 Samples const adc =
                     share.adc.tick_range(static_cast<int>(window.first), static_cast<int>(window.end - window.first));
-                results[index] = process_whole(share, adc, ratio, index == 0 ? taps : nullptr);
+                process_whole(std::array{Task{share, adc, ratio, index == 0 ? taps : nullptr, results[index]}});
                 pieces[index] = kept_piece(results[index], window, ratio, 0, share.adc.ticks);
             }
         });
         return splice(pieces);
+    }
+
+    /// \param taps  for the first anode of the first frame
+    std::vector<ChargeFrame> process_all(std::span<AdcFrame const> frames, Taps* taps)
+    {
+        std::deque<Admitted> admitted;
+        std::vector<std::vector<ChargeFrame>> parts(frames.size());
+        std::vector<Task> tasks;
+        for (std::size_t index = 0; index < frames.size(); ++index) {
+            Admitted const& frame = admitted.emplace_back(admit(frames[index].info, frames[index].adc));
+            parts[index].reserve(frame.shares.size());
+            for (AnodeShare const& share : frame.shares) {
+                ChargeFrame& part = parts[index].emplace_back();
+                if (share.adc.ticks == 0) {
+                    part = unpack({}, anodes_.at(share.anode->ident()).channels, 0);
+                } else if (share.adc.ticks > longest_whole_frame) {
+                    part = process_in_windows(share, frame.ratio, std::exchange(taps, nullptr));
+                } else {
+                    tasks.push_back({share, share.adc, frame.ratio, std::exchange(taps, nullptr), part});
+                }
+            }
+        }
+        process_whole(tasks);
+
+        std::vector<ChargeFrame> results(frames.size());
+        for (std::size_t index = 0; index < frames.size(); ++index) {
+            results[index] = assemble(admitted[index], frames[index].adc.ticks, std::move(parts[index]));
+        }
+        return results;
+    }
+
+    static ChargeFrame assemble(Admitted const& admitted, int recorded_ticks, std::vector<ChargeFrame> parts)
+    {
+        ChargeFrame frame = merge(std::move(parts));
+        frame.ticks = static_cast<int>(admitted.ratio.of(recorded_ticks));
+        FrameInfo const found = std::exchange(frame.info, resampled(admitted.info, recorded_ticks, admitted.ratio));
+        frame.info.channels = found.channels;
+        add_masks(frame.info.masks, moved_masks(found.masks, 0, frame.ticks, frame.info.first_tick));
+        clear_masked(frame);
+        return frame;
     }
 
     Options options_;
@@ -262,21 +330,16 @@ ChargeFrame Processor::process(FrameInfo const& info, Samples const& adc, Taps* 
 
 ChargeFrame Processor::process_window(FrameInfo const& info, Samples const& adc, Taps* taps)
 {
-    auto const admitted = self_->admit(info, adc);
-    std::vector<ChargeFrame> parts;
-    for (AnodeShare const& share : admitted.shares) {
-        Taps* const wanted = parts.empty() ? taps : nullptr;
-        parts.push_back(adc.ticks > longest_whole_frame
-                            ? self_->process_in_windows(share, admitted.ratio, wanted)
-                            : self_->process_whole(share, share.adc, admitted.ratio, wanted));
+    return std::move(self_->process_all(std::array{AdcFrame{info, adc}}, taps).front());
+}
+
+std::vector<ChargeFrame> Processor::process_batch(std::span<AdcFrame const> frames)
+{
+    std::deque<Scope> scopes;
+    while (scopes.size() < frames.size()) {
+        scopes.emplace_back(&events(), "frame");
     }
-    ChargeFrame frame = merge(std::move(parts));
-    frame.ticks = static_cast<int>(admitted.ratio.of(adc.ticks));
-    FrameInfo const found = std::exchange(frame.info, resampled(admitted.info, adc.ticks, admitted.ratio));
-    frame.info.channels = found.channels;
-    add_masks(frame.info.masks, moved_masks(found.masks, 0, frame.ticks, frame.info.first_tick));
-    clear_masked(frame);
-    return frame;
+    return self_->process_all(frames, nullptr);
 }
 
 TickRatio Processor::check(FrameInfo const& info, Samples const& adc)
@@ -307,6 +370,15 @@ std::string Processor::device_names() const
         names.append(",").append(name, name.find(':') + 1);
     }
     return names;
+}
+
+std::vector<Device const*> Processor::devices() const
+{
+    std::vector<Device const*> all(self_->devices_.size());
+    for (int index = 0; index < self_->devices_.size(); ++index) {
+        all[index] = &self_->devices_[index];
+    }
+    return all;
 }
 
 int Processor::frames_in_flight() const

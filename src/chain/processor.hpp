@@ -22,6 +22,13 @@ struct Options {
     GpuSettings gpu;
     int threads = 0;             ///< 0 for as many as the job is allowed
     EventSink* events = nullptr; ///< told of every stage; it must outlive the Processor
+    std::string tuned_for;       ///< the product that these options were found best for; any other gives a warning
+};
+
+/// Borrows one frame of ADC counts.
+struct AdcFrame {
+    FrameInfo const& info;
+    Samples adc;
 };
 
 /// Turns ADC frames into charge. Any number of threads may call `process` at once; on a GPU, that is how copies
@@ -41,6 +48,9 @@ class Processor {
     /// \param taps  if given, receives the stage arrays of the first anode (and window, in a long frame)
     ChargeFrame process(FrameInfo const& info, Samples const& adc, Taps* taps = nullptr);
 
+    /// The same for several frames, which one thread then keeps in flight together.
+    std::vector<ChargeFrame> process_batch(std::span<AdcFrame const> frames);
+
     /// The same for a window that was cut from a readout, which profiles and records do not count as a frame.
     ChargeFrame process_window(FrameInfo const& info, Samples const& adc, Taps* taps = nullptr);
 
@@ -52,6 +62,8 @@ class Processor {
 
     /// The first, if there are several.
     Device& device() const;
+    std::vector<Device const*> devices() const;
+
     /// As `--device` takes them: "cuda:0,1".
     std::string device_names() const;
     /// How many callers it takes to keep every device busy.

@@ -17,8 +17,8 @@ class WorkspacePool {
 
     explicit WorkspacePool(Device& device) : device_(device) {}
 
-    /// Waits until one is free.
-    Lease borrow();
+    /// Waits until one is free, or else gives null. A caller that holds one already must not wait.
+    Lease borrow(bool may_wait = true);
 
   private:
     Device& device_;

@@ -30,6 +30,9 @@ CLI::App& add_command(CLI::App& program, std::string const& name, std::string co
         if (!answer.refusal.empty()) {
             refuse("{}", answer.refusal);
         }
+        if (!answer.failure.empty()) {
+            fail("{}", answer.failure);
+        }
     });
     return command;
 }
@@ -64,8 +67,19 @@ CLI::Option* add_size(CLI::App& command, std::string const& name, std::optional<
     return command.add_option_function<std::string>(name, parse, help)->type_name("SIZE");
 }
 
-void add_channel_map_option(CLI::App& command, std::shared_ptr<raw::ChannelMap const>& map)
+void add_format_options(CLI::App& command, FrameFormat& format)
 {
+    command
+        .add_option("--out-tag", format.tags, "The tags to write; gauss, wiener and dnnsp get the anode's number [*]")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("LIST");
+    command.add_flag("--sparse", format.is_sparse, "Write only the ROIs, for NumPy and our own commands");
+}
+
+void add_read_options(CLI::App& command, std::string& tag, std::shared_ptr<raw::ChannelMap const>& map)
+{
+    command.add_option("--tag", tag, "Which of a frame's arrays to read, if it has several")->type_name("TAG");
     auto const read = [&map](std::string const& name) {
         map = std::make_shared<raw::ChannelMap const>(raw::read_channel_map(name));
     };
@@ -86,8 +100,16 @@ void add_trailing_command(CLI::App& command, std::vector<std::string>& words, st
     command.add_option_function<std::vector<std::string>>("command", take, help)->type_name("-- COMMAND");
 }
 
-void add_chain_options(CLI::App& command, Options& options)
+void add_chain_options(CLI::App& command, Options& options, std::function<void(Tuned const&)> const& take_settings)
 {
+    // Options are taken in the order in which they are added: this one after the devices, and before those that
+    // overrule it.
+    auto const read_settings = [&options, take_settings](std::string const& path) {
+        Tuned const tuned = read_tuned(path);
+        options.tuned_for = tuned.product;
+        node::Feeding unused;
+        take_settings ? take_settings(tuned) : apply_settings(tuned.settings, options, unused);
+    };
     auto const add = [&](std::string const& name, auto& value, std::string const& kind, std::string const& help) {
         return command.add_option(name, value, help)->type_name(kind);
     };
@@ -100,12 +122,34 @@ void add_chain_options(CLI::App& command, Options& options)
           add_choice(command, "--precision", options.precision,
                      {{"auto", Precision::automatic}, {"fp32", Precision::fp32}},
                      "auto lets the network use 16-bit tensor cores [auto]"),
+          command
+              .add_option_function<std::string>("--settings", read_settings,
+                                                "From wirespeed tune; the options below overrule it")
+              ->type_name("FILE"),
           add_threads_option(command, options.threads),
           add_size(command, "--gpu-memory", options.gpu.memory_bytes,
                    "The most that the process may hold on each GPU, as in 1.5G or 900M [no limit]"),
           add_number(command, "--streams", options.gpu.streams, 1, 16, "Frames on each GPU at once"),
+          add_number(command, "--copy-streams", options.gpu.copy_streams, 0, 16,
+                     "Streams that fetch frames ahead of those"),
           add_number(command, "--frames-in-flight", options.gpu.frames_in_flight, 1, 64,
-                     "The same, with those that wait for it or are being unpacked")}) {
+                     "Frames on each GPU, waiting for it or being unpacked")}) {
+        option->group("Options of the chain");
+    }
+}
+
+void add_load_options(CLI::App& command, BenchJob& job)
+{
+    command.add_option("--input", job.input, "Frames to go round among [simulated cosmic rays]")->type_name("FILE");
+    add_read_options(command, job.read.tag, job.read.channel_map);
+    add_chain_options(command, job.options,
+                      [&job](Tuned const& tuned) { apply_settings(tuned.settings, job.options, job.feeding); });
+    for (CLI::Option* const option :
+         {add_number(command, "--workers", job.feeding.workers, 1, 1024,
+                     "Threads that feed the devices [enough to keep them busy]"),
+          add_number(command, "--batch", job.feeding.batch, 1, 64, "The most frames that one of them takes at once"),
+          add_number(command, "--batch-timeout-ms", job.feeding.batch_timeout_ms, 0, 1e4,
+                     "How long a frame may wait for its batch to fill")}) {
         option->group("Options of the chain");
     }
 }

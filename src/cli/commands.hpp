@@ -3,8 +3,11 @@
 #include "chain/processor.hpp"
 #include "cli/signals.hpp"
 #include "core/text.hpp"
+#include "io/frame_writer.hpp"
 #include "io/raw/channel_map.hpp"
 #include "sim/score.hpp"
+#include "workflows/sizing/bench.hpp"
+#include "workflows/sizing/tuned.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -25,7 +28,8 @@ struct Answer {
     nlohmann::ordered_json json; ///< with units in the key names
     std::string refusal;         ///< if not empty, the command ends with this as bad input, once it has answered
     std::optional<node::ExitStatus>
-        ending; ///< of a child, which the command then ends like. Its text goes to standard error
+        ending;          ///< of a child, which the command then ends like. Its text goes to standard error
+    std::string failure; ///< like `refusal`, for what other input would not cure
 };
 
 /// Adds a command with a `--json` flag, which chooses the form in which its answer goes to standard output.
@@ -67,8 +71,17 @@ CLI::Option* add_size(CLI::App& command, std::string const& name, std::optional<
 /// An empty `detector` means that it is taken from the files' provenance.
 CLI::Option* add_detector_option(CLI::App& command, std::string& detector);
 CLI::Option* add_threads_option(CLI::App& command, int& threads);
-void add_channel_map_option(CLI::App& command, std::shared_ptr<raw::ChannelMap const>& map);
-void add_chain_options(CLI::App& command, Options& options);
+
+/// \param take_settings  if given, is called with the file of `--settings`, in place of applying it to `options`
+void add_chain_options(CLI::App& command, Options& options,
+                       std::function<void(Tuned const&)> const& take_settings = {});
+
+/// How frames are written, and read, for all commands that run a FileJob.
+void add_format_options(CLI::App& command, FrameFormat& format);
+void add_read_options(CLI::App& command, std::string& tag, std::shared_ptr<raw::ChannelMap const>& map);
+
+/// The frames of a load and how they are fed, with the options of the chain.
+void add_load_options(CLI::App& command, BenchJob& job);
 
 /// For a command that runs another: the words after "--", which `main` hands over untouched.
 void add_trailing_command(CLI::App& command, std::vector<std::string>& words, std::string const& help);
@@ -82,6 +95,12 @@ void add_show(CLI::App& program);
 void add_validate(CLI::App& program);
 void add_devices(CLI::App& program);
 void add_report(CLI::App& program);
+void add_bench(CLI::App& program);
+void add_tune(CLI::App& program);
+void add_submit(CLI::App& program);
+void add_work(CLI::App& program);
 CLI::App& add_monitor(CLI::App& program, std::vector<std::string>& trailing);
+CLI::App& add_pack(CLI::App& program, std::vector<std::string>& trailing);
+CLI::App& add_power(CLI::App& program, std::vector<std::string>& trailing);
 
 } // namespace wirespeed::cli

@@ -22,6 +22,7 @@ Answer devices()
                         {"usable", device.usable()},
                         {"reason", device.usable() ? Json() : Json(device.obstacle)},
                         {"product", exists ? Json(device.product) : Json()},
+                        {"uuid", device.uuid.empty() ? Json() : Json(device.uuid)},
                         {"memory_mib", exists ? Json(memory_mib) : Json()}});
     }
     return {fmt::format("{}", fmt::join(lines, "\n")), {{"devices", list}, {"allowed_threads", allowed_threads()}}};

@@ -29,8 +29,13 @@ int run(int argc, char** argv)
 
     // What follows "--" is another program's, and CLI11 would give "[a,b]" and "{}" in it meanings of its own.
     std::vector<std::string> trailing;
-    std::set<std::string> const runners = {add_monitor(program, trailing).get_name()};
+    std::set<std::string> runners = {add_monitor(program, trailing).get_name()};
     add_report(program);
+    add_bench(program);
+    add_tune(program);
+    runners.insert({add_pack(program, trailing).get_name(), add_power(program, trailing).get_name()});
+    add_submit(program);
+    add_work(program);
     if (std::span const words(argv, argc); argc > 1 && runners.contains(words[1])) {
         argc = static_cast<int>(std::ranges::find(words, std::string_view("--")) - words.begin());
         trailing.assign(std::min(words.begin() + argc + 1, words.end()), words.end());

@@ -65,18 +65,10 @@ void add_process(CLI::App& program)
     command.add_option("-o,--output", given->job.output, "One file for all frames, or a folder for a file per input")
         ->type_name("PATH")
         ->required();
-    command.add_option("--tag", given->job.tag, "Which of a frame's arrays to read, if it has several")
-        ->type_name("TAG");
-    add_channel_map_option(command, given->job.channel_map);
-    command
-        .add_option("--out-tag", given->job.format.tags,
-                    "The tags to write; gauss, wiener and dnnsp get the anode's number [*]")
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->type_name("LIST");
+    add_read_options(command, given->job.tag, given->job.channel_map);
+    add_format_options(command, given->job.format);
     command.add_flag("--resume", given->job.resume, "Go on from the last frame that the same job finished");
     command.add_flag("--keep-going", given->job.keep_going, "Skip a bad frame, name it, and exit with 2 at the end");
-    command.add_flag("--sparse", given->job.format.is_sparse, "Write only the ROIs, for NumPy and our own commands");
     command.add_flag("--continuous", given->job.continuous, "The frames are one unbroken readout");
     command.add_flag("--renumber", given->job.renumber, "Number the frames of each output from 0");
     command.add_option("--dump", given->job.dump, "Write the first frame's stage arrays")->type_name("FILE.npz");

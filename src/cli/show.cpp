@@ -58,8 +58,7 @@ void add_show(CLI::App& program)
         ->required();
     command.add_option("-o,--output", job->output, "The picture")->type_name("FILE.png")->required();
     command.add_option("--frame", job->frame, "Its number [the first]")->type_name("N");
-    command.add_option("--tag", job->tag, "Which of a frame's arrays to read, if it has several")->type_name("TAG");
-    add_channel_map_option(command, job->channel_map);
+    add_read_options(command, job->tag, job->channel_map);
     add_choices(command, "--panels", job->panels,
                 {{"raw", Panel::raw}, {"deconvolved", Panel::deconvolved}, {"rois", Panel::rois}},
                 "What to draw of ADC frames [all; no ROIs if a result is given]");

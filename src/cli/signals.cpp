@@ -50,7 +50,7 @@ void watch_signals()
 {
     sigset_t signals;
     sigemptyset(&signals);
-    for (int const number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
+    for (int const number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU}) {
         struct sigaction inherited {};
         if (sigaction(number, nullptr, &inherited) == 0 && inherited.sa_handler != SIG_IGN) { // as under nohup
             sigaddset(&signals, number);

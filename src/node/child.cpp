@@ -1,17 +1,16 @@
 #include "node/child.hpp"
 
 #include "core/check.hpp"
-#include "node/telemetry/kernel_files.hpp"
+#include "core/text.hpp"
 
+#include <fcntl.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 #include <sstream>
 
 namespace wirespeed::node {
@@ -79,13 +78,6 @@ int spawn(pid_t& pid, Command const& command, fs::path const& program, std::vect
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return error;
-}
-
-std::string contents_of(Descriptor const& file)
-{
-    std::ostringstream text;
-    text << std::ifstream(fmt::format("/proc/self/fd/{}", file.get())).rdbuf();
-    return text.str();
 }
 
 } // namespace
@@ -168,18 +160,35 @@ std::optional<ExitStatus> Child::look(int flags) const
     return info.si_code == CLD_EXITED ? ExitStatus{info.si_status} : ExitStatus{128 + info.si_status, info.si_status};
 }
 
+// On a disk, since a job may print more than there is memory for.
+Transcript::Transcript()
+{
+    std::string name = fs::temp_directory_path() / "wirespeed-XXXXXX";
+    file_ = Descriptor(mkostemp(name.data(), O_CLOEXEC | O_APPEND));
+    if (file_.get() < 0) {
+        fail("{}: cannot be written: {}", name, std::generic_category().message(errno));
+    }
+    unlink(name.c_str());
+}
+
+std::string Transcript::text(std::size_t most) const
+{
+    off_t const end = lseek(file_.get(), 0, SEEK_END);
+    std::string last(std::min<std::size_t>(end, most), '\0');
+    last.resize(std::max<ssize_t>(pread(file_.get(), last.data(), last.size(), end - std::ssize(last)), 0));
+    return std::string(trimmed(last));
+}
+
 std::string output_of(Command command)
 {
-    Descriptor const output(memfd_create("output", MFD_CLOEXEC));
-    Descriptor const errors(memfd_create("errors", MFD_CLOEXEC));
-    command.output = output.get();
-    command.errors = errors.get();
+    Transcript const output;
+    Transcript const errors;
+    command.output = output.descriptor();
+    command.errors = errors.descriptor();
     if (ExitStatus const status = Child(command).wait(); status.code != 0) {
-        std::string said = contents_of(errors);
-        said.erase(said.find_last_not_of('\n') + 1);
-        fail("{} {}: {}", command.arguments.front(), status.describe(), said);
+        fail("{} {}: {}", command.arguments.front(), status.describe(), errors.text(2000));
     }
-    return contents_of(output);
+    return output.text();
 }
 
 std::string shell_quoted(std::string const& word)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "node/telemetry/kernel_files.hpp"
+
 #include <sys/types.h>
 
 #include <filesystem>
@@ -51,6 +53,20 @@ class Child {
     std::optional<ExitStatus> look(int flags) const;
 
     pid_t pid_ = 0;
+};
+
+/// An unnamed file for children to write to.
+class Transcript {
+  public:
+    Transcript();
+
+    int descriptor() const { return file_.get(); }
+
+    /// Its last `most` bytes, without the blanks at their ends.
+    std::string text(std::size_t most = std::string::npos) const;
+
+  private:
+    Descriptor file_;
 };
 
 /// Runs a program to its end and gives its standard output, or fails with what it said.

@@ -5,6 +5,7 @@ wirespeed_add_layer(
           inputs/activity.cpp inputs/any_run.cpp inputs/log_clock.cpp inputs/nsight_export.cpp inputs/smi_header.cpp
           inputs/smi_log.cpp inputs/trace_file.cpp
           jobs/figures.cpp jobs/findings.cpp jobs/live_view.cpp jobs/run_sections.cpp
+          sweeps/pack_report.cpp sweeps/power_points.cpp sweeps/power_report.cpp sweeps/stored_sweep.cpp
   LIBRARIES Freetype::Freetype nlohmann_json::nlohmann_json PNG::PNG)
 
 configure_file(time_chart.js ${PROJECT_BINARY_DIR}/share/wirespeed/time_chart.js COPYONLY)

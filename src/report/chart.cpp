@@ -116,7 +116,9 @@ class Drawing {
             }
             double const x = x_at(positions_[index]);
             double const y = y_at(series.y[index]);
-            path += fmt::format("{}{:.1f} {:.1f}", index > 0 && std::isfinite(series.y[index - 1]) ? 'L' : 'M', x, y);
+            path += fmt::format(
+                "{}{:.1f} {:.1f}",
+                !path.empty() && (series.bridges_gaps || std::isfinite(series.y[index - 1])) ? 'L' : 'M', x, y);
             points += fmt::format(
                 R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.6" fill="{}"><title>{} at {:g}: {:.3g}</title></circle>)", x, y,
                 palette[series.colour % palette.size()], escaped(series.name), chart_.x[index], series.y[index]);

@@ -11,6 +11,7 @@ struct Chart {
         std::vector<double> y; ///< one for each x; a NaN leaves a gap
         int colour = 0;        ///< a position in the palette
         bool is_dashed = false;
+        bool bridges_gaps = false;
     };
 
     std::string title;

@@ -76,7 +76,7 @@
     draw() {
       this.svg.replaceChildren();
       const shown = this.lines.map(({ points }) => points.slice(Math.max(indexAt(points, from) - 1, 0), indexAt(points, until) + 1));
-      const peak = shown.flat().reduce((most, [, value]) => Math.max(most, value), 0) || 1;
+      const peak = shown.flat().reduce((most, [, value]) => Math.max(most, value), this.unit === "%" ? 100 : 0) || 1;
       const step = roundStep(peak / 5);
       const most = step * Math.ceil(peak / step - 1e-9);
       const yAt = (value) => box.bottom - (value / most) * (box.bottom - box.top);

@@ -2,8 +2,10 @@
 #include "chain/processor.hpp"
 #include "support/support.hpp"
 
+#include <deque>
 #include <future>
 #include <numeric>
+#include <utility>
 
 namespace wirespeed::test {
 namespace {
@@ -53,6 +55,27 @@ TEST_P(ToyProcessor, GivesEachLengthWhatItGivesAlone)
         EXPECT_FALSE(expected.rois.empty());
         EXPECT_TRUE(process(shared, ticks) == expected) << ticks;
     }
+}
+
+TEST_P(ToyProcessor, GivesABatchWhatItGivesOneByOne)
+{
+    Options tight = options();
+    tight.gpu = {.frames_in_flight = 3, .copy_streams = 1};
+    Processor processor(tight);
+    Processor plain(options());
+    FrameInfo const info = channels_from(0);
+    std::deque<Matrix<std::int16_t>> samples;
+    std::vector<AdcFrame> frames;
+    std::vector<ChargeFrame> expected;
+    for (int const ticks : {600, 300, 0, 601, 900, 600, 599}) {
+        frames.push_back(
+            {info, Samples::of(std::as_const(samples.emplace_back(toy_adc(anode_rows, ticks, frames.size()))).view())});
+        expected.push_back(plain.process(info, frames.back().adc));
+    }
+    auto other =
+        std::async(std::launch::async, [&] { return processor.process_batch(frames); }); // they vie for workspaces
+    EXPECT_TRUE(processor.process_batch(frames) == expected);
+    EXPECT_TRUE(other.get() == expected);
 }
 
 TEST_P(ToyProcessor, GivesTheSameBytesToAnyNumberOfThreads)

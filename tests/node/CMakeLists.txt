@@ -10,3 +10,8 @@ foreach(name nvml_double old_nvml_double)
   target_compile_options(${name} PRIVATE -O1 -Wno-deprecated-declarations)
 endforeach()
 target_compile_definitions(old_nvml_double PRIVATE OLD_DRIVER)
+
+add_executable(judge judge.cpp)
+set_target_properties(judge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/doubles)
+target_link_libraries(judge PRIVATE wirespeed nlohmann_json::nlohmann_json)
+target_compile_options(judge PRIVATE -O1)

@@ -6,6 +6,7 @@
 #include "core/topology.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <mutex>
 #include <optional>
@@ -37,10 +38,12 @@ class CudaBackend final : public Backend {
 
         std::scoped_lock const lock(card_.queueing);
         Lanes& lanes = card_.lanes.value();
-        std::shared_ptr<Prepared> const prepared = prepare(FrameShape(job.adc), lanes.room());
+        FrameShape const shape(job.adc);
+        Copier* const copier = lanes.take_copier(shape.lines() * shape.line_bytes());
+        std::shared_ptr<Prepared> const prepared = prepare(shape, lanes.room());
         Lane const& lane = lanes.take(prepared->layout.bytes);
         try {
-            enqueue(job, *prepared, lane, exchange);
+            enqueue(job, *prepared, lane, copier, exchange);
         } catch (...) {
             cudaStreamSynchronize(lane.stream.get()); // the caller is about to free what the queue still reads
             throw;
@@ -62,14 +65,14 @@ class CudaBackend final : public Backend {
         });
     }
 
-    void enqueue(FrameJob const& job, Prepared& prepared, Lane const& lane, Exchange& exchange)
+    void enqueue(FrameJob const& job, Prepared& prepared, Lane const& lane, Copier* copier, Exchange& exchange)
     {
         auto const frame_on = [&](cudaStream_t stream) {
             return Frame(loaded_, network_, prepared.layout, lane.arena, stream, exchange.timeline());
         };
         cudaStream_t stream = lane.stream.get();
         exchange.timeline().restart(job.events, stream, lane.name);
-        exchange.send(stream, prepared.layout, lane.arena);
+        exchange.send(stream, prepared.layout, lane.arena, copier);
         if (job.events != nullptr || job.taps != nullptr || is_profiler_attached()) { // a graph would hide the stages
             frame_on(stream).enqueue(job);
         } else {
@@ -114,6 +117,15 @@ cudaDeviceProp properties_of(int index)
     return properties;
 }
 
+std::string uuid_of(cudaDeviceProp const& card)
+{
+    std::span const bytes(reinterpret_cast<unsigned char const*>(&card.uuid), sizeof(card.uuid));
+    auto const part = [&](std::size_t first, std::size_t count) {
+        return fmt::format("{:02x}", fmt::join(bytes.subspan(first, count), ""));
+    };
+    return fmt::format("GPU-{}-{}-{}-{}-{}", part(0, 4), part(4, 2), part(6, 2), part(8, 2), part(10, 6));
+}
+
 /// What the process holds on a card beyond its own allocations. No call reports it, so this is a bound from
 /// measurement: the context, with a stack for every thread that the card can run, and the libraries' kernels.
 std::size_t overhead_bytes(cudaDeviceProp const& card, bool uses_cudnn)
@@ -141,6 +153,8 @@ class CudaDevice final : public Device {
     int network_bits() const override { return settings_.precision == Precision::automatic ? 16 : 32; }
     int frames_in_flight() const override { return settings_.gpu.frames_in_flight; }
     std::pmr::memory_resource* host_memory() override { return &host_memory_; }
+
+    std::string uuid() const override { return uuid_of(properties_); }
 
     std::optional<int> numa_node() const override
     {
@@ -193,7 +207,7 @@ std::vector<DeviceInfo> list_devices()
     std::vector<DeviceInfo> devices;
     for (int index = 0; index < count; ++index) {
         cudaDeviceProp const card = properties_of(index);
-        devices.push_back({fmt::format("cuda:{}", index), card.name, card.totalGlobalMem});
+        devices.push_back({fmt::format("cuda:{}", index), card.name, card.totalGlobalMem, "", uuid_of(card)});
         if (card.major < 8) {
             devices.back().obstacle = fmt::format("its compute capability is {}.{}, below 8.0", card.major, card.minor);
         }

@@ -73,20 +73,36 @@ void Exchange::stage_samples()
             shape.by_rows ? 1 : shape.rows};
 }
 
-void Exchange::send(cudaStream_t stream, FrameLayout const& layout, Buffer const& arena)
+void Exchange::copy_samples_to(void* target, cudaStream_t stream) const
 {
-    std::size_t const lines = layout.shape.lines();
-    std::size_t const line_bytes = layout.shape.line_bytes();
-    void* const target = arena.as<void>(layout.copied);
-    Scope const scope(events_, "copy in");
-    timeline_.begin(scope.name(), lines * line_bytes);
-    check(cudaMemcpyAsync(arena.as<void>(layout.header), header_.data(), header_bytes_, cudaMemcpyHostToDevice, stream),
-          "copying the row order");
+    std::size_t const lines = FrameShape(adc_).lines();
+    std::size_t const line_bytes = FrameShape(adc_).line_bytes();
     check(pitch_of(adc_) == line_bytes || lines == 1
               ? cudaMemcpyAsync(target, adc_.data, lines * line_bytes, cudaMemcpyDefault, stream)
               : cudaMemcpy2DAsync(target, line_bytes, adc_.data, pitch_of(adc_), line_bytes, lines, cudaMemcpyDefault,
                                   stream),
           "copying the frame");
+}
+
+void Exchange::send(cudaStream_t stream, FrameLayout const& layout, Buffer const& arena, Copier* copier)
+{
+    constexpr std::string_view action = "copying the frame";
+    std::size_t const bytes = layout.shape.lines() * layout.shape.line_bytes();
+    void* const target = arena.as<void>(layout.copied);
+    Scope const scope(events_, "copy in");
+    timeline_.begin(scope.name(), bytes);
+    check(cudaMemcpyAsync(arena.as<void>(layout.header), header_.data(), header_bytes_, cudaMemcpyHostToDevice, stream),
+          "copying the row order");
+    if (copier == nullptr || events_ != nullptr) { // the timeline sees only the lane's stream
+        copy_samples_to(target, stream);
+    } else {
+        check(cudaStreamWaitEvent(copier->stream.get(), copier->taken.get()), action);
+        copy_samples_to(copier->landing.data(), copier->stream.get());
+        check(cudaEventRecord(copier->arrived.get(), copier->stream.get()), action);
+        check(cudaStreamWaitEvent(stream, copier->arrived.get()), action);
+        check(cudaMemcpyAsync(target, copier->landing.data(), bytes, cudaMemcpyDeviceToDevice, stream), action);
+        check(cudaEventRecord(copier->taken.get(), stream), action);
+    }
     timeline_.end();
 }
 

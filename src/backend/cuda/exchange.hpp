@@ -2,6 +2,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cuda/frame_layout.hpp"
+#include "backend/cuda/lanes.hpp"
 #include "backend/cuda/timeline.hpp"
 
 namespace wirespeed::cuda {
@@ -13,7 +14,8 @@ class Exchange final : public Workspace {
     void prepare(Plan const& plan, FrameJob const& job);
 
     /// These two queue the copies.
-    void send(cudaStream_t stream, FrameLayout const& layout, Buffer const& arena);
+    /// \param copier  may be null
+    void send(cudaStream_t stream, FrameLayout const& layout, Buffer const& arena, Copier* copier);
     void receive(cudaStream_t stream, MaskWord const* rois, RowReport const* reports);
 
     PackedCharge wait();
@@ -23,6 +25,7 @@ class Exchange final : public Workspace {
   private:
     void write_header(Plan const& plan, std::span<int const> source_rows);
     void stage_samples();
+    void copy_samples_to(void* target, cudaStream_t stream) const;
 
     DeviceEvent finished_ = new_event();
     Timeline timeline_;

@@ -15,7 +15,7 @@ constexpr std::size_t granule = 4 * mebibyte; // so that a slightly longer frame
 } // namespace
 
 Lanes::Lanes(std::string const& device, GpuSettings const& settings, std::size_t overhead)
-    : budget_(settings.memory_bytes), overhead_(overhead)
+    : budget_(settings.memory_bytes), overhead_(overhead), copiers_(settings.copy_streams)
 {
     for (int index = 0; index < settings.streams; ++index) {
         lanes_.push_back({fmt::format("{} stream {}", device, index)});
@@ -44,6 +44,20 @@ Lane& Lanes::take(std::size_t bytes)
         lane.arena.reserve(size, device_memory());
     }
     return lane;
+}
+
+Copier* Lanes::take_copier(std::size_t bytes)
+{
+    if (copiers_.empty()) {
+        return nullptr;
+    }
+    Copier& copier = copiers_[copier_turn_++ % copiers_.size()];
+    if (bytes > copier.landing.size()) {
+        make_way();
+        check(cudaEventSynchronize(copier.taken.get()), "copying the frame");
+        copier.landing.reserve(round_up(bytes, granule), device_memory());
+    }
+    return &copier;
 }
 
 void Lanes::make_way()

@@ -15,6 +15,14 @@ struct Lane {
     Buffer arena;
 };
 
+/// A stream that fetches a frame while the lanes are busy with those before it.
+struct Copier {
+    Stream stream = new_stream();
+    Buffer landing;
+    DeviceEvent arrived = new_event();
+    DeviceEvent taken = new_event(); ///< by a lane, so that the next may land
+};
+
 /// The lanes of the current card, as many as its memory budget has room for. One thread at a time may use it.
 class Lanes {
   public:
@@ -26,6 +34,9 @@ class Lanes {
 
     /// The next lane in turn, with an arena of `bytes` or more. Refuses more than `room()`, naming the budget needed.
     Lane& take(std::size_t bytes);
+
+    /// The next in turn, with room for `bytes`; null if there are none. It may lessen `room()`.
+    Copier* take_copier(std::size_t bytes);
 
     /// Gives the arenas back if there is a budget, so that something else can be allocated within it.
     void make_way();
@@ -39,6 +50,8 @@ class Lanes {
     std::size_t overhead_;
     std::vector<Lane> lanes_;
     std::size_t turn_ = 0;
+    std::vector<Copier> copiers_;
+    std::size_t copier_turn_ = 0;
 };
 
 } // namespace wirespeed::cuda

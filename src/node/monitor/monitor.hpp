@@ -23,7 +23,7 @@ struct MonitorSettings {
     std::string command;
     /// Between samples. If not given: 0.1 for the first ten minutes, which suits a short job, and then 1.
     std::optional<double> interval_s;
-    std::optional<FoundGpus> gpus; ///< if not given, those that this job has been given
+    std::function<FoundGpus()> gpus = find_gpus;
 };
 
 /// Samples a job and its GPUs on a thread of its own, from its construction until `finish`. A driver that hangs costs

@@ -55,7 +55,7 @@ void GpuHistory::watch_neighbours(double time_s, Readings const& readings)
 Reading GpuHistory::job_memory() const
 {
     if (std::optional<double> const ours = series_[Quantity::memory_ours].peak()) {
-        return {ours, "its processes' own"};
+        return {ours, "measured by process"};
     }
     std::optional<double> const used = series_[Quantity::memory_used].peak();
     if (!used) {
@@ -76,9 +76,12 @@ std::optional<Fit> GpuHistory::fit() const
     if (!(job >= least_neighbour_mib) || !info.memory_total_mib) {
         return std::nullopt;
     }
-    double const room =
-        *info.memory_total_mib - series_[Quantity::memory_reserved].peak().value_or(0) - neighbours_mib().value_or(0);
-    return Fit{static_cast<int>(std::clamp(std::floor(room / *job), 1.0, 1e6)), *job, room};
+    // Where there are no neighbours, what the driver charges to no process comes with each job.
+    double const overhead = is_shared() ? 0 : steady_others_mib_.value_or(0);
+    double const each = *job + overhead;
+    double const room = *info.memory_total_mib - series_[Quantity::memory_reserved].peak().value_or(0) -
+                        neighbours_mib().value_or(0) + overhead;
+    return Fit{static_cast<int>(std::clamp(std::floor(room / each), 1.0, 1e6)), each, room};
 }
 
 double GpuHistory::share_throttled(Throttle const& throttle) const

@@ -1,5 +1,7 @@
 #include "node/record/run.hpp"
 
+#include <fmt/format.h>
+
 #include <set>
 
 namespace wirespeed::node {
@@ -29,6 +31,22 @@ std::vector<GpuHistory const*> Run::boards() const
         }
     }
     return distinct;
+}
+
+std::vector<std::string> Run::disturbances() const
+{
+    std::vector<std::string> found;
+    for (GpuHistory const& gpu : gpus) {
+        if (gpu.is_shared()) {
+            found.push_back(fmt::format("others used GPU {}", gpu.info.index));
+        }
+        for (Throttle const& throttle : throttles) {
+            if (throttle.disturbs && gpu.share_throttled(throttle) > 0) {
+                found.push_back(fmt::format("GPU {} throttled ({})", gpu.info.index, throttle.name));
+            }
+        }
+    }
+    return found;
 }
 
 Reading Run::energy() const

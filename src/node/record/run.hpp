@@ -46,6 +46,9 @@ struct Run final : Recorder {
 
     std::optional<double> frames() const;
 
+    /// What makes it a poor measurement: others on its GPUs, or throttling that is not just the power limit.
+    std::vector<std::string> disturbances() const;
+
     /// In joules, over all the GPUs, each board counted once.
     Reading energy() const;
     Reading energy_of(Stage const& stage) const;

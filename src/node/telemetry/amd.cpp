@@ -139,12 +139,7 @@ void narrow(FoundGpus& found, char const* variable)
     if (list == nullptr) {
         return;
     }
-    std::vector<GpuNames> names;
-    names.reserve(found.gpus.size());
-    for (std::shared_ptr<Gpu> const& gpu : found.gpus) {
-        names.push_back({static_cast<int>(names.size()), {gpu->info().uuid}});
-    }
-    VisibleGpus const visible = choose_visible(variable, list, names);
+    VisibleGpus const visible = choose_visible(variable, list, names_in_order(found.gpus));
     std::vector<std::shared_ptr<Gpu>> const all = std::exchange(found.gpus, {});
     for (std::size_t const index : visible.chosen) {
         found.gpus.push_back(all[index]);

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -70,6 +71,12 @@ struct FoundGpus {
 
 /// Those that this job has been given, in the order in which CUDA or HIP numbers them.
 FoundGpus find_gpus();
+
+/// Those of them that have one of these UUIDs. CUDA gives a MIG instance's with "GPU-" in front.
+FoundGpus find_gpus_among(std::vector<std::string> const& uuids);
+
+/// The variables with which a program sees only this GPU, or none.
+std::map<std::string, std::string> environment_for(GpuInfo const* gpu);
 
 FoundGpus find_nvidia_gpus();
 FoundGpus find_amd_gpus();

@@ -59,13 +59,9 @@ struct GpuWatch::Shared {
     }
 };
 
-GpuWatch::GpuWatch(std::optional<FoundGpus> given) : shared_(std::make_shared<Shared>())
+GpuWatch::GpuWatch(std::function<FoundGpus()> search) : shared_(std::make_shared<Shared>())
 {
-    if (given) {
-        Shared::start(shared_, std::move(*given));
-    } else {
-        std::thread([shared = shared_] { Shared::start(shared, find_gpus()); }).detach();
-    }
+    std::thread([shared = shared_, search = std::move(search)] { Shared::start(shared, search()); }).detach();
 }
 
 GpuWatch::~GpuWatch()

@@ -3,6 +3,8 @@
 #include "core/scope.hpp"
 #include "node/telemetry/gpu.hpp"
 
+#include <functional>
+
 namespace wirespeed::node {
 
 /// Reads GPUs without ever waiting long for them. Each has one thread for good, so a call that hangs in the driver
@@ -16,8 +18,8 @@ class GpuWatch {
         bool is_gap = false; ///< the card has been silent for a second or more, and this stands in for its answer
     };
 
-    /// Starts to look for the job's GPUs, unless they are given.
-    explicit GpuWatch(std::optional<FoundGpus> given);
+    /// \param search  runs on another thread, since it too may hang
+    explicit GpuWatch(std::function<FoundGpus()> search);
     GpuWatch(GpuWatch const&) = delete;
     GpuWatch& operator=(GpuWatch const&) = delete;
     ~GpuWatch();

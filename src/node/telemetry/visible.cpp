@@ -31,6 +31,16 @@ std::vector<std::size_t> matches(std::string const& entry, std::span<GpuNames co
 
 } // namespace
 
+std::vector<GpuNames> names_in_order(std::span<std::shared_ptr<Gpu> const> gpus)
+{
+    std::vector<GpuNames> names;
+    names.reserve(gpus.size());
+    for (std::shared_ptr<Gpu> const& gpu : gpus) {
+        names.push_back({static_cast<int>(names.size()), {gpu->info().uuid}});
+    }
+    return names;
+}
+
 VisibleGpus choose_visible(std::string_view variable, std::string const& list, std::span<GpuNames const> candidates)
 {
     VisibleGpus visible{.problem = list.empty() ? fmt::format("{} is empty", variable) : ""};

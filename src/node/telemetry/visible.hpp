@@ -1,5 +1,7 @@
 #pragma once
 
+#include "node/telemetry/gpu.hpp"
+
 #include <cstddef>
 #include <span>
 #include <string>
@@ -13,6 +15,9 @@ struct GpuNames {
     int number = -1; ///< -1 if no number means it
     std::vector<std::string> ids;
 };
+
+/// Each by its place in the list, and by its UUID.
+std::vector<GpuNames> names_in_order(std::span<std::shared_ptr<Gpu> const> gpus);
 
 struct VisibleGpus {
     std::vector<std::size_t> chosen; ///< among the candidates, in the order of the list

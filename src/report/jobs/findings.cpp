@@ -140,15 +140,15 @@ Found fits(Run const& /*run*/, GpuHistory const& gpu)
         return std::nullopt;
     }
     std::optional<double> const reserved = gpu[Quantity::memory_reserved].peak();
-    return remark(
-        "fit", fmt::format("{} {} this card", counted(fit->jobs, "such job"), fit->jobs == 1 ? "fits" : "fit"),
-        fmt::format("each takes {:.0f} MiB ({}). Of {:.0f} MiB, {}, which leaves a margin of {:.0f} MiB. "
-                    "That is by memory alone: wirespeed pack measures whether it pays",
-                    fit->job_mib, gpu.job_memory().remark, gpu.info.memory_total_mib.value(),
-                    reserved ? fmt::format("the driver reserves {:.0f} and others hold {:.0f}", *reserved,
-                                           gpu.neighbours_mib().value_or(0))
-                             : fmt::format("{:.0f} are open to them if the driver reserves none", fit->room_mib),
-                    fit->margin_mib()));
+    return remark("fit",
+                  fmt::format("{} {} this card", counted(fit->jobs, "such job"), fit->jobs == 1 ? "fits" : "fit"),
+                  fmt::format("each takes {:.0f} MiB ({}). Of {:.0f} MiB, {}; that leaves a margin of {:.0f} MiB. "
+                              "This is by memory alone: wirespeed pack measures whether it pays",
+                              fit->job_mib, gpu.job_memory().remark, gpu.info.memory_total_mib.value(),
+                              reserved ? fmt::format("the driver reserves {:.0f} and others hold {:.0f}", *reserved,
+                                                     gpu.info.memory_total_mib.value() - *reserved - fit->room_mib)
+                                       : "the driver's reserve is not known",
+                              fit->margin_mib()));
 }
 
 Found gaps(Run const& run, GpuHistory const& gpu)

@@ -1,0 +1,141 @@
+#include "core/check.hpp"
+#include "core/text.hpp"
+#include "io/cells.hpp"
+#include "io/data_file.hpp"
+#include "report/sweeps/power_report.hpp"
+#include "report/sweeps/stored_sweep.hpp"
+
+#include <regex>
+
+namespace wirespeed::report {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+/// By the first kind of separator that the line has: commas may be decimal ones, and blanks may precede units.
+Cells cells_of(std::string_view line)
+{
+    for (std::string_view const separator : {";", "\t", "|", ", ", ","}) {
+        if (Cells cells = split_cells(line, separator); cells.size() > 1) {
+            return cells;
+        }
+    }
+    std::string const whole = split_cells(line, ";").front(); // without its quotes
+    return whole.find(',') != std::string::npos ? cells_of(whole) : split_words(whole);
+}
+
+struct Columns {
+    std::size_t limit = 0;
+    std::size_t throughput = 1;
+    std::optional<std::size_t> draw;
+    std::optional<std::size_t> flaw;
+    std::size_t count = 2;
+
+    /// A line that names no column of watts is a title, and changes nothing.
+    void read_header(Cells const& titles)
+    {
+        auto const find = [&](char const* pattern, std::vector<std::optional<std::size_t>> const& taken) {
+            std::optional<std::size_t> found;
+            for (std::size_t index = titles.size(); index-- > 0;) {
+                bool const is_free = std::ranges::find(taken, index) == taken.end();
+                found = is_free && std::regex_search(lower_case(titles[index].substr(0, 100)), std::regex(pattern))
+                            ? index
+                            : found;
+            }
+            return found;
+        };
+        std::optional<std::size_t> const drawn = find("draw", {});
+        std::optional<std::size_t> const watts = find(R"(watt|limit|power|cap|\bw\b)", {drawn});
+        std::optional<std::size_t> const named = find("through|frame|fps|perf|image|rate|/s", {drawn, watts});
+        std::optional<std::size_t> const other = named ? named : find(".", {drawn, watts});
+        if (watts && other) {
+            *this = {*watts, *other, drawn, find("flaw", {}), titles.size()};
+        }
+    }
+};
+
+double positive_in(std::string const& cell, std::string_view what, double most)
+{
+    std::optional<Measure> const measure = parse_measure(cell, Digits::decimal);
+    if (!measure || measure->value <= 0 || measure->value > most) {
+        refuse("\"{:.40}\" is not {}", cell, what);
+    }
+    return measure->value;
+}
+
+node::PowerPoint point_in(Cells cells, Columns const& columns)
+{
+    while (cells.size() > columns.count && cells.back().empty()) {
+        cells.pop_back();
+    }
+    if (cells.size() > columns.count) {
+        refuse("it has {} cells, not {} (with decimal commas, separate them by semicolons; more columns need a header)",
+               cells.size(), columns.count);
+    }
+    cells.resize(columns.count);
+    auto const watts_in = [](std::string const& cell) {
+        if (std::string const unit = lower_case(parse_measure(cell, Digits::decimal).value_or(Measure()).unit);
+            !unit.empty() && !unit.starts_with('w')) {
+            refuse("\"{:.40}\" is not in watts", cell);
+        }
+        return positive_in(cell, "a card's power in watts", 10'000);
+    };
+    node::PowerPoint point{watts_in(cells[columns.limit]),
+                           positive_in(cells[columns.throughput], "a throughput", 1e30)};
+    if (columns.draw && !cells[*columns.draw].empty()) {
+        point.draw_w = watts_in(cells[*columns.draw]);
+    }
+    point.flaw = columns.flaw ? cells[*columns.flaw] : "";
+    return point;
+}
+
+std::vector<node::PowerPoint> parse_lines(std::string const& text)
+{
+    std::vector<node::PowerPoint> points;
+    Columns columns;
+    for (int number = 1; std::string_view const line : split_lines(text)) {
+        Cells const cells = cells_of(trimmed(line.substr(0, line.find(" #"))));
+        auto const numbers = std::ranges::count_if(
+            cells, [](std::string const& cell) { return parse_measure(cell, Digits::decimal).has_value(); });
+        bool const is_comment = trimmed(line).starts_with('#') || std::ranges::all_of(cells, &std::string::empty);
+        if (points.empty() && (numbers == 0 || (numbers == 1 && !parse_measure(cells.front(), Digits::decimal)))) {
+            columns.read_header(cells);
+        } else if (!is_comment && numbers > 0) {
+            points.push_back(in_context(fmt::format("line {}", number), [&] { return point_in(cells, columns); }));
+        }
+        ++number;
+    }
+    // "1,234" or "1.234" beside "987" is a thousand; read as a decimal, it would pass for a very slow point.
+    auto const [least, most] = std::ranges::minmax_element(points, {}, &node::PowerPoint::throughput);
+    if (!points.empty() && most->throughput > 200 * least->throughput) {
+        refuse("the throughput runs from {} to {}: if a number has a thousands separator, take that out",
+               least->throughput, most->throughput);
+    }
+    return points;
+}
+
+} // namespace
+
+std::vector<node::PowerPoint> read_power_points(std::filesystem::path const& path)
+{
+    std::optional<Json> const stored = read_stored_sweep(path);
+    return in_context(path.string(), [&] {
+        if (!stored) {
+            return parse_lines(with_plain_spaces(read_text(path)));
+        }
+        std::vector<node::PowerPoint> points;
+        try {
+            for (Json const& point : stored->at("points")) {
+                points.push_back(point_in({point.at("limit_w").dump(), point.at("throughput").dump(),
+                                           point.at("draw_w").is_null() ? "" : point.at("draw_w").dump(),
+                                           point.at("flaw").is_null() ? "" : point.at("flaw").get<std::string>()},
+                                          {0, 1, 2, 3, 4}));
+            }
+        } catch (Json::exception const& error) {
+            refuse("it is not the result of a power sweep: {}", error.what());
+        }
+        return points;
+    });
+}
+
+} // namespace wirespeed::report

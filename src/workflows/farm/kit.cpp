@@ -1,0 +1,160 @@
+#include "workflows/farm/kit.hpp"
+
+#include "core/check.hpp"
+#include "core/installation.hpp"
+#include "io/archive.hpp"
+#include "io/file.hpp"
+
+#include <fmt/ranges.h>
+#include <link.h>
+
+#include <regex>
+
+namespace wirespeed {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Whether a description's `text` is how it names `file`.
+bool names(std::string const& text, fs::path const& file, fs::path const& description)
+{
+    std::error_code ignored;
+    return fs::path(text).filename() == file.filename() &&
+           (file.string().ends_with(text) || fs::equivalent(description.parent_path() / text, file, ignored));
+}
+
+void rename_in(report::Json& value, FileIdentity const& file, fs::path const& description, std::string const& name)
+{
+    if (value.is_string() && names(value, file.path, description)) {
+        value = name;
+    } else if (value.is_structured()) {
+        std::ranges::for_each(value, [&](report::Json& part) { rename_in(part, file, description, name); });
+    }
+}
+
+std::vector<fs::path> loaded_libraries()
+{
+    std::vector<fs::path> paths;
+    auto const add = [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
+        static std::regex const nodes_own(
+            R"((ld-linux.*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|cudnn.*|cufft|nv.*))\.so.*)");
+        fs::path const path = library->dlpi_name;
+        if (path.has_parent_path() && path.filename().string().starts_with("lib") &&
+            !std::regex_match(path.filename().string(), nodes_own)) {
+            static_cast<std::vector<fs::path>*>(list)->push_back(path);
+        }
+        return 0;
+    };
+    dl_iterate_phdr(add, &paths);
+    return paths;
+}
+
+} // namespace
+
+JobData::JobData(SubmitJob const& job) : job_(job)
+{
+    Options here = job.options;
+    here.device = "cpu";
+    here.tuned_for.clear();
+    Processor const processor(here);
+    Description const& description = processor.detector().description();
+    report::Json json = report::Json::parse(description.json);
+    for (FileIdentity const& file : processor.detector().files()) {
+        std::string const name = fmt::format("{:.12}{}", file.sha256, file.path.extension().string());
+        rename_in(json, file, description.path, name);
+        files_[name] = file;
+    }
+    description_ = report::to_text(json, 1);
+    if (fs::path const& model = job.options.model; !model.empty()) {
+        files_["model"] = identify_file(model);
+        if (fs::path const conventions = model.string() + ".json"; fs::exists(conventions)) {
+            files_["model.json"] = identify_file(conventions);
+        }
+    }
+    if (job.files.channel_map) {
+        files_["channel-map.txt"] = job.files.channel_map->file;
+    }
+}
+
+std::string JobData::identity() const
+{
+    std::string all = fmt::format("{} {} {}", version(), description_, fmt::join(physics_arguments({}), " "));
+    for (auto const& [name, file] : files_) {
+        all += file.sha256;
+    }
+    return sha256(bytes_of(all));
+}
+
+void JobData::write(fs::path const& folder) const
+{
+    fs::create_directories(folder);
+    write_file(folder / "detector.json", description_);
+    for (auto const& [name, file] : files_) {
+        write_file(folder / name, as_text(read_file(file.path).bytes()));
+    }
+}
+
+std::vector<std::string> JobData::physics_arguments(fs::path const& folder) const
+{
+    Options const& options = job_.options;
+    std::vector<std::string> words = {"--detector=" + (folder / "detector.json").string(), "--preset=" + options.preset,
+                                      fmt::format("--out-tag={}", fmt::join(job_.files.format.tags, ","))};
+    auto const add_if = [&](bool is_given, std::string const& word) {
+        words.insert(words.end(), is_given ? 1 : 0, word);
+    };
+    add_if(options.anode.has_value(), fmt::format("--anode={}", options.anode.value_or(0)));
+    add_if(files_.contains("model"), "--model=" + (folder / "model").string());
+    add_if(files_.contains("channel-map.txt"), "--channel-map=" + (folder / "channel-map.txt").string());
+    add_if(options.precision == Precision::fp32, "--precision=fp32");
+    add_if(!job_.files.tag.empty(), "--tag=" + job_.files.tag);
+    add_if(job_.files.format.is_sparse, "--sparse");
+    return words;
+}
+
+std::vector<std::string> JobData::arguments(fs::path const& folder) const
+{
+    GpuSettings const& gpu = job_.options.gpu;
+    std::vector<std::string> words = physics_arguments(folder);
+    words.insert(words.end(), {"--device=" + job_.options.device, fmt::format("--streams={}", gpu.streams),
+                               fmt::format("--copy-streams={}", gpu.copy_streams),
+                               fmt::format("--frames-in-flight={}", gpu.frames_in_flight)});
+    if (gpu.memory_bytes) {
+        words.push_back(fmt::format("--gpu-memory={}", *gpu.memory_bytes));
+    }
+    if (job_.files.keep_going) {
+        words.emplace_back("--keep-going");
+    }
+    return words;
+}
+
+fs::path own_program()
+{
+    return module_folder().parent_path().parent_path() / "bin" / "wirespeed";
+}
+
+void write_kit(fs::path const& tarball, fs::path const& data)
+{
+    std::map<fs::path, fs::path> members = {{"bin/wirespeed", own_program()}};
+    for (fs::path const& library : loaded_libraries()) {
+        members["lib" / library.filename()] = library;
+    }
+    for (auto const& [place, folder] : {std::pair<fs::path, fs::path>("lib/wirespeed", module_folder()),
+                                        {"share/wirespeed", share_folder()},
+                                        {"data", data}}) {
+        std::error_code absent;
+        for (fs::directory_entry const& entry :
+             fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink, absent)) {
+            if (entry.is_regular_file()) {
+                members[place / entry.path().lexically_relative(folder)] = entry.path();
+            }
+        }
+    }
+    std::unique_ptr<ArchiveWriter> const archive = create_archive(tarball);
+    for (auto const& [name, source] : members) {
+        InputFile const file(source);
+        archive->append(archive->pack(name, file.read(0, file.size())));
+    }
+    archive->commit();
+}
+
+} // namespace wirespeed

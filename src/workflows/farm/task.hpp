@@ -1,0 +1,28 @@
+#pragma once
+
+#include "node/child.hpp"
+
+#include <functional>
+
+namespace wirespeed {
+
+/// One batch job's share of the work. It is stored as JSON, so that no file name passes through a shell or a batch
+/// system.
+struct FarmTask {
+    std::vector<std::string> arguments; ///< of `process`
+    std::vector<std::string> inputs;
+    std::string output; ///< a folder
+    int workflows = 1;
+    /// Whether the batch system would bring the partial files of a failure back, to no purpose.
+    bool is_shipped = false;
+};
+
+void write_task(std::filesystem::path const& path, FarmTask const& task);
+FarmTask read_task(std::filesystem::path const& path);
+
+/// Runs its workflows side by side. One bad input does not keep the others from being done.
+/// \param run  runs a program to its end; several threads call it
+/// \return     the gravest status: a signal, then a failure, then bad input
+node::ExitStatus do_task(FarmTask const& task, std::function<node::ExitStatus(node::Command const&)> const& run);
+
+} // namespace wirespeed

@@ -1,0 +1,128 @@
+"""`submit`, on real batch systems."""
+
+import pytest
+
+from cards import uuid_of, wait_until
+from frames import assert_same, many_frames, read, write
+from records import query
+
+NAMES = [
+    "long one.npz",
+    "$(touch hit).npz",
+    'it\'s "x".tar',
+    "-o.npz",
+    "`touch hit`;é=.npz",
+    "kit.tar.gz",
+    "7.npz",
+    "8.npz",
+]
+TOY = ["--detector", "toy/toy.jsonnet", "--preset", "spng", "--model", "toy/paper-per-image.ts", "--device", "cpu"]
+
+
+@pytest.fixture(scope="session")
+def inputs(node):
+    """The first lasts long enough to be evicted. A local run's results are in local/."""
+    (node.folder / "in").mkdir()
+    for seed, name in enumerate(NAMES):
+        write(node.folder / "in" / name, many_frames(150, ticks=2000) if seed == 0 else many_frames(2, seed=seed))
+    paths = [f"in/{name}" for name in NAMES]
+    node.wirespeed("process", *paths[1:], "-o", "local/", *TOY)
+    node.wirespeed(
+        "monitor", "-o", "one.sqlite", "--", "wirespeed", "process", paths[0], "-o", "local/", "--threads", 1, *TOY
+    )
+    return paths
+
+
+def submit(pool, folder, *arguments, status=0):
+    return pool.node.wirespeed(
+        "submit",
+        "--to",
+        pool.name,
+        "-o",
+        f"{pool.name} {folder}",
+        "--record",
+        "one.sqlite",
+        *TOY,
+        *arguments,
+        status=status,
+    )
+
+
+def test_eight_files_and_an_eviction(pool, node, inputs):
+    first = submit(pool, "results", *inputs)
+    assert (first["jobs"], first["requests"]["cpus"]) == (8, 1)
+    again = submit(pool, "results", *inputs)
+    assert (again["jobs"], again["done"] + again["queued"]) == (0, 8)
+
+    def journals():
+        return [path for path in node.folder.glob(f"{pool.name}*/**/long one.npz.journal") if path.stat().st_size > 0]
+
+    wait_until(journals)
+    pool.evict(first["id"], 0)
+    results = node.folder / f"{pool.name} results"
+    wait_until(lambda: pool.hurry(first["id"], 0) or (results / f"{NAMES[0]}.json").exists())
+    final = submit(pool, "results", *inputs, "--wait")
+    assert (final["jobs"], final["missing"]) == (0, [])
+    for name in NAMES:
+        assert_same(read(results / name), read(node.folder / "local" / name))
+    assert {path.name for path in results.iterdir()} == {"farm", *NAMES, *(f"{name}.json" for name in NAMES)}
+    assert not list(node.folder.rglob("hit"))
+
+    evicted, resumed = (run for run in final["report"]["runs"] if run["name"].startswith("job 1.0,"))
+    assert (evicted["exit_status"], resumed["exit_status"]) == (143, 0)
+    assert 0 < resumed["frames"] < 150
+    assert "9 runs" in (results / "farm/report.html").read_text()
+
+    (results / NAMES[2]).unlink()
+    redone = submit(pool, "results", *inputs, "--wait")
+    assert (redone["done"], redone["submitted"], redone["missing"]) == (7, 1, [])
+    assert_same(read(results / NAMES[2]), read(node.folder / "local" / NAMES[2]))
+
+    other_settings = node.start("wirespeed", "submit", "--to", pool.name, "-o", results, *TOY, "--sparse", inputs[3])
+    assert "other settings" in other_settings.communicate()[1]
+
+
+def test_three_workflows_see_only_the_card_that_they_were_given(pool, node, inputs):
+    double = [f"--env=WIRESPEED_NVML={node.folder}/nvml_double.so", f"--env=NVML_DOUBLE={node.folder}/cards"]
+    long_ones = [f"{pool.name}/{number}.npz" for number in range(6)]
+    for number, name in enumerate(long_ones):
+        write(node.folder / name, many_frames(30, ticks=2000, seed=number))
+    final = submit(pool, "cards", *long_ones, "--workflows", 3, "--gpus", 1, *double, "--wait")
+    assert (final["jobs"], final["requests"]["cpus"], final["missing"]) == (2, 3, [])
+    seen = []
+    for record in node.folder.glob(f"{pool.name} cards/farm/1/*/*.sqlite"):
+        seen.append(query(record, "SELECT uuid FROM gpus"))
+        assert query(record, "SELECT max(processes) FROM host_samples") == [4]  # with the one that starts them
+    assert sorted(seen) == [[uuid_of(index)] for index in ((1, 2) if pool.name == "condor" else (0, 1))]
+
+
+def test_a_failure_is_retried_and_bad_input_is_not(pool, node, inputs):
+    (node.folder / "damaged.npz").write_bytes(b"PK damaged")
+    bad = submit(pool, "bad", "damaged.npz", "--shared", "--wait", status=1)
+    assert [run["exit_status"] for run in bad["report"]["runs"]] == [2]
+    assert "damaged.npz" in (node.folder / bad["missing"][0].split(": see ")[1]).read_text()
+
+    # No job can open a GPU here, and none may take the CPU instead. The card itself is asked for, as usual.
+    arguments = [
+        "--to",
+        pool.name,
+        "-o",
+        f"{pool.name} retry",
+        *TOY[:-2],
+        inputs[6],
+        "--shared",
+        "--retries",
+        1,
+        "--cpus",
+        1,
+    ]
+    arguments += (
+        ["--directive", "require_gpus = true"] if pool.name == "condor" else []
+    )  # the made-up ones have no kind
+    array = node.wirespeed("submit", *arguments)["id"]
+    folder = node.folder / f"{pool.name} retry/farm/1/0"
+    wait_until(lambda: pool.hurry(array, 0) or (folder / "record-1-0-2.sqlite").exists())
+    failed = node.wirespeed("submit", *arguments, "--wait", status=1)
+    assert {run["exit_status"] for run in failed["report"]["runs"]} == {1}
+    assert len(list(folder.glob("*.sqlite"))) == 2
+    assert "cuda:0 cannot be used" in (folder / "errors.txt").read_text()
