@@ -1,5 +1,10 @@
 """`submit`, on real batch systems."""
 
+import os
+import signal
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
 import pytest
 
 from cards import uuid_of, wait_until
@@ -7,8 +12,8 @@ from frames import assert_same, many_frames, read, write
 from records import query
 
 NAMES = [
-    "long one.npz",
     "$(touch hit).npz",
+    "long one.npz",
     'it\'s "x".tar',
     "-o.npz",
     "`touch hit`;é=.npz",
@@ -21,14 +26,14 @@ TOY = ["--detector", "toy/toy.jsonnet", "--preset", "spng", "--model", "toy/pape
 
 @pytest.fixture(scope="session")
 def inputs(node):
-    """The first lasts long enough to be evicted. A local run's results are in local/."""
+    """The second lasts long enough to be evicted. A local run's results are in local/."""
     (node.folder / "in").mkdir()
     for seed, name in enumerate(NAMES):
-        write(node.folder / "in" / name, many_frames(150, ticks=2000) if seed == 0 else many_frames(2, seed=seed))
+        write(node.folder / "in" / name, many_frames(150, ticks=2000) if seed == 1 else many_frames(2, seed=seed))
     paths = [f"in/{name}" for name in NAMES]
-    node.wirespeed("process", *paths[1:], "-o", "local/", *TOY)
+    node.wirespeed("process", *paths, "-o", "local/", *TOY)
     node.wirespeed(
-        "monitor", "-o", "one.sqlite", "--", "wirespeed", "process", paths[0], "-o", "local/", "--threads", 1, *TOY
+        "monitor", "-o", "one.sqlite", "--", "wirespeed", "process", paths[2], "-o", "one.npz", "--threads", 1, *TOY
     )
     return paths
 
@@ -48,9 +53,29 @@ def submit(pool, folder, *arguments, status=0):
     )
 
 
+@contextmanager
+def paused(name):
+    """Holds the pool's process that works on `name`. These tests' namespace has no processes but their own."""
+
+    def contents(path):
+        with suppress(OSError):
+            return path.read_text()
+        return ""
+
+    (folder,) = (each for each in Path("/proc").glob("[0-9]*") if name in contents(each / "cmdline"))
+    os.kill(int(folder.name), signal.SIGSTOP)
+    yield (
+        lambda: (
+            "ShdPnd:\t0000000000004000" in contents(folder / "status") or "(stopped)" not in contents(folder / "status")
+        )
+    )
+    with suppress(ProcessLookupError):
+        os.kill(int(folder.name), signal.SIGCONT)
+
+
 def test_eight_files_and_an_eviction(pool, node, inputs):
-    first = submit(pool, "results", *inputs)
-    assert (first["jobs"], first["requests"]["cpus"]) == (8, 1)
+    first = submit(pool, "results", *inputs, "--files-per-job", 2)
+    assert (first["jobs"], first["requests"]["cpus"]) == (4, 1)
     again = submit(pool, "results", *inputs)
     assert (again["jobs"], again["done"] + again["queued"]) == (0, 8)
 
@@ -58,9 +83,11 @@ def test_eight_files_and_an_eviction(pool, node, inputs):
         return [path for path in node.folder.glob(f"{pool.name}*/**/long one.npz.journal") if path.stat().st_size > 0]
 
     wait_until(journals)
-    pool.evict(first["id"], 0)
+    with paused("long one.npz") as was_told_to_end:  # so that it cannot finish first
+        pool.evict(first["id"], 0)
+        wait_until(was_told_to_end)
     results = node.folder / f"{pool.name} results"
-    wait_until(lambda: pool.hurry(first["id"], 0) or (results / f"{NAMES[0]}.json").exists())
+    wait_until(lambda: pool.hurry(first["id"], 0) or (results / f"{NAMES[1]}.json").exists())
     final = submit(pool, "results", *inputs, "--wait")
     assert (final["jobs"], final["missing"]) == (0, [])
     for name in NAMES:
@@ -71,7 +98,7 @@ def test_eight_files_and_an_eviction(pool, node, inputs):
     evicted, resumed = (run for run in final["report"]["runs"] if run["name"].startswith("job 1.0,"))
     assert (evicted["exit_status"], resumed["exit_status"]) == (143, 0)
     assert 0 < resumed["frames"] < 150
-    assert "9 runs" in (results / "farm/report.html").read_text()
+    assert "5 runs" in (results / "farm/report.html").read_text()
 
     (results / NAMES[2]).unlink()
     redone = submit(pool, "results", *inputs, "--wait")

@@ -11,6 +11,7 @@
 namespace wirespeed {
 namespace {
 
+namespace fs = std::filesystem;
 using Runner = std::function<node::ExitStatus(node::Command const&)>;
 constexpr int bad_input = 2;
 
@@ -20,6 +21,30 @@ node::ExitStatus graver(node::ExitStatus first, node::ExitStatus second)
         return std::tuple(status.signal != 0, status.code != 0 && status.code != bad_input, status.code);
     };
     return std::ranges::max(first, second, {}, gravity);
+}
+
+/// HTCondor brings back only files that have changed since the job last started, and would leave behind what the job
+/// had finished before it was evicted.
+void mark_as_new(FarmTask const& task)
+{
+    for (fs::directory_entry const& entry : fs::directory_iterator(task.output)) {
+        std::string const name = entry.path().filename();
+        auto const is_its_result = [&](fs::path const& input) { return name.starts_with(input.filename().string()); };
+        if (entry.is_regular_file() && (name.ends_with(".sqlite") || std::ranges::any_of(task.inputs, is_its_result))) {
+            fs::last_write_time(entry.path(),
+                                fs::file_time_type::clock::now() + std::chrono::seconds(2)); // it compares seconds
+        }
+    }
+}
+
+/// A retry starts afresh, so they would only litter the results.
+void remove_partial_files(FarmTask const& task)
+{
+    for (fs::directory_entry const& entry : fs::directory_iterator(task.output)) {
+        if (entry.path().extension() == OutputFile::partial_suffix || entry.path().extension() == Journal::suffix) {
+            fs::remove(entry.path());
+        }
+    }
 }
 
 node::ExitStatus do_workflow(FarmTask const& task, std::span<std::string const> inputs, Runner const& run)
@@ -61,6 +86,9 @@ FarmTask read_task(std::filesystem::path const& path)
 
 node::ExitStatus do_task(FarmTask const& task, Runner const& run)
 {
+    if (task.is_shipped) {
+        mark_as_new(task);
+    }
     std::vector<std::vector<std::string>> shares(std::min<std::size_t>(task.workflows, task.inputs.size()));
     for (std::size_t index = 0; index < task.inputs.size(); ++index) {
         shares[index % shares.size()].push_back(task.inputs[index]);
@@ -74,11 +102,7 @@ node::ExitStatus do_task(FarmTask const& task, Runner const& run)
         status = graver(status, workflow.get());
     }
     if (task.is_shipped && status.code != 0 && status.signal == 0) {
-        for (std::filesystem::directory_entry const& entry : std::filesystem::directory_iterator(task.output)) {
-            if (entry.path().extension() == OutputFile::partial_suffix || entry.path().extension() == Journal::suffix) {
-                std::filesystem::remove(entry.path());
-            }
-        }
+        remove_partial_files(task);
     }
     return status;
 }

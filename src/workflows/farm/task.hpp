@@ -13,8 +13,7 @@ struct FarmTask {
     std::vector<std::string> inputs;
     std::string output; ///< a folder
     int workflows = 1;
-    /// Whether the batch system would bring the partial files of a failure back, to no purpose.
-    bool is_shipped = false;
+    bool is_shipped = false; ///< the batch system carries the output folder's new files back
 };
 
 void write_task(std::filesystem::path const& path, FarmTask const& task);
