@@ -6,6 +6,7 @@ project(
   LANGUAGES C CXX)
 
 set(WIRESPEED_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set(WIRESPEED_OPENCL AUTO CACHE STRING "Build the OpenCL back end: AUTO, ON or OFF")
 option(WIRESPEED_WERROR "Treat compiler warnings as errors" OFF)
 option(WIRESPEED_FUZZ "Link the fuzz targets with libFuzzer" OFF)
 option(WIRESPEED_TESTS "Build the tests" OFF)
@@ -37,6 +38,7 @@ install(DIRECTORY docs DESTINATION share/doc/wirespeed)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/OpenCL.cmake)
 include(cmake/Layers.cmake)
 
 enable_testing()

@@ -1,5 +1,6 @@
 // Times a steady stream of frames, from ADC in host memory to ROIs with their charge in host memory, and prints JSON.
 
+#include "backend/backend.hpp"
 #include "bench/yardstick.hpp"
 #include "cli/commands.hpp"
 #include "core/check.hpp"

@@ -1,7 +1,7 @@
 # Script: fails if a source under FOLDER includes a header of ours from outside the layers listed in VISIBLE.
 cmake_minimum_required(VERSION 3.22)
 
-file(GLOB_RECURSE sources ${FOLDER}/*.hpp ${FOLDER}/*.cpp ${FOLDER}/*.cuh ${FOLDER}/*.cu)
+file(GLOB_RECURSE sources ${FOLDER}/*.hpp ${FOLDER}/*.cpp ${FOLDER}/*.cl ${FOLDER}/*.cu)
 foreach(source IN LISTS sources)
   file(STRINGS ${source} includes REGEX "^#include \"")
   foreach(include IN LISTS includes)

@@ -21,7 +21,7 @@ if(missing)
   if(WIRESPEED_CUDA AND NOT WIRESPEED_CUDA STREQUAL "AUTO")
     message(FATAL_ERROR "The CUDA back end was asked for, but ${missing}")
   endif()
-  message(NOTICE "Wirespeed: building for the CPU only: ${missing}")
+  message(NOTICE "Wirespeed: building without the CUDA back end: ${missing}")
   return()
 endif()
 

@@ -17,3 +17,20 @@ function(wirespeed_add_layer name)
   add_test(NAME layers.${name} COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} "-DVISIBLE=${visible}" -P
                                        ${PROJECT_SOURCE_DIR}/cmake/CheckLayer.cmake)
 endfunction()
+
+# wirespeed_add_module(<name> <file>...)
+#
+# Builds a back end as lib/wirespeed/<name>.so, the target wirespeed_<name>.
+function(wirespeed_add_module name)
+  add_library(wirespeed_${name} MODULE ${ARGN})
+  set_target_properties(
+    wirespeed_${name}
+    PROPERTIES OUTPUT_NAME ${name}
+               PREFIX ""
+               LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/wirespeed
+               INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
+  target_compile_definitions(wirespeed_${name} PRIVATE WIRESPEED_VERSION="${PROJECT_VERSION}")
+  target_link_options(wirespeed_${name} PRIVATE LINKER:--no-undefined)
+  target_link_libraries(wirespeed_${name} PRIVATE wirespeed)
+  install(TARGETS wirespeed_${name} LIBRARY DESTINATION lib/wirespeed)
+endfunction()

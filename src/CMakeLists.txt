@@ -16,4 +16,5 @@ add_subdirectory(workflows)
 add_subdirectory(cli)
 
 # What a user needs, without the tests and the benchmarks.
-add_custom_target(program DEPENDS wirespeed_cli $<TARGET_NAME_IF_EXISTS:wirespeed_cuda>)
+add_custom_target(program DEPENDS wirespeed_cli $<TARGET_NAME_IF_EXISTS:wirespeed_cuda>
+                                  $<TARGET_NAME_IF_EXISTS:wirespeed_opencl>)

@@ -1,14 +1,13 @@
 #pragma once
 
 #include "backend/row_report.hpp"
+#include "backend/settings.hpp"
 #include "core/frame.hpp"
 #include "core/scope.hpp"
 #include "core/threads.hpp"
-#include "io/npy.hpp"
 #include "network/model.hpp"
 #include "plan/plan.hpp"
 
-#include <map>
 #include <memory>
 #include <memory_resource>
 #include <optional>
@@ -18,12 +17,9 @@
 /// The seam between the chain and the hardware: a whole frame of one anode goes in, and its ROIs come out.
 namespace wirespeed {
 
-/// Stage arrays under names like "gauss_U", with their rows in the plan's order. docs/process.md lists them.
-using Taps = std::map<std::string, NpyArray>;
-
 /// One frame of one anode. All that it points to must stay as it is until the frame has been waited for.
 struct FrameJob {
-    Samples adc; ///< in host memory, with at least one tick, of the length that the plan was made for
+    Samples adc; ///< on the host or on this device, with at least one tick, of the length that the plan was made for
     std::span<int const> source_rows; ///< the row of `adc` for each row of the anode, or -1 if it has none
     EventSink* events = nullptr;
     Taps* taps = nullptr; ///< slow
@@ -54,25 +50,27 @@ class Backend {
     virtual PackedCharge wait(Workspace& workspace) = 0;
 };
 
-enum class Precision {
-    automatic, ///< the network may use 16-bit floats
-    fp32,
-};
-
-/// How each GPU is used. None of it changes the result.
-struct GpuSettings {
-    std::optional<std::size_t> memory_bytes; ///< the most that the process may hold on the card, all told
-    int streams = 2;          ///< frames on the card at once, each with its own arena; fewer if memory is short
-    int frames_in_flight = 4; ///< with those that wait for a stream or are being unpacked
-    /// Streams that fetch frames ahead, each into a frame's worth of memory. With none, each stream fetches its own.
-    int copy_streams = 0;
-};
-
 struct DeviceSettings {
     std::shared_ptr<Model const> model; ///< null if no plan will use a network
     Precision precision = Precision::automatic;
     std::shared_ptr<Threads> threads;
     GpuSettings gpu;
+};
+
+/// Works on frames in a card's own memory, for callers that keep them there. Each call is complete on return.
+class CardArrays {
+  public:
+    virtual ~CardArrays() = default;
+
+    /// As `Samples::card` has it.
+    virtual int card() const = 0;
+    /// Waits for the work in the card's default stream, in which a caller may still be making its samples.
+    virtual void await_caller() = 0;
+    virtual bool are_finite(Samples const& samples) = 0;
+    /// \param target  on the host, in the same order and of the same type, without gaps
+    virtual void download(Samples const& source, Samples const& target) = 0;
+    /// [row][tick] on the card. It may outlive this.
+    virtual std::shared_ptr<float> dense(ChargeFrame const& frame) = 0;
 };
 
 /// A CPU or a GPU, with the network loaded on it. It must outlive what it makes. Thread-safe.
@@ -101,6 +99,8 @@ class Device {
 
     /// Host memory from which the device reads samples fastest.
     virtual std::pmr::memory_resource* host_memory() = 0;
+    /// Null if it takes frames from the host only.
+    virtual CardArrays* arrays() { return nullptr; }
 
     virtual std::unique_ptr<Workspace> new_workspace() = 0;
     virtual std::unique_ptr<Backend> load(std::shared_ptr<Plan const> plan) = 0;

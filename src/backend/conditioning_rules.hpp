@@ -43,20 +43,19 @@ struct Stretch {
 
 /// The next ticks to bridge, from `tick` onwards: those whose bit is set, with `reach` on either side. It starts at
 /// `ticks` if there are none. Two stretches never touch.
-WIRESPEED_RULE struct Stretch next_bridge(unsigned const* words, int ticks, int tick, int reach)
+WIRESPEED_RULE Stretch next_bridge(WIRESPEED_GLOBAL unsigned const* words, int ticks, int tick, int reach)
 {
     int const first = next_slice(words, ticks, tick, true);
     int end = first;
     for (int next = first; next < ticks && next - end <= 2 * reach; next = next_slice(words, ticks, end, true)) {
         end = next_slice(words, ticks, next, false);
     }
-    struct Stretch const bridge = {first < ticks ? clamped(first - reach, 0, ticks) : ticks,
-                                   clamped(end + reach, 0, ticks)};
+    Stretch const bridge = {first < ticks ? clamped(first - reach, 0, ticks) : ticks, clamped(end + reach, 0, ticks)};
     return bridge;
 }
 
 /// On the line between the samples on either side of `bridge`. Beyond the frame they count as zero.
-WIRESPEED_RULE float bridged(float const* common, int ticks, struct Stretch bridge, int tick)
+WIRESPEED_RULE float bridged(WIRESPEED_GLOBAL float const* common, int ticks, Stretch bridge, int tick)
 {
     return blended(bridge.first > 0 ? common[bridge.first - 1] : 0.F, bridge.end < ticks ? common[bridge.end] : 0.F,
                    (float)(tick - bridge.first + 1) / (float)(bridge.end - bridge.first + 1));

@@ -5,6 +5,7 @@
 #include "core/check.hpp"
 #include "core/installation.hpp"
 #include "core/log.hpp"
+#include "core/topology.hpp"
 
 #include <dlfcn.h>
 
@@ -20,11 +21,6 @@ namespace {
 struct LoadedModule {
     Module const* module = nullptr;
     std::string obstacle;
-
-    std::vector<DeviceInfo> devices(std::string const& name) const
-    {
-        return module != nullptr ? module->list_devices() : std::vector{DeviceInfo{.name = name, .obstacle = obstacle}};
-    }
 };
 
 /// Never unloaded: vendors' libraries leave threads and exit handlers behind.
@@ -43,10 +39,21 @@ LoadedModule load_module(std::string const& name)
     return {module, module != nullptr ? "" : fmt::format("{} belongs to another version of wirespeed", path.string())};
 }
 
-LoadedModule const& cuda_module()
+LoadedModule const& module_named(std::string const& name)
 {
-    static LoadedModule const loaded = load_module("cuda");
-    return loaded;
+    if (name == "cuda") {
+        static LoadedModule const cuda = load_module(name);
+        return cuda;
+    }
+    static LoadedModule const opencl = load_module(name);
+    return opencl;
+}
+
+std::vector<DeviceInfo> devices_of(std::string const& name)
+{
+    LoadedModule const& loaded = module_named(name);
+    return loaded.module != nullptr ? loaded.module->list_devices()
+                                    : std::vector{DeviceInfo{.name = name, .obstacle = loaded.obstacle}};
 }
 
 /// Whether this node has NVIDIA's driver, and the job has not been told to keep off its cards.
@@ -60,39 +67,70 @@ bool nvidia_gpu_expected()
     return std::filesystem::exists("/dev/nvidiactl", ignored) || std::filesystem::exists("/dev/dxg", ignored); // WSL
 }
 
-std::unique_ptr<Device> open_cuda(int index, DeviceSettings const& settings)
+/// Whether this node has the driver of AMD's or Intel's cards. Asking OpenCL itself would load every vendor's library.
+bool other_gpu_expected()
 {
-    std::vector<DeviceInfo> const devices = cuda_module().devices("cuda");
+    std::error_code ignored;
+    std::filesystem::directory_iterator const graphics(system_root() / "dev/dri", ignored);
+    return std::any_of(begin(graphics), end(graphics),
+                       [](auto const& entry) { return entry.path().filename().string().starts_with("renderD"); });
+}
+
+std::unique_ptr<Device> open_in(std::string const& module, int index, DeviceSettings const& settings)
+{
+    std::vector<DeviceInfo> const devices = devices_of(module);
     bool const has_none = devices.front().product.empty();
     if (!has_none && index >= std::ssize(devices)) {
-        refuse("there is no device cuda:{}; this job sees only {}", index, devices.size());
+        refuse("there is no device {}:{}; this job sees only {}", module, index, devices.size());
     }
     if (DeviceInfo const& device = devices[has_none ? 0 : index]; !device.usable()) {
-        fail("cuda:{} cannot be used: {}", index, device.obstacle);
+        fail("{}:{} cannot be used: {}", module, index, device.obstacle);
     }
-    return cuda_module().module->open_device(index, settings);
+    return module_named(module).module->open_device(index, settings);
+}
+
+/// The first usable GPU, or null. The first reason why one could not be opened stays in `obstacle`.
+/// \param is_expected  whether it is such a reason that the module has no GPU
+std::unique_ptr<Device> open_gpu_in(std::string const& module, bool is_expected, DeviceSettings const& settings,
+                                    std::string& obstacle)
+{
+    std::vector<DeviceInfo> const devices = devices_of(module);
+    auto const usable =
+        std::ranges::find_if(devices, [](DeviceInfo const& device) { return device.is_gpu && device.usable(); });
+    if (!is_expected && !devices.front().is_gpu) {
+        return nullptr;
+    }
+    try {
+        return open_in(module, usable != devices.end() ? static_cast<int>(usable - devices.begin()) : 0, settings);
+    } catch (Error const& error) {
+        obstacle = obstacle.empty() ? error.what() : obstacle;
+        return nullptr;
+    }
 }
 
 std::unique_ptr<Device> open_best(DeviceSettings const& settings)
 {
-    if (nvidia_gpu_expected()) {
-        std::vector<DeviceInfo> const devices = cuda_module().devices("cuda");
-        auto const usable = std::ranges::find_if(devices, &DeviceInfo::usable);
-        try {
-            return open_cuda(usable != devices.end() ? static_cast<int>(usable - devices.begin()) : 0, settings);
-        } catch (Error const& error) {
-            warn(fmt::format("running on the CPU, although this node has a GPU: {}", error.what()));
-        }
+    std::string obstacle;
+    bool const has_nvidia = nvidia_gpu_expected();
+    std::unique_ptr<Device> device = has_nvidia ? open_gpu_in("cuda", true, settings, obstacle) : nullptr;
+    if (!device && (has_nvidia || other_gpu_expected())) {
+        device = open_gpu_in("opencl", false, settings, obstacle);
     }
-    return cpu::open_device(settings);
+    if (!obstacle.empty()) {
+        warn(device ? fmt::format("running on {}, which is slower: {}", device->name(), obstacle)
+                    : fmt::format("running on the CPU, although this node has a GPU: {}", obstacle));
+    }
+    return device ? std::move(device) : cpu::open_device(settings);
 }
 
 } // namespace
 
 std::vector<DeviceInfo> list_devices()
 {
-    std::vector<DeviceInfo> devices = cuda_module().devices("cuda");
-    devices.insert(devices.begin(), cpu::describe());
+    std::vector<DeviceInfo> devices{cpu::describe()};
+    for (char const* const module : {"cuda", "opencl"}) {
+        std::ranges::move(devices_of(module), std::back_inserter(devices));
+    }
     return devices;
 }
 
@@ -104,10 +142,12 @@ std::unique_ptr<Device> open_device(std::string const& name, DeviceSettings cons
     if (name == "cpu") {
         return cpu::open_device(settings);
     }
-    if (std::smatch parts; std::regex_match(name, parts, std::regex(R"(cuda|gpu|(?:cuda:|gpu:?)(\d{1,6}))"))) {
-        return open_cuda(parts[1].matched ? std::stoi(parts[1]) : 0, settings);
+    if (std::smatch parts;
+        std::regex_match(name, parts, std::regex(R"((cuda|opencl|gpu)(?::(\d{1,6}))?|gpu(\d{1,6}))"))) {
+        std::string const index = parts[2].str() + parts[3].str();
+        return open_in(parts[1] == "opencl" ? "opencl" : "cuda", index.empty() ? 0 : std::stoi(index), settings);
     }
-    refuse("\"{}\" is not a device: use auto, cpu, cuda, cuda:N or cuda:N,M,...", name);
+    refuse("\"{}\" is not a device: use auto, cpu, cuda, opencl, cuda:N, opencl:N or a list such as cuda:0,1", name);
 }
 
 std::vector<std::unique_ptr<Device>> open_devices(std::string const& names, DeviceSettings const& settings)

@@ -14,6 +14,7 @@ struct DeviceInfo {
     std::size_t memory_bytes = 0;
     std::string obstacle; ///< why it cannot be used; empty if it can
     std::string uuid;     ///< as `Device::uuid` gives it
+    bool is_gpu = false;
 
     bool usable() const { return obstacle.empty(); }
 };
@@ -21,9 +22,9 @@ struct DeviceInfo {
 /// Every back end, with its devices or the reason why it has none.
 std::vector<DeviceInfo> list_devices();
 
-/// \param name  "auto", "cpu", "cuda" or "cuda:N"; "gpu" and "gpuN" mean the same as the last two. A named device
-///              opens or fails with the reason. "auto" takes the first usable GPU, or else the CPU, with a warning if
-///              there is a GPU that it cannot use.
+/// \param name  "auto", "cpu", "cuda[:N]" or "opencl[:N]"; "gpu" and "gpuN" mean CUDA. A named device opens or fails
+///              with the reason. "auto" takes the first usable GPU through CUDA, or else through OpenCL, or else the
+///              CPU, with a warning if there is a GPU that it cannot use as it would.
 std::unique_ptr<Device> open_device(std::string const& name, DeviceSettings const& settings);
 
 /// The same for a name that may list several cards: "cuda:0,1,3".

@@ -3,10 +3,15 @@
 /// The arithmetic on single samples, which every back end shares. It keeps to what C++, CUDA and OpenCL C have in
 /// common: no references, templates, overloads or library calls.
 
-#ifdef __CUDACC__
+#if defined(__OPENCL_VERSION__)
+#define WIRESPEED_RULE static inline
+#define WIRESPEED_GLOBAL __global
+#elif defined(__CUDACC__)
 #define WIRESPEED_RULE __host__ __device__ inline
+#define WIRESPEED_GLOBAL
 #else
 #define WIRESPEED_RULE inline
+#define WIRESPEED_GLOBAL
 #endif
 
 namespace wirespeed::rules {
@@ -63,13 +68,13 @@ WIRESPEED_RULE int nearest_pixel(int pixel, int original, int enlarged)
     return clamped((int)((float)pixel * ((float)original / (float)enlarged)), 0, original - 1);
 }
 
-WIRESPEED_RULE struct Tap linear_tap(int pixel, int original, int enlarged, bool corners_aligned)
+WIRESPEED_RULE Tap linear_tap(int pixel, int original, int enlarged, bool corners_aligned)
 {
     float const corner_step = enlarged > 1 ? (float)(original - 1) / (float)(enlarged - 1) : 0.F;
     float const centred = ((float)pixel + 0.5F) * ((float)original / (float)enlarged) - 0.5F;
     float const position = corners_aligned ? (float)pixel * corner_step : (centred > 0.F ? centred : 0.F);
     int const low = clamped((int)position, 0, original - 1);
-    struct Tap const tap = {low, clamped(low + 1, 0, original - 1), position - (float)low};
+    Tap const tap = {low, clamped(low + 1, 0, original - 1), position - (float)low};
     return tap;
 }
 
@@ -78,8 +83,17 @@ WIRESPEED_RULE float blended(float low, float high, float weight)
     return (1.F - weight) * low + weight * high;
 }
 
+/// An Activation with these members.
+WIRESPEED_RULE float activated(float value, float low, float high, float slope, float offset, bool gates)
+{
+    float const line = slope * value + offset;
+    float const floored = line < low ? low : line;
+    float const limited = floored > high ? high : floored;
+    return gates ? value * limited : limited;
+}
+
 /// The first slice from `slice` onwards whose bit in `words` equals `lit`, or `slices` if there is none.
-WIRESPEED_RULE int next_slice(unsigned const* words, int slices, int slice, bool lit)
+WIRESPEED_RULE int next_slice(WIRESPEED_GLOBAL unsigned const* words, int slices, int slice, bool lit)
 {
     while (slice < slices) {
         unsigned const ahead = (lit ? words[slice / 32] : ~words[slice / 32]) >> (slice % 32);
@@ -99,10 +113,10 @@ struct Anchor {
 };
 
 /// Sums those of the ticks `first`, `first + step` ... before `end` that are in the frame but in no ROI.
-WIRESPEED_RULE struct Anchor anchor_over(float const* row, unsigned const* words, int ticks, int origin, int first,
-                                         int end, int step)
+WIRESPEED_RULE Anchor anchor_over(WIRESPEED_GLOBAL float const* row, WIRESPEED_GLOBAL unsigned const* words, int ticks,
+                                  int origin, int first, int end, int step)
 {
-    struct Anchor anchor = {0.F, 0, 0};
+    Anchor anchor = {0.F, 0, 0};
     for (int tick = first; tick < end && tick < ticks; tick += step) {
         if (tick >= 0 && (words[tick / 128] >> (tick / 4 % 32) & 1U) == 0) {
             anchor.samples += row[tick];
@@ -120,9 +134,9 @@ struct Baseline {
 };
 
 /// Through the means of the two anchors; level if one of them is empty, as at the ends of a frame.
-WIRESPEED_RULE struct Baseline baseline_through(struct Anchor before, struct Anchor after)
+WIRESPEED_RULE Baseline baseline_through(Anchor before, Anchor after)
 {
-    struct Baseline line = {0.F, 0.F};
+    Baseline line = {0.F, 0.F};
     if (before.count > 0 && after.count > 0) {
         float const level = before.samples / (float)before.count;
         float const offset = (float)before.offsets / (float)before.count;
@@ -136,15 +150,15 @@ WIRESPEED_RULE struct Baseline baseline_through(struct Anchor before, struct Anc
 }
 
 /// Through the first and the last of an ROI's own samples. A single sample is left as it is.
-WIRESPEED_RULE struct Baseline baseline_within(float const* samples, int count)
+WIRESPEED_RULE Baseline baseline_within(WIRESPEED_GLOBAL float const* samples, int count)
 {
-    struct Anchor const first = {samples[0], 0, count > 1 ? 1 : 0};
-    struct Anchor const last = {samples[count - 1], count - 1, first.count};
+    Anchor const first = {samples[0], 0, count > 1 ? 1 : 0};
+    Anchor const last = {samples[count - 1], count - 1, first.count};
     return baseline_through(first, last);
 }
 
 /// \param offset  ticks from the ROI's first
-WIRESPEED_RULE float rebaselined(float sample, int offset, struct Baseline line, bool clips_negative)
+WIRESPEED_RULE float rebaselined(float sample, int offset, Baseline line, bool clips_negative)
 {
     float const charge = sample - (line.level + line.slope * (float)offset);
     return clips_negative && charge < 0.F ? 0.F : charge;

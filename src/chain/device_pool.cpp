@@ -1,5 +1,7 @@
 #include "chain/device_pool.hpp"
 
+#include "core/check.hpp"
+
 #include <algorithm>
 
 namespace wirespeed {
@@ -10,8 +12,8 @@ constexpr std::size_t least_for_device = 256U << 10U;
 
 } // namespace
 
-DevicePool::Turn::Turn(DevicePool& pool, void const* samples)
-    : pool_(pool), index_(pool.admit(samples)), binding_(pool.bind_to(pool.members_[index_]))
+DevicePool::Turn::Turn(DevicePool& pool, void const* samples, int card)
+    : pool_(pool), index_(pool.admit(samples, card)), binding_(pool.bind_to(pool.members_[index_]))
 {
 }
 
@@ -31,14 +33,26 @@ DevicePool::DevicePool(std::vector<std::unique_ptr<Device>> devices, std::option
     }
 }
 
-int DevicePool::admit(void const* samples)
+CardArrays& DevicePool::arrays_on(int card) const
+{
+    auto const found = std::ranges::find_if(members_, [&](Member const& member) { return member.is_card(card); });
+    if (found == members_.end()) {
+        refuse("the frame is on cuda:{}, but the device is {}; name that card, or move the frame to the host", card,
+               members_.front().device->name());
+    }
+    return *found->device->arrays();
+}
+
+int DevicePool::admit(void const* samples, int card)
 {
     std::scoped_lock const lock(mutex_);
     auto const address = reinterpret_cast<std::uintptr_t>(samples);
     auto const block = blocks_.lower_bound(address);
     bool const is_ours = block != blocks_.end() && address < block->first + block->second.size;
     auto const chosen = std::ranges::min_element(members_, {}, [&](Member const& member) {
-        return std::tuple(is_ours && member.node != members_[block->second.member].node, member.frames, member.turns);
+        bool const is_far =
+            card >= 0 ? !member.is_card(card) : is_ours && member.node != members_[block->second.member].node;
+        return std::tuple(is_far, member.frames, member.turns);
     });
     ++chosen->frames;
     ++chosen->turns;

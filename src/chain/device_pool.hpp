@@ -17,7 +17,8 @@ class DevicePool final : public std::pmr::memory_resource {
     /// One frame's stay on one device. While it lasts, the thread that began it keeps to that device's node.
     class Turn {
       public:
-        Turn(DevicePool& pool, void const* samples);
+        /// \param card  as `Samples::card` has it
+        Turn(DevicePool& pool, void const* samples, int card = -1);
         Turn(Turn const&) = delete;
         Turn& operator=(Turn const&) = delete;
         ~Turn();
@@ -43,12 +44,17 @@ class DevicePool final : public std::pmr::memory_resource {
     int size() const { return static_cast<int>(members_.size()); }
     Device& operator[](int index) const { return *members_[index].device; }
 
+    /// Refuses a card that is not among the devices.
+    CardArrays& arrays_on(int card) const;
+
   private:
     struct Member {
         explicit Member(std::unique_ptr<Device> given)
             : device(std::move(given)), node(device->numa_node()), workspaces(*device)
         {
         }
+
+        bool is_card(int card) const { return device->arrays() != nullptr && device->arrays()->card() == card; }
 
         std::unique_ptr<Device> device;
         std::optional<int> node;
@@ -62,7 +68,7 @@ class DevicePool final : public std::pmr::memory_resource {
         int member;
     };
 
-    int admit(void const* samples);
+    int admit(void const* samples, int card);
     std::shared_ptr<void> bind_to(Member const& member) const;
 
     void* do_allocate(std::size_t size, std::size_t alignment) override;

@@ -1,5 +1,6 @@
 #include "chain/file_job.hpp"
 
+#include "backend/backend.hpp"
 #include "chain/continuous.hpp"
 #include "chain/job_source.hpp"
 #include "core/check.hpp"

@@ -3,7 +3,7 @@
 namespace wirespeed {
 
 Flight::Flight(DevicePool& devices, Samples const& adc, Observers& observers)
-    : adc_(adc), turn_(devices, adc.data), stages_(observers, devices[turn_.index()].is_cpu())
+    : adc_(adc), turn_(devices, adc.data, adc.card), stages_(observers, devices[turn_.index()].is_cpu())
 {
 }
 

@@ -78,6 +78,19 @@ std::optional<DenseFrame> silence(AnodeShare& share, std::vector<std::int32_t> c
     return copy;
 }
 
+std::optional<DenseFrame> fetch_if_faulty(AnodeShare& share, std::span<MaskedSpan const> bad, CardArrays& arrays,
+                                          std::pmr::memory_resource* memory)
+{
+    Samples& adc = share.adc;
+    auto const is_whole = [&](MaskedSpan const& span) { return span.end_tick - span.first_tick == adc.ticks; };
+    if (adc.ticks == 0 || (std::ranges::all_of(bad, is_whole) && arrays.are_finite(adc))) {
+        return std::nullopt;
+    }
+    DenseFrame copy = blank_frame(adc.type, adc.rows, adc.ticks, adc.tick_stride == 1, memory);
+    arrays.download(std::exchange(adc, copy.samples), copy.samples);
+    return copy;
+}
+
 void clear_masked(ChargeFrame& frame)
 {
     std::vector<MaskedSpan> const bad = bad_columns(frame.info, frame.ticks);

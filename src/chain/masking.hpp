@@ -12,6 +12,11 @@ namespace wirespeed {
 std::optional<DenseFrame> silence(AnodeShare& share, std::vector<std::int32_t> const& channels,
                                   std::span<MaskedSpan const> bad, std::pmr::memory_resource* memory);
 
+/// Samples on a card that must be patched or refused are dealt with on the host, like any others: the share then comes
+/// to view the result. The samples must be ready.
+std::optional<DenseFrame> fetch_if_faulty(AnodeShare& share, std::span<MaskedSpan const> bad, CardArrays& arrays,
+                                          std::pmr::memory_resource* memory);
+
 /// Takes away the charge under the frame's own mask "bad", and the threshold of a channel that is masked throughout.
 void clear_masked(ChargeFrame& frame);
 

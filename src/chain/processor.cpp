@@ -1,15 +1,14 @@
 #include "chain/processor.hpp"
 
-#include "backend/devices.hpp"
 #include "chain/device_pool.hpp"
 #include "chain/flight.hpp"
 #include "chain/masking.hpp"
 #include "chain/observers.hpp"
 #include "chain/provenance.hpp"
 #include "chain/routing.hpp"
+#include "chain/start.hpp"
 #include "chain/windows.hpp"
 #include "core/check.hpp"
-#include "core/installation.hpp"
 #include "core/log.hpp"
 #include "core/masks.hpp"
 #include "core/recent_cache.hpp"
@@ -20,68 +19,6 @@
 #include <utility>
 
 namespace wirespeed {
-namespace {
-
-/// Null if the preset needs none.
-std::shared_ptr<Model const> load_model(Options const& options, Description const& description, EventSink* events)
-{
-    bool needed = description.usual.preset(options.preset).uses_network();
-    for (auto const& [ident, anode] : description.exceptions) {
-        needed = anode.preset(options.preset).uses_network() || needed;
-    }
-    if (!needed) {
-        return nullptr;
-    }
-    std::string const& shipped = description.usual.preset(options.preset).model;
-    if (options.model.empty() && shipped.empty()) {
-        refuse("the preset \"{}\" needs an ROI network: name one with --model", options.preset);
-    }
-    Scope const scope(events, "read model");
-    return std::make_shared<Model const>(
-        read_model(options.model.empty() ? share_folder() / "models" / shipped : options.model));
-}
-
-Description load_description(Options const& options)
-{
-    Observers observers(options.events);
-    Scope const scope(&observers, "read description");
-    return read_description(options.detector);
-}
-
-/// What takes long to start.
-struct Parts {
-    std::unique_ptr<Detector const> detector;
-    std::shared_ptr<Model const> model;
-    std::unique_ptr<DevicePool> devices;
-};
-
-Parts start(Options const& options, Description const& description, std::shared_ptr<Threads> const& threads,
-            EventSink* events)
-{
-    Parts parts{.model = load_model(options, description, events)};
-    std::array<std::exception_ptr, 2> failures; // so that which is told does not depend on which comes first
-    threads->for_each(2, [&](int task, int /*slot*/) {
-        try {
-            Scope const scope(events, task == 0 ? "read detector" : "open device");
-            if (task == 0) {
-                parts.detector = std::make_unique<Detector const>(description);
-            } else {
-                parts.devices = std::make_unique<DevicePool>(
-                    open_devices(options.device, {parts.model, options.precision, threads, options.gpu}));
-            }
-        } catch (...) {
-            failures[task] = std::current_exception();
-        }
-    });
-    for (std::exception_ptr const& failure : failures) {
-        if (failure) {
-            std::rethrow_exception(failure);
-        }
-    }
-    return parts;
-}
-
-} // namespace
 
 class Processor::Implementation {
     friend class Processor;
@@ -173,6 +110,11 @@ class Processor::Implementation {
         }
         std::vector<MaskedSpan> const bad = bad_columns(frame.info, adc.ticks);
         for (AnodeShare& share : frame.shares) {
+            if (adc.is_on_card()) {
+                CardArrays& arrays = devices_.arrays_on(adc.card);
+                arrays.await_caller();
+                frame.copies.push_back(fetch_if_faulty(share, bad, arrays, &devices_));
+            }
             frame.copies.push_back(silence(share, anodes_.at(share.anode->ident()).channels, bad, &devices_));
             check_finite(share);
         }
@@ -340,6 +282,24 @@ std::vector<ChargeFrame> Processor::process_batch(std::span<AdcFrame const> fram
         scopes.emplace_back(&events(), "frame");
     }
     return self_->process_all(frames, nullptr);
+}
+
+std::shared_ptr<float> Processor::dense_on_card(ChargeFrame const& frame, int card)
+{
+    Scope const scope(&events(), "spread");
+    return self_->devices_.arrays_on(card).dense(frame);
+}
+
+std::vector<std::int32_t> Processor::channels() const
+{
+    std::vector<std::int32_t> all;
+    for (auto const& [ident, anode] : self_->anodes_) {
+        if (ident == options().anode.value_or(ident)) {
+            all.insert(all.end(), anode.channels.begin(), anode.channels.end());
+        }
+    }
+    std::ranges::sort(all);
+    return all;
 }
 
 TickRatio Processor::check(FrameInfo const& info, Samples const& adc)

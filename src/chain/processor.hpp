@@ -1,7 +1,8 @@
 #pragma once
 
-#include "backend/backend.hpp"
+#include "backend/settings.hpp"
 #include "core/frame.hpp"
+#include "core/grid.hpp"
 #include "core/scope.hpp"
 
 #include <filesystem>
@@ -10,6 +11,11 @@
 #include <string>
 
 namespace wirespeed {
+
+class Detector;
+class Device;
+class Threads;
+struct Description;
 
 /// The options of the chain, as the command line has them.
 struct Options {
@@ -44,7 +50,8 @@ class Processor {
 
     /// The result has every channel of each anode that was processed. A channel that `adc` lacks counts as silent.
     /// So do samples under the mask "bad", and they have no charge in the result, whose masks include those found.
-    /// \param adc   one row for each of `info.channels`, in any order; fastest from `host_memory()`
+    /// \param adc   one row for each of `info.channels`, in any order; fastest from `host_memory()`, or from a
+    ///              CUDA card of this Processor's, where it is read in place once the default stream is idle
     /// \param taps  if given, receives the stage arrays of the first anode (and window, in a long frame)
     ChargeFrame process(FrameInfo const& info, Samples const& adc, Taps* taps = nullptr);
 
@@ -54,8 +61,15 @@ class Processor {
     /// The same for a window that was cut from a readout, which profiles and records do not count as a frame.
     ChargeFrame process_window(FrameInfo const& info, Samples const& adc, Taps* taps = nullptr);
 
+    /// A result as [row][tick] in the memory of one of this Processor's CUDA cards. It may outlive the Processor.
+    /// Once it is dropped it is used again, after the work that is in the default stream by then.
+    std::shared_ptr<float> dense_on_card(ChargeFrame const& frame, int card);
+
     /// Refuses what `process` would refuse in a frame, and says how it would be resampled.
     TickRatio check(FrameInfo const& info, Samples const& adc);
+
+    /// Those of the anode in the options, or else of the whole detector, ascending.
+    std::vector<std::int32_t> channels() const;
 
     Options const& options() const;
     Detector const& detector() const;

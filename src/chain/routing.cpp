@@ -111,7 +111,7 @@ std::vector<AnodeShare> share_out(Detector const& detector, FrameInfo const& inf
 void check_finite(AnodeShare const& share)
 {
     Samples const& adc = share.adc;
-    if (adc.type != SampleType::float32) {
+    if (adc.type != SampleType::float32 || adc.is_on_card()) {
         return;
     }
     // First in the order stored, without branches, since nearly every frame passes.

@@ -23,7 +23,7 @@ struct AnodeShare {
 std::vector<AnodeShare> share_out(Detector const& detector, FrameInfo const& info, Samples const& adc,
                                   std::optional<int> only);
 
-/// Refuses a NaN or an infinity, naming its channel and tick.
+/// Refuses a NaN or an infinity, naming its channel and tick. It does not look at samples on a card.
 void check_finite(AnodeShare const& share);
 
 /// One anode's result, with its rows in the order of their channels. Its `info` has only those, and the masks "bad",

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace wirespeed::cli {
 namespace {
@@ -16,7 +17,7 @@ Answer devices()
         std::size_t const memory_mib = device.memory_bytes >> 20U;
         bool const exists = !device.product.empty();
         std::string const hardware = exists ? fmt::format("{}, {} MiB", device.product, memory_mib) : "";
-        lines.push_back(fmt::format("{:8}{:10}{}{}{}", device.name, device.usable() ? "usable" : "unusable", hardware,
+        lines.push_back(fmt::format("{:10}{:10}{}{}{}", device.name, device.usable() ? "usable" : "unusable", hardware,
                                     exists && !device.usable() ? ": " : "", device.obstacle));
         list.push_back({{"name", device.name},
                         {"usable", device.usable()},

@@ -4,6 +4,7 @@
 #include "core/check.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <regex>
 

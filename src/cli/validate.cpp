@@ -4,6 +4,7 @@
 #include "cli/progress_bar.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace wirespeed::cli {
 namespace {

@@ -54,6 +54,10 @@ struct Samples {
     int ticks = 0;
     std::ptrdiff_t row_stride = 0; ///< in samples
     std::ptrdiff_t tick_stride = 0;
+    /// The number of the CUDA card in whose memory `data` lies; -1 for the host's. Only a Processor takes the former.
+    int card = -1;
+
+    bool is_on_card() const { return card >= 0; }
 
     static Samples of(MatrixView<std::int16_t const> rows);
     static Samples of(MatrixView<float const> rows);

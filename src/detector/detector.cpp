@@ -4,6 +4,7 @@
 #include "detector/cached.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

@@ -5,6 +5,7 @@
 #include "io/byte_reader.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cassert>
 #include <cctype>

@@ -3,6 +3,7 @@
 #include "io/data_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 extern "C" {

@@ -17,13 +17,6 @@ struct Activation {
     static constexpr Activation relu() { return {.low = 0}; }
     static constexpr Activation hard_swish() { return {0, 1, 1.F / 6, 0.5F, true}; }
 
-    constexpr float operator()(float value) const
-    {
-        float const line = slope * value + offset;
-        float const floored = line < low ? low : line;
-        float const clamped = floored > high ? high : floored;
-        return gates ? value * clamped : clamped;
-    }
     bool operator==(Activation const&) const = default;
 };
 

@@ -1,5 +1,6 @@
 #include "workflows/validate.hpp"
 
+#include "backend/backend.hpp"
 #include "chain/outputs.hpp"
 #include "core/installation.hpp"
 #include "io/file.hpp"

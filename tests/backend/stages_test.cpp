@@ -161,10 +161,8 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
     void SetUp() override
     {
         auto const& [target, given] = GetParam();
-        for (DeviceInfo const& info : list_devices()) {
-            if (info.name.starts_with(target.device) && !info.usable()) {
-                GTEST_SKIP() << info.obstacle;
-            }
+        if (std::string const obstacle = obstacle_to(target.device); !obstacle.empty()) {
+            GTEST_SKIP() << obstacle;
         }
         model_ = given.model.empty() ? nullptr : std::make_shared<Model const>(toy_model(given.model));
         device_ = open_device(target.device, {model_, target.precision, std::make_shared<Threads>()});
@@ -320,7 +318,7 @@ TEST_P(BackendStages, MatchTheirSlowVersions)
         }
         check_charge(charge, plane);
     }
-    for (int repeat = 0; repeat < (device_->is_cpu() ? 2 : 28); ++repeat) {
+    for (int repeat = 0; repeat < (device_->name().starts_with("cuda") ? 28 : 2); ++repeat) {
         EXPECT_TRUE(run(frame.job(nullptr)) == charge) << "without taps, in a used workspace, and once recorded";
     }
 }
@@ -332,12 +330,12 @@ std::string case_name(testing::TestParamInfo<BackendStages::ParamType> const& in
                        given.ticks);
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, BackendStages,
-                         testing::Combine(testing::Values(Target{"cpu", Precision::fp32},
-                                                          Target{"cuda", Precision::fp32},
-                                                          Target{"cuda", Precision::automatic}),
-                                          testing::ValuesIn(cases())),
-                         case_name);
+INSTANTIATE_TEST_SUITE_P(
+    Each, BackendStages,
+    testing::Combine(testing::Values(Target{"cpu", Precision::fp32}, Target{"cuda", Precision::fp32},
+                                     Target{"cuda", Precision::automatic}, Target{"opencl", Precision::fp32}),
+                     testing::ValuesIn(cases())),
+    case_name);
 
 } // namespace
 } // namespace wirespeed::test

@@ -1,5 +1,6 @@
 #include "support/support.hpp"
 
+#include "backend/devices.hpp"
 #include "io/archive.hpp"
 
 #include <algorithm>
@@ -19,6 +20,13 @@ Detector const& toy_detector()
 {
     static Detector const detector(read_description(test_file("support/toy.jsonnet")));
     return detector;
+}
+
+std::string obstacle_to(std::string const& back_end)
+{
+    std::vector<DeviceInfo> const devices = list_devices();
+    return std::ranges::find_if(devices, [&](DeviceInfo const& info) { return info.name.starts_with(back_end); })
+        ->obstacle;
 }
 
 Matrix<std::int16_t> toy_adc(int rows, int ticks, unsigned seed)

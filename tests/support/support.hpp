@@ -21,6 +21,9 @@ std::filesystem::path test_file(std::string const& name);
 /// tests/support/toy.jsonnet.
 Detector const& toy_detector();
 
+/// Why the first device of a back end cannot be used; empty if it can.
+std::string obstacle_to(std::string const& back_end);
+
 /// Noise on a pedestal, with pulses that cross rows and planes, in ADC counts.
 Matrix<std::int16_t> toy_adc(int rows, int ticks, unsigned seed);
 

@@ -1,6 +1,7 @@
 #include "backend/cpu/network.hpp"
 
 #include "backend/cpu/gather.hpp"
+#include "backend/rules.hpp"
 #include "core/arithmetic.hpp"
 #include "core/matrix.hpp"
 #include "core/overloaded.hpp"
@@ -20,7 +21,8 @@ WIRESPEED_VECTORISED void finish(float const* values, float const* addend, bool 
     auto const store = [&](auto const& combined) {
 #pragma omp simd
         for (std::size_t index = 0; index < target.size(); ++index) {
-            target[index] = activation(combined(index));
+            target[index] = rules::activated(combined(index), activation.low, activation.high, activation.slope,
+                                             activation.offset, activation.gates);
         }
     };
     if (addend == nullptr) {

@@ -1,8 +1,8 @@
 #include "backend/cuda/convolution.hpp"
 
+#include "backend/cuda/stream.hpp"
+#include "backend/gpu/tables.hpp"
 #include "core/check.hpp"
-
-#include <cuda_fp16.h>
 
 #include <algorithm>
 
@@ -29,16 +29,13 @@ Handle created(cudnnStatus_t (*create)(Handle*))
 
 } // namespace
 
-Buffer upload_weights(std::vector<float> const& values, bool is_half)
+std::vector<__half> as_halves(std::vector<float> const& weights)
 {
-    if (!is_half) {
-        return upload(values);
-    }
     constexpr float largest_half = 65504;
-    if (std::ranges::any_of(values, [](float value) { return std::abs(value) > largest_half; })) {
+    if (std::ranges::any_of(weights, [](float value) { return std::abs(value) > largest_half; })) {
         refuse("the network has weights too large for 16-bit floats; give --precision fp32");
     }
-    return upload(std::vector<__half>(values.begin(), values.end()));
+    return {weights.begin(), weights.end()};
 }
 
 Cudnn new_cudnn()
@@ -46,12 +43,21 @@ Cudnn new_cudnn()
     return Cudnn(created(cudnnCreate));
 }
 
-Convolution::Convolution(layer::Convolution const& convolution, bool relu, bool is_half)
-    : type_(is_half ? CUDNN_DATA_HALF : CUDNN_DATA_FLOAT), weights_(upload_weights(convolution.weights, is_half)),
-      bias_(upload_weights(convolution.bias, is_half)), bias_shape_(describe({1, 1}, convolution.out_channels)),
-      filter_(created(cudnnCreateFilterDescriptor)), convolution_(created(cudnnCreateConvolutionDescriptor)),
-      activation_(created(cudnnCreateActivationDescriptor))
+Convolution::Convolution(gpu::Driver& driver, cudnnHandle_t cudnn, layer::Convolution const& convolution, bool relu,
+                         bool is_half)
+    : cudnn_(cudnn), type_(is_half ? CUDNN_DATA_HALF : CUDNN_DATA_FLOAT),
+      bias_shape_(describe({1, 1}, convolution.out_channels)), filter_(created(cudnnCreateFilterDescriptor)),
+      convolution_(created(cudnnCreateConvolutionDescriptor)), activation_(created(cudnnCreateActivationDescriptor))
 {
+    auto const upload = [&](auto const& weights, auto const& bias) {
+        gpu::Tables tables;
+        tables.add(weights);
+        bias_ = tables.add(bias);
+        weights_ = tables.upload(driver);
+    };
+    is_half ? upload(as_halves(convolution.weights), as_halves(convolution.bias))
+            : upload(convolution.weights, convolution.bias);
+
     check(cudnnSetFilter4dDescriptor(filter_.get(), type_, CUDNN_TENSOR_NHWC, convolution.out_channels,
                                      convolution.in_channels, convolution.kernel.height, convolution.kernel.width));
     check(cudnnSetConvolution2dDescriptor(convolution_.get(), convolution.padding.height, convolution.padding.width,
@@ -62,38 +68,36 @@ Convolution::Convolution(layer::Convolution const& convolution, bool relu, bool 
                                        CUDNN_NOT_PROPAGATE_NAN, 0));
 }
 
-std::size_t Convolution::scratch_size(cudnnHandle_t cudnn, Schedule::Step const& step) const
+std::size_t Convolution::scratch_size(Schedule::Step const& step) const
 {
     PlacedTensor const& input = step.sources.front().tensor;
     std::size_t size = 0;
     check(cudnnGetConvolutionForwardWorkspaceSize(
-              cudnn, describe(input.extent, input.channels).get(), filter_.get(), convolution_.get(),
+              cudnn_, describe(input.extent, input.channels).get(), filter_.get(), convolution_.get(),
               describe(step.output.extent, step.output.channels).get(), algorithm, &size),
           "sizing a convolution");
     return size;
 }
 
-void Convolution::run(cudnnHandle_t cudnn, cudaStream_t stream, Schedule::Step const& step, Arena arena,
-                      std::span<std::byte> scratch) const
+void Convolution::run(gpu::Tensors const& tensors, Schedule::Step const& step) const
 {
-    check(cudnnSetStream(cudnn, stream), "choosing the stream");
-    auto const address = [&](PlacedTensor const& tensor) {
-        return static_cast<std::byte*>(arena.data) + tensor.offset * (arena.is_half ? sizeof(__half) : sizeof(float));
+    check(cudnnSetStream(cudnn_, native(tensors.queue.stream)), "choosing the stream");
+    auto const data = [&](PlacedTensor const& tensor) {
+        return address(tensors.queue.at(tensors.place(tensor).start));
     };
     PlacedTensor const& input = step.sources.front().tensor;
     Tensor const output_shape = describe(step.output.extent, step.output.channels);
     float const one = 1;
     float const addend_weight = step.addend ? 1 : 0;
     check(cudnnConvolutionBiasActivationForward(
-              cudnn, &one, describe(input.extent, input.channels).get(), address(input), filter_.get(), weights_.data(),
-              convolution_.get(), algorithm, scratch.data(), scratch.size(), &addend_weight, output_shape.get(),
-              address(step.addend ? step.addend->tensor : step.output), bias_shape_.get(), bias_.data(),
-              activation_.get(), output_shape.get(), address(step.output)),
+              cudnn_, &one, describe(input.extent, input.channels).get(), data(input), filter_.get(), weights_.data(),
+              convolution_.get(), algorithm, address(tensors.queue.at(tensors.scratch)), tensors.scratch_bytes,
+              &addend_weight, output_shape.get(), data(step.addend ? step.addend->tensor : step.output),
+              bias_shape_.get(), weights_.data() + bias_, activation_.get(), output_shape.get(), data(step.output)),
           "convolving");
     if (step.activation != Activation() && step.activation != Activation::relu()) {
         PlacedSource const itself{.tensor = step.output, .resampled = step.output.extent, .whole = step.output.extent};
-        gather_and_scale(stream, arena, {.sources = {itself}, .activation = step.activation, .output = step.output},
-                         {});
+        tensors.gather_and_scale({.sources = {itself}, .activation = step.activation, .output = step.output}, {});
     }
 }
 

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "backend/cuda/kernels.hpp"
 #include "backend/cuda/runtime.hpp"
-#include "network/graph.hpp"
-#include "plan/schedule.hpp"
+#include "backend/gpu/driver.hpp"
 
+#include <cuda_fp16.h>
 #include <cudnn.h>
 
 namespace wirespeed::cuda {
@@ -13,30 +12,29 @@ using Cudnn = Owner<cudnnHandle_t, cudnnDestroy>;
 
 Cudnn new_cudnn();
 
-/// Refuses weights that halves cannot hold, if those are asked for.
-Buffer upload_weights(std::vector<float> const& values, bool is_half);
+/// Refuses weights that halves cannot hold.
+std::vector<__half> as_halves(std::vector<float> const& weights);
 
 /// A convolution with its bias, addend and ReLU, as one cuDNN call; any other activation is a second pass.
 /// The algorithm is fixed, never chosen by timing.
-class Convolution {
+class Convolution final : public gpu::Convolution {
   public:
     /// With halves it uses tensor cores; with floats it keeps off them, since they would round to 19 bits.
-    Convolution(layer::Convolution const& convolution, bool relu, bool is_half);
+    Convolution(gpu::Driver& driver, cudnnHandle_t cudnn, layer::Convolution const& convolution, bool relu,
+                bool is_half);
 
-    /// Bytes of scratch that `run` needs.
-    std::size_t scratch_size(cudnnHandle_t cudnn, Schedule::Step const& step) const;
-
-    void run(cudnnHandle_t cudnn, cudaStream_t stream, Schedule::Step const& step, Arena arena,
-             std::span<std::byte> scratch) const;
+    std::size_t scratch_size(Schedule::Step const& step) const override;
+    void run(gpu::Tensors const& tensors, Schedule::Step const& step) const override;
 
   private:
     using Tensor = Owner<cudnnTensorDescriptor_t, cudnnDestroyTensorDescriptor>;
 
     Tensor describe(Extent extent, int channels) const;
 
+    cudnnHandle_t cudnn_;
     cudnnDataType_t type_;
     Buffer weights_;
-    Buffer bias_;
+    gpu::Offset bias_ = 0; ///< after them
     Tensor bias_shape_;
     Owner<cudnnFilterDescriptor_t, cudnnDestroyFilterDescriptor> filter_;
     Owner<cudnnConvolutionDescriptor_t, cudnnDestroyConvolutionDescriptor> convolution_;

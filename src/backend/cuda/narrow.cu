@@ -1,6 +1,7 @@
-#include "backend/cuda/block.cuh"
-#include "backend/cuda/kernels.hpp"
-#include "backend/cuda/octet.cuh"
+#define WIRESPEED_ELEMENT __half
+
+#include "backend/cuda/narrow_tile.hpp"
+#include "backend/gpu/kernels/octet.cl"
 #include "core/arithmetic.hpp"
 
 #include <cuda_pipeline.h>
@@ -10,6 +11,10 @@
 namespace wirespeed::cuda {
 namespace {
 
+using namespace gpu;
+
+constexpr int warp_size = team_size;
+
 /// Divides numbers below 2^15, faster than the card's general division.
 struct Divisor {
     __device__ explicit Divisor(int value) : reciprocal(0x7FFFFFFFU / value + 1) {}
@@ -18,9 +23,8 @@ struct Divisor {
     unsigned reciprocal;
 };
 
-/// Starts to bring one source's share of the block's input into `shared`.
-__device__ void fetch(__half const* arena, NarrowPass const& pass, PlacedSource const& source, int first_octet,
-                      uint4* shared)
+/// Starts to bring one source's share of the block's input into `input`, in shared memory.
+__device__ void fetch(char* arena, NarrowPass const& pass, Source const& source, int first_octet, uint4* input)
 {
     NarrowTile const& tile = pass.tile;
     int const top = blockIdx.y * tile.rows * tile.stride.height - tile.padding.height;
@@ -35,13 +39,13 @@ __device__ void fetch(__half const* arena, NarrowPass const& pass, PlacedSource 
         int const column = pixel - line * tile.input.width;
         int const y = top + line;
         int const x = left + column;
-        uint4* const target = shared + tile.place(first_octet + octet, line, column);
+        uint4* const target = input + tile.place(first_octet + octet, line, column);
         if (y < 0 || y >= pass.extent.height || x < 0 || x >= pass.extent.width) {
             *target = {};
-        } else if (source.resampling != Resampling::none) {
-            store_octet(reinterpret_cast<__half*>(target), read_source(arena, source, y, x, octet * octet_size));
-        } else if (__half const* const found = find_pixel(arena, source, y, x)) {
-            __pipeline_memcpy_async(target, found + octet * octet_size, sizeof(uint4));
+        } else if (source.resampling != as_stored) {
+            store_eight(read_source(arena, source, y, x, octet * octet_size).lanes, reinterpret_cast<__half*>(target));
+        } else if (lies_in(source, y, x)) {
+            __pipeline_memcpy_async(target, seen_pixel(arena, source, y, x) + octet * octet_size, sizeof(uint4));
         } else {
             *target = {};
         }
@@ -49,12 +53,12 @@ __device__ void fetch(__half const* arena, NarrowPass const& pass, PlacedSource 
 }
 
 /// Sixteen pixels by two octets, as an A operand. Each lane names one pixel's octet.
-__device__ uint4 load_fragment(uint4 const* shared)
+__device__ uint4 load_fragment(uint4 const* pixels)
 {
     uint4 a;
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(a.x), "=r"(a.y), "=r"(a.z), "=r"(a.w)
-                 : "r"(static_cast<unsigned>(__cvta_generic_to_shared(shared))));
+                 : "r"(static_cast<unsigned>(__cvta_generic_to_shared(pixels))));
     return a;
 }
 
@@ -69,38 +73,39 @@ __device__ void multiply_add(float4& sum, uint4 a, uint2 b)
 
 /// Stores this thread's channels of one pixel; `sum(product)` gives two of them.
 template <int OutOctets, class Sum>
-__device__ void store_pixel(__half* arena, NarrowPass const& pass, int y, int x, Sum const& sum)
+__device__ void store_pixel(char* arena, NarrowPass const& pass, int y, int x, Sum const& sum)
 {
     constexpr int pairs = pairs_per_run(OutOctets);
     struct alignas(pairs * sizeof(__half2)) Run {
         __half2 values[pairs];
     };
-    __half const* const addend = pass.adds ? find_pixel(arena, pass.addend, y, x) : nullptr;
+    bool const adds = pass.ending.combination == adds_addend && lies_in(pass.ending.addend, y, x);
+    __half const* const addend = adds ? seen_pixel(arena, pass.ending.addend, y, x) : nullptr;
 #pragma unroll
     for (int first = 0; first < OutOctets; first += pairs) {
         int const channel = channel_of(OutOctets, first, threadIdx.x % 4);
-        if (channel < pass.output.channels) {
+        if (channel < pass.ending.output.channels) {
             Run run = addend != nullptr ? *reinterpret_cast<Run const*>(addend + channel) : Run{};
 #pragma unroll
             for (int pair = 0; pair < pairs; ++pair) {
                 float2 const own = sum(first + pair);
                 float2 const added = __half22float2(run.values[pair]);
 
-                run.values[pair] =
-                    __floats2half2_rn(pass.activation(own.x + added.x), pass.activation(own.y + added.y));
+                run.values[pair] = __floats2half2_rn(respond(pass.ending.response, own.x + added.x),
+                                                     respond(pass.ending.response, own.y + added.y));
             }
-            *reinterpret_cast<Run*>(arena + pass.output.at(y, x) + channel) = run;
+            *reinterpret_cast<Run*>(pixel_of(arena, pass.ending.output, y, x) + channel) = run;
         }
     }
 }
 
 template <int OutOctets>
 __global__ __launch_bounds__(NarrowTile::most_rows* warp_size,
-                             2) void convolve_tile(__half* arena, __grid_constant__ NarrowPass const pass)
+                             2) void convolve_tile(char* arena, __grid_constant__ NarrowPass const pass)
 {
-    extern __shared__ uint4 shared[];
+    auto* const input = reinterpret_cast<uint4*>(shared);
     for (int source = 0, octet = 0; source < pass.source_count; ++source) {
-        fetch(arena, pass, pass.sources[source], octet, shared);
+        fetch(arena, pass, pass.sources[source], octet, input);
         octet += pass.sources[source].tensor.channels / octet_size;
     }
     __pipeline_commit();
@@ -111,18 +116,19 @@ __global__ __launch_bounds__(NarrowTile::most_rows* warp_size,
 #pragma unroll
     for (int product = 0; product < OutOctets; ++product) {
         int const channel = channel_of(OutOctets, product, lane % 4);
-        float2 const bias =
-            channel < pass.output.channels ? __ldg(reinterpret_cast<float2 const*>(pass.bias + channel)) : float2{};
+        float2 const bias = channel < pass.ending.output.channels
+                                ? __ldg(reinterpret_cast<float2 const*>(pass.bias + channel))
+                                : float2{};
         sums[0][product] = sums[1][product] = {bias.x, bias.y, bias.x, bias.y};
     }
     __pipeline_wait_prior(0);
     __syncthreads();
 
     int const y = blockIdx.y * pass.tile.rows + row;
-    if (y >= pass.output.extent.height) {
+    if (y >= pass.ending.output.height) {
         return;
     }
-    uint4 const* const own = shared + row * pass.tile.stride.height * pass.tile.line_pitch + lane % 16;
+    uint4 const* const own = input + row * pass.tile.stride.height * pass.tile.line_pitch + lane % 16;
 #pragma unroll 3
     for (int step = 0; step < pass.tile.steps; ++step) {
         uint4 const* const pixels = own + __ldg(&pass.places[2 * step + lane / 16]);
@@ -138,7 +144,7 @@ __global__ __launch_bounds__(NarrowTile::most_rows* warp_size,
 
 #pragma unroll
     for (int eighth = 0; eighth < 4; ++eighth) {
-        if (int const x = blockIdx.x * NarrowTile::width + 8 * eighth + lane / 4; x < pass.output.extent.width) {
+        if (int const x = blockIdx.x * NarrowTile::width + 8 * eighth + lane / 4; x < pass.ending.output.width) {
             store_pixel<OutOctets>(arena, pass, y, x, [&](int product) {
                 float4 const sum = sums[eighth / 2][product];
                 return eighth % 2 == 0 ? float2{sum.x, sum.y} : float2{sum.z, sum.w};
@@ -149,15 +155,15 @@ __global__ __launch_bounds__(NarrowTile::most_rows* warp_size,
 
 } // namespace
 
-void convolve_narrow(cudaStream_t stream, Arena arena, NarrowPass const& pass)
+void convolve_narrow(cudaStream_t stream, void* arena, NarrowPass const& pass)
 {
     constexpr std::array kernels = {convolve_tile<1>, convolve_tile<2>, convolve_tile<4>, convolve_tile<8>};
     NarrowTile const& tile = pass.tile;
-    dim3 const grid(divide_up(pass.output.extent.width, NarrowTile::width),
-                    divide_up(pass.output.extent.height, tile.rows));
+    dim3 const grid(divide_up(pass.ending.output.width, NarrowTile::width),
+                    divide_up(pass.ending.output.height, tile.rows));
     kernels.at(
         std::countr_zero<unsigned>(tile.out_octets))<<<grid, tile.rows * warp_size, tile.shared_bytes(), stream>>>(
-        static_cast<__half*>(arena.data), pass);
+        static_cast<char*>(arena), pass);
 }
 
 } // namespace wirespeed::cuda

@@ -1,6 +1,8 @@
 #include "backend/cuda/narrow_convolution.hpp"
 
 #include "backend/cuda/convolution.hpp"
+#include "backend/cuda/stream.hpp"
+#include "backend/gpu/tables.hpp"
 #include "core/arithmetic.hpp"
 
 #include <algorithm>
@@ -9,7 +11,7 @@
 namespace wirespeed::cuda {
 namespace {
 
-constexpr int octet = Arena::channel_multiple;
+constexpr int octet = gpu::octet_size;
 constexpr std::size_t most_shared_bytes = 48U << 10U; // what every card gives a block without being asked
 
 NarrowTile tile_of(layer::Convolution const& shape, int in_channels, int rows)
@@ -76,26 +78,29 @@ bool NarrowConvolution::suits(layer::Convolution const& shape, int in_channels, 
            choose_tile(shape, in_channels).shared_bytes() <= most_shared_bytes;
 }
 
-NarrowConvolution::NarrowConvolution(layer::Convolution const& convolution)
-    : tile_(choose_tile(convolution, convolution.in_channels)), places_(upload(places_in(tile_, convolution.kernel))),
-      weights_(upload_weights(in_fragment_order(tile_, convolution), true)), bias_(upload(convolution.bias))
+NarrowConvolution::NarrowConvolution(gpu::Driver& driver, layer::Convolution const& convolution)
+    : pass_{.tile = choose_tile(convolution, convolution.in_channels)}
 {
+    std::vector<int> const places = places_in(pass_.tile, convolution.kernel);
+    std::vector<__half> const weights = as_halves(in_fragment_order(pass_.tile, convolution));
+    gpu::Tables tables;
+    std::array const starts = {tables.add(places), tables.add(weights), tables.add(convolution.bias)};
+    tables_ = tables.upload(driver);
+    pass_.places = tables_.as<int>(starts[0]);
+    pass_.weights = tables_.as<uint2>(starts[1]);
+    pass_.bias = tables_.as<float>(starts[2]);
 }
 
-void NarrowConvolution::run(cudaStream_t stream, Schedule::Step const& step, Arena arena) const
+void NarrowConvolution::run(gpu::Tensors const& tensors, Schedule::Step const& step) const
 {
-    NarrowPass pass{.tile = tile_,
-                    .places = places_.as<int>(),
-                    .weights = weights_.as<uint2>(),
-                    .bias = bias_.as<float>(),
-                    .source_count = static_cast<int>(step.sources.size()),
-                    .extent = step.extent,
-                    .adds = step.addend.has_value(),
-                    .addend = step.addend.value_or(PlacedSource()),
-                    .activation = step.activation,
-                    .output = step.output};
-    std::ranges::copy(step.sources, pass.sources.begin());
-    convolve_narrow(stream, arena, pass);
+    NarrowPass pass = pass_;
+    std::ranges::transform(step.sources, pass.sources.begin(),
+                           [&](PlacedSource const& source) { return tensors.place(source); });
+    pass.source_count = static_cast<int>(step.sources.size());
+    pass.extent = step.extent;
+    pass.ending = tensors.ending(step);
+    convolve_narrow(native(tensors.queue.stream), tensors.queue.arena, pass);
+    check(cudaGetLastError(), "starting a convolution");
 }
 
 } // namespace wirespeed::cuda

@@ -1,7 +1,11 @@
 #pragma once
 
+#include "backend/gpu/kernels/arguments.hpp"
 #include "network/extent.hpp"
 
+#include <cuda_runtime_api.h>
+
+#include <array>
 #include <cstddef>
 
 namespace wirespeed::cuda {
@@ -32,6 +36,20 @@ struct NarrowTile {
     }
     constexpr std::size_t shared_bytes() const { return std::size_t(16) * octets * plane_pitch; }
 };
+
+struct NarrowPass {
+    NarrowTile tile;
+    int const* places;
+    uint2 const* weights;
+    float const* bias;
+    std::array<gpu::Source, NarrowTile::most_sources> sources;
+    int source_count;
+    Extent extent; ///< of the sources, as they are seen
+    gpu::Ending ending;
+};
+
+/// Queues the kernel.
+void convolve_narrow(cudaStream_t stream, void* arena, NarrowPass const& pass);
 
 /// Tensor cores leave each thread of a quartet with two columns of each 8-column product. The weights are ordered so
 /// that those are neighbouring channels, up to eight in a run, which the thread can store at once.

@@ -4,7 +4,7 @@
 
 namespace wirespeed::cuda {
 
-void Replay::run(cudaStream_t stream, void const* arena, std::function<void(cudaStream_t)> const& enqueue)
+void Replay::run(gpu::Stream& stream, void const* arena, std::function<void(gpu::Stream&)> const& enqueue)
 {
     constexpr int runs_before_recording = 24; // a short job, or a length that seldom recurs, would not repay it
     constexpr std::size_t most_graphs = 16;
@@ -20,7 +20,7 @@ void Replay::run(cudaStream_t stream, void const* arena, std::function<void(cuda
         graphs_[arena] = record(enqueue);
     }
     if (Graph const& graph = graphs_[arena]) {
-        check(cudaGraphLaunch(graph.get(), stream), "starting the frame");
+        check(cudaGraphLaunch(graph.get(), native(stream)), "starting the frame");
     } else {
         enqueue(stream);
     }
@@ -28,13 +28,13 @@ void Replay::run(cudaStream_t stream, void const* arena, std::function<void(cuda
 
 // Another thread of the host program can spoil a recording, by waiting for the whole card. That only costs speed, and
 // a real fault shows again when the work is queued directly.
-Replay::Graph Replay::record(std::function<void(cudaStream_t)> const& enqueue)
+Replay::Graph Replay::record(std::function<void(gpu::Stream&)> const& enqueue)
 {
-    Stream const stream = new_stream();
+    Stream stream;
     check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeThreadLocal), "recording the frame");
     bool is_whole = true;
     try {
-        enqueue(stream.get());
+        enqueue(stream);
     } catch (Error const&) {
         is_whole = false;
     }

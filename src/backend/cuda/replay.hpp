@@ -1,23 +1,22 @@
 #pragma once
 
-#include "backend/cuda/runtime.hpp"
+#include "backend/cuda/stream.hpp"
+#include "backend/gpu/driver.hpp"
 
 #include <functional>
 #include <map>
 
 namespace wirespeed::cuda {
 
-/// Work that is the same each time for one arena. Once it has recurred, it is recorded as a CUDA graph, which the card
-/// takes in one launch rather than a hundred.
-class Replay {
+/// Once work has recurred, it is recorded as a CUDA graph, which the card takes in one launch rather than a hundred.
+class Replay final : public gpu::Replay {
   public:
-    /// \param enqueue  puts the work on the stream that it is given
-    void run(cudaStream_t stream, void const* arena, std::function<void(cudaStream_t)> const& enqueue);
+    void run(gpu::Stream& stream, void const* arena, std::function<void(gpu::Stream&)> const& enqueue) override;
 
   private:
     using Graph = Owner<cudaGraphExec_t, cudaGraphExecDestroy>;
 
-    static Graph record(std::function<void(cudaStream_t)> const& enqueue);
+    static Graph record(std::function<void(gpu::Stream&)> const& enqueue);
 
     int runs_ = 0;
     std::map<void const*, Graph> graphs_; ///< by arena; null where recording failed

@@ -4,13 +4,12 @@
 
 #include <cuda_runtime_api.h>
 
+#include <atomic>
 #include <memory>
-#include <span>
 #include <string_view>
 #include <type_traits>
 
-/// The CUDA back end. Frames take turns on a few streams, so copies overlap with other frames' kernels.
-/// Only files with kernels go through nvcc.
+/// NVIDIA's runtime and libraries as a gpu::Driver. Only files with kernels go through nvcc.
 namespace wirespeed::cuda {
 
 /// Throws an Error that says what failed.
@@ -30,26 +29,36 @@ class OnDevice {
     int previous_ = 0;
 };
 
-/// The current card's memory, for Buffers.
-std::pmr::memory_resource* device_memory();
+/// The memory of one card, for Buffers.
+class CardMemory final : public std::pmr::memory_resource {
+  public:
+    explicit CardMemory(int index) : index_(index) {}
 
-/// All that the process holds of `device_memory()`.
-std::size_t allocated_bytes();
+    /// What its blocks take from the card.
+    std::size_t bytes() const { return bytes_; }
 
-/// What an allocation of `size` takes from the card.
-std::size_t footprint(std::size_t size);
+  private:
+    void* do_allocate(std::size_t size, std::size_t alignment) override;
+    void do_deallocate(void* data, std::size_t size, std::size_t alignment) override;
+    bool do_is_equal(memory_resource const& other) const noexcept override { return this == &other; }
 
-/// Host memory that every card can read and write directly.
-std::pmr::memory_resource* pinned_memory();
+    int index_;
+    std::atomic<std::size_t> bytes_ = 0;
+};
 
-/// A copy on the current card, complete on return.
-Buffer upload(Bytes bytes);
+/// Host memory that every card can read and write directly. It is pinned with one card current, so that a thread that
+/// only reads files starts no context on another.
+class PinnedMemory final : public std::pmr::memory_resource {
+  public:
+    explicit PinnedMemory(int index) : index_(index) {}
 
-template <class T>
-Buffer upload(std::vector<T> const& values)
-{
-    return upload(std::as_bytes(std::span(values)));
-}
+  private:
+    void* do_allocate(std::size_t size, std::size_t alignment) override;
+    void do_deallocate(void* data, std::size_t size, std::size_t alignment) override;
+    bool do_is_equal(memory_resource const& other) const noexcept override { return this == &other; }
+
+    int index_;
+};
 
 template <auto Destroy>
 struct Destroyer {
@@ -59,13 +68,5 @@ struct Destroyer {
 /// Owns an opaque pointer of one of NVIDIA's libraries.
 template <class Handle, auto Destroy>
 using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
-
-using Stream = Owner<cudaStream_t, cudaStreamDestroy>;
-using DeviceEvent = Owner<cudaEvent_t, cudaEventDestroy>;
-
-Stream new_stream();
-
-/// Waiting for it sleeps rather than spins.
-DeviceEvent new_event();
 
 } // namespace wirespeed::cuda

@@ -1,6 +1,7 @@
 #include "network/torchscript/interpreter.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -2,6 +2,7 @@
 
 #include "core/check.hpp"
 #include "core/installation.hpp"
+#include "detector/detector.hpp"
 #include "io/archive.hpp"
 #include "io/file.hpp"
 

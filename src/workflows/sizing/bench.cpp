@@ -1,5 +1,6 @@
 #include "workflows/sizing/bench.hpp"
 
+#include "backend/backend.hpp"
 #include "node/monitor/monitor.hpp"
 
 namespace wirespeed {

@@ -1,5 +1,6 @@
 #include "workflows/sizing/file_trial.hpp"
 
+#include "backend/backend.hpp"
 #include "chain/provenance.hpp"
 #include "core/check.hpp"
 #include "io/archive.hpp"

@@ -1,5 +1,6 @@
 #include "workflows/sizing/loaded_chain.hpp"
 
+#include "backend/backend.hpp"
 #include "core/check.hpp"
 #include "core/units.hpp"
 #include "sim/events.hpp"

@@ -1,5 +1,6 @@
 #include "workflows/sizing/power.hpp"
 
+#include "backend/backend.hpp"
 #include "backend/devices.hpp"
 #include "core/check.hpp"
 #include "core/text.hpp"

@@ -1,5 +1,6 @@
 #include "workflows/sizing/tune.hpp"
 
+#include "backend/backend.hpp"
 #include "core/check.hpp"
 #include "workflows/sizing/file_trial.hpp"
 

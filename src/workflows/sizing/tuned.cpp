@@ -1,6 +1,7 @@
 #include "workflows/sizing/tuned.hpp"
 
 #include "core/check.hpp"
+#include "core/threads.hpp"
 #include "io/data_file.hpp"
 #include "io/settings.hpp"
 

@@ -1,6 +1,8 @@
 #include "workflows/validation/rig.hpp"
 
 #include "core/check.hpp"
+#include "core/threads.hpp"
+#include "detector/detector.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,2 @@
+// Its event marks a moment in a queue.
+KERNEL(mark, Offset) {}

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "io/npy.hpp"
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace wirespeed {
+
+enum class Precision {
+    automatic, ///< the network may use 16-bit floats
+    fp32,
+};
+
+/// How each GPU is used. None of it changes the result.
+struct GpuSettings {
+    std::optional<std::size_t> memory_bytes; ///< the most that the process may hold on the card, all told
+    int streams = 2;          ///< frames on the card at once, each with its own arena; fewer if memory is short
+    int frames_in_flight = 4; ///< with those that wait for a stream or are being unpacked
+    /// Streams that fetch frames ahead, each into a frame's worth of memory. With none, each stream fetches its own.
+    int copy_streams = 0;
+};
+
+/// Stage arrays under names like "gauss_U", with their rows in the plan's order. docs/process.md lists them.
+using Taps = std::map<std::string, NpyArray>;
+
+} // namespace wirespeed
