@@ -11,6 +11,9 @@ target_include_directories(wirespeed_settings INTERFACE ${PROJECT_SOURCE_DIR}/sr
 # Without fused multiply-adds, the baseline, AVX2 and AVX-512 versions of a loop round alike.
 set(host_flags -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers
                -ffp-contract=off -fno-math-errno -fno-semantic-interposition -fopenmp-simd)
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND host_flags -Wno-subobject-linkage) # it takes every file of a batch for a header
+endif()
 set(device_flags -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers -lineinfo)
 if(WIRESPEED_WERROR)
   list(APPEND host_flags -Werror)

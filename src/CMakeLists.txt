@@ -1,6 +1,7 @@
 add_library(wirespeed SHARED)
-target_link_libraries(wirespeed PUBLIC wirespeed_settings fmt::fmt)
-install(TARGETS wirespeed LIBRARY DESTINATION lib)
+target_link_libraries(wirespeed PUBLIC $<BUILD_INTERFACE:wirespeed_settings> $<BUILD_INTERFACE:fmt::fmt>)
+target_compile_features(wirespeed PUBLIC cxx_std_20)
+install(TARGETS wirespeed EXPORT wirespeed LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 
 add_subdirectory(core)
 add_subdirectory(io)
@@ -17,4 +18,4 @@ add_subdirectory(cli)
 
 # What a user needs, without the tests and the benchmarks.
 add_custom_target(program DEPENDS wirespeed_cli $<TARGET_NAME_IF_EXISTS:wirespeed_cuda>
-                                  $<TARGET_NAME_IF_EXISTS:wirespeed_opencl>)
+                                  $<TARGET_NAME_IF_EXISTS:wirespeed_opencl> $<TARGET_NAME_IF_EXISTS:wirespeed_python>)

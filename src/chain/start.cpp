@@ -39,6 +39,9 @@ Description load_description(Options const& options)
 Parts start(Options const& options, Description const& description, std::shared_ptr<Threads> const& threads,
             EventSink* events)
 {
+    check_range("the number of streams", options.gpu.streams, 1, 16);
+    check_range("the number of copy streams", options.gpu.copy_streams, 0, 16);
+    check_range("the number of frames in flight", options.gpu.frames_in_flight, 1, 1024);
     Parts parts{.model = load_model(options, description, events)};
     std::array<std::exception_ptr, 2> failures; // so that which is told does not depend on which comes first
     threads->for_each(2, [&](int task, int /*slot*/) {

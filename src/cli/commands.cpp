@@ -154,6 +154,11 @@ void add_load_options(CLI::App& command, BenchJob& job)
     }
 }
 
+std::vector<CLI::App const*> listed_commands(CLI::App const& program)
+{
+    return program.get_subcommands([](CLI::App const* command) { return !command->get_group().empty(); });
+}
+
 nlohmann::ordered_json describe(sim::Tally const& tally)
 {
     return {{"efficiency", tally.efficiency()},

@@ -86,6 +86,9 @@ void add_load_options(CLI::App& command, BenchJob& job);
 /// For a command that runs another: the words after "--", which `main` hands over untouched.
 void add_trailing_command(CLI::App& command, std::vector<std::string>& words, std::string const& help);
 
+/// All but those that only the program itself calls.
+std::vector<CLI::App const*> listed_commands(CLI::App const& program);
+
 nlohmann::ordered_json describe(sim::Tally const& tally);
 
 void add_process(CLI::App& program);
@@ -99,6 +102,8 @@ void add_bench(CLI::App& program);
 void add_tune(CLI::App& program);
 void add_submit(CLI::App& program);
 void add_work(CLI::App& program);
+void add_manual(CLI::App& program);
+void add_completion(CLI::App& program);
 CLI::App& add_monitor(CLI::App& program, std::vector<std::string>& trailing);
 CLI::App& add_pack(CLI::App& program, std::vector<std::string>& trailing);
 CLI::App& add_power(CLI::App& program, std::vector<std::string>& trailing);

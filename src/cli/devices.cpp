@@ -10,7 +10,7 @@ namespace {
 
 Answer devices()
 {
-    using Json = nlohmann::ordered_json;
+    using report::Json;
     std::vector<std::string> lines;
     Json list;
     for (DeviceInfo const& device : list_devices()) {
@@ -21,6 +21,7 @@ Answer devices()
                                     exists && !device.usable() ? ": " : "", device.obstacle));
         list.push_back({{"name", device.name},
                         {"usable", device.usable()},
+                        {"gpu", device.is_gpu},
                         {"reason", device.usable() ? Json() : Json(device.obstacle)},
                         {"product", exists ? Json(device.product) : Json()},
                         {"uuid", device.uuid.empty() ? Json() : Json(device.uuid)},

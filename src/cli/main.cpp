@@ -36,6 +36,8 @@ int run(int argc, char** argv)
     runners.insert({add_pack(program, trailing).get_name(), add_power(program, trailing).get_name()});
     add_submit(program);
     add_work(program);
+    add_manual(program);
+    add_completion(program);
     if (std::span const words(argv, argc); argc > 1 && runners.contains(words[1])) {
         argc = static_cast<int>(std::ranges::find(words, std::string_view("--")) - words.begin());
         trailing.assign(std::min(words.begin() + argc + 1, words.end()), words.end());

@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Arguments {
+struct MonitorArguments {
     MonitorJob job;
     std::optional<double> duration_s;
     bool as_json = false;
@@ -27,7 +27,7 @@ void announce(MonitorSession const& session)
     }
 }
 
-Answer run_command(Arguments arguments, std::vector<std::string> const& words)
+Answer run_command(MonitorArguments arguments, std::vector<std::string> const& words)
 {
     node::find_program(words.front()); // before an earlier record is replaced
     node::MonitorSettings& settings = arguments.job.settings;
@@ -47,7 +47,7 @@ Answer run_command(Arguments arguments, std::vector<std::string> const& words)
     return {report::summary_of(run), report::figures_of({&run, 1}), "", status};
 }
 
-Answer watch_node(Arguments arguments)
+Answer watch_node(MonitorArguments arguments)
 {
     bool const is_live = isatty(STDOUT_FILENO) != 0 && !arguments.as_json;
     bool const is_one_look =
@@ -80,7 +80,7 @@ Answer watch_node(Arguments arguments)
 
 CLI::App& add_monitor(CLI::App& program, std::vector<std::string>& trailing)
 {
-    auto const given = std::make_shared<Arguments>();
+    auto const given = std::make_shared<MonitorArguments>();
     CLI::App& command = add_command(program, "monitor",
                                     "Record any job's use of GPUs, CPU and memory, or watch the GPUs", [=, &trailing] {
                                         if (!trailing.empty() && given->duration_s) {

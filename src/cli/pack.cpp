@@ -9,7 +9,7 @@
 namespace wirespeed::cli {
 namespace {
 
-struct Arguments {
+struct PackArguments {
     node::PackSettings settings;
     std::filesystem::path output;
 };
@@ -22,7 +22,7 @@ void show(std::size_t gpus, node::PackPoint const& point)
                point.disturbances.empty() ? "" : fmt::format("; disturbed: {}", fmt::join(point.disturbances, "; ")));
 }
 
-Answer run(Arguments arguments, std::vector<std::string> const& words)
+Answer run(PackArguments arguments, std::vector<std::string> const& words)
 {
     if (words.empty()) {
         refuse("pack needs a command, after \"--\"");
@@ -46,7 +46,7 @@ Answer run(Arguments arguments, std::vector<std::string> const& words)
 
 CLI::App& add_pack(CLI::App& program, std::vector<std::string>& trailing)
 {
-    auto const given = std::make_shared<Arguments>();
+    auto const given = std::make_shared<PackArguments>();
     node::PackSettings& settings = given->settings;
     CLI::App& command = add_command(program, "pack", "Find how many copies of any job to run on each GPU",
                                     [=, &trailing] { return run(*given, trailing); });

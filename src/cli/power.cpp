@@ -13,7 +13,7 @@
 namespace wirespeed::cli {
 namespace {
 
-struct Arguments {
+struct PowerArguments {
     PowerJob job;
     report::PowerQuestion question;
     std::filesystem::path from;
@@ -33,7 +33,7 @@ Answer restore()
     return answer;
 }
 
-Answer run(Arguments arguments, std::vector<std::string> const& words)
+Answer run(PowerArguments arguments, std::vector<std::string> const& words)
 {
     if (arguments.restores) {
         return restore();
@@ -72,7 +72,7 @@ Answer run(Arguments arguments, std::vector<std::string> const& words)
 
 CLI::App& add_power(CLI::App& program, std::vector<std::string>& trailing)
 {
-    auto const given = std::make_shared<Arguments>();
+    auto const given = std::make_shared<PowerArguments>();
     report::PowerQuestion& question = given->question;
     CLI::App& command = add_command(program, "power", "Find the best power limit for a GPU",
                                     [=, &trailing] { return run(*given, trailing); });

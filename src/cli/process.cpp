@@ -10,13 +10,13 @@
 namespace wirespeed::cli {
 namespace {
 
-struct Arguments {
+struct ProcessArguments {
     Options options;
     FileJob job;
     std::filesystem::path profile;
 };
 
-Answer process(Arguments const& arguments)
+Answer process(ProcessArguments const& arguments)
 {
     Clock::time_point const start = Clock::now();
     auto [options, job, profile_path] = arguments;
@@ -57,7 +57,7 @@ Answer process(Arguments const& arguments)
 
 void add_process(CLI::App& program)
 {
-    auto const given = std::make_shared<Arguments>();
+    auto const given = std::make_shared<ProcessArguments>();
     CLI::App& command = add_command(program, "process", "Turn ADC frames into charge", [=] { return process(*given); });
     command.add_option("inputs", given->job.inputs, "Frame files (.npz, or .tar with any compression), or raw HDF5")
         ->type_name("FILE")

@@ -12,13 +12,13 @@ namespace {
 
 using report::Json;
 
-struct Arguments {
+struct SubmitArguments {
     SubmitJob job;
     std::filesystem::path list;
     bool waits = false;
 };
 
-Answer describe(Submission const& submission, SubmitJob const& job)
+Answer answer_for(Submission const& submission, SubmitJob const& job)
 {
     Answer answer{
         fmt::format("{} done already, and {} with earlier jobs.", counted(submission.done, "file"), submission.queued),
@@ -48,7 +48,7 @@ Answer describe(Submission const& submission, SubmitJob const& job)
     return answer;
 }
 
-Answer run(Arguments arguments)
+Answer run(SubmitArguments arguments)
 {
     SubmitJob& job = arguments.job;
     if (!arguments.list.empty()) {
@@ -57,7 +57,7 @@ Answer run(Arguments arguments)
             job.files.inputs.insert(job.files.inputs.end(), trimmed(line).empty() ? 0 : 1, trimmed(line));
         }
     }
-    Answer answer = describe(submit(job), job);
+    Answer answer = answer_for(submit(job), job);
     if (!arguments.waits) {
         return answer;
     }
@@ -84,7 +84,7 @@ Answer run(Arguments arguments)
 
 void add_submit(CLI::App& program)
 {
-    auto const given = std::make_shared<Arguments>();
+    auto const given = std::make_shared<SubmitArguments>();
     SubmitJob& job = given->job;
     CLI::App& command =
         add_command(program, "submit", "Spread frame files over HTCondor or Slurm", [=] { return run(*given); });

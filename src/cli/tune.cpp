@@ -14,7 +14,7 @@ namespace {
 
 using report::Json;
 
-struct Arguments {
+struct TuneArguments {
     TuneJob job;
     bool is_for_files = false;
     std::filesystem::path output;
@@ -49,7 +49,7 @@ Json measured(TuneResult const& result)
     return json;
 }
 
-Answer run(Arguments arguments)
+Answer run(TuneArguments arguments)
 {
     TuneJob& job = arguments.job;
     if (arguments.is_for_files && job.files.inputs.empty() && !job.bench.input.empty()) {
@@ -99,7 +99,7 @@ Answer run(Arguments arguments)
 
 void add_tune(CLI::App& program)
 {
-    auto const given = std::make_shared<Arguments>();
+    auto const given = std::make_shared<TuneArguments>();
     TuneJob& job = given->job;
     CLI::App& command = add_command(program, "tune", "Search for the best settings for this system, and save them",
                                     [=] { return run(*given); });

@@ -24,6 +24,15 @@ inline void require(bool is_supported, std::string_view what)
     }
 }
 
+/// Refuses a value outside a range that includes both its ends, and NaN.
+inline void check_range(std::string_view what, double value, double least, double most)
+{
+    bool const is_within = value >= least && value <= most;
+    if (!is_within) {
+        refuse("{} must be from {} to {}, not {}", what, least, most, value);
+    }
+}
+
 /// Throws an Error, for a failure that other input would not cure.
 template <class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args)

@@ -36,4 +36,9 @@ std::filesystem::path share_folder()
     return library_folder().parent_path() / "share" / "wirespeed";
 }
 
+std::filesystem::path program_path()
+{
+    return library_folder().parent_path() / "bin" / "wirespeed";
+}
+
 } // namespace wirespeed

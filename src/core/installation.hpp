@@ -13,4 +13,7 @@ std::filesystem::path module_folder();
 /// Where the shipped detector descriptions and models are.
 std::filesystem::path share_folder();
 
+/// The `wirespeed` command of this installation.
+std::filesystem::path program_path();
+
 } // namespace wirespeed

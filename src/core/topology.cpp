@@ -10,7 +10,7 @@
 namespace wirespeed {
 namespace {
 
-hwloc_topology_t native(std::shared_ptr<void> const& machine)
+hwloc_topology_t handle_of(std::shared_ptr<void> const& machine)
 {
     return static_cast<hwloc_topology_t>(machine.get());
 }
@@ -40,13 +40,13 @@ Topology::Topology(std::string const& synthetic)
 
 int Topology::node_count() const
 {
-    return hwloc_get_nbobjs_by_type(native(machine_), HWLOC_OBJ_NUMANODE);
+    return hwloc_get_nbobjs_by_type(handle_of(machine_), HWLOC_OBJ_NUMANODE);
 }
 
 std::vector<int> Topology::cores_of(int node) const
 {
     std::vector<int> cores;
-    hwloc_obj const* const found = hwloc_get_numanode_obj_by_os_index(native(machine_), node);
+    hwloc_obj const* const found = hwloc_get_numanode_obj_by_os_index(handle_of(machine_), node);
     for (int core = -1; found != nullptr && (core = hwloc_bitmap_next(found->cpuset, core)) >= 0;) {
         cores.push_back(core);
     }
@@ -55,19 +55,19 @@ std::vector<int> Topology::cores_of(int node) const
 
 std::shared_ptr<void> Topology::bind_thread(int node) const
 {
-    hwloc_obj const* const found = hwloc_get_numanode_obj_by_os_index(native(machine_), node);
+    hwloc_obj const* const found = hwloc_get_numanode_obj_by_os_index(handle_of(machine_), node);
     auto const before = new_core_set();
     auto const near = new_core_set();
-    if (found == nullptr || hwloc_get_cpubind(native(machine_), before.get(), HWLOC_CPUBIND_THREAD) != 0) {
+    if (found == nullptr || hwloc_get_cpubind(handle_of(machine_), before.get(), HWLOC_CPUBIND_THREAD) != 0) {
         return nullptr;
     }
     hwloc_bitmap_and(near.get(), before.get(), found->cpuset);
     if (hwloc_bitmap_iszero(near.get()) != 0 ||
-        hwloc_set_cpubind(native(machine_), near.get(), HWLOC_CPUBIND_THREAD) != 0) {
+        hwloc_set_cpubind(handle_of(machine_), near.get(), HWLOC_CPUBIND_THREAD) != 0) {
         return nullptr;
     }
     return {before.get(), [machine = machine_, before](void* /*same*/) {
-                hwloc_set_cpubind(native(machine), before.get(), HWLOC_CPUBIND_THREAD);
+                hwloc_set_cpubind(handle_of(machine), before.get(), HWLOC_CPUBIND_THREAD);
             }};
 }
 

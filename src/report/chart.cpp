@@ -13,10 +13,10 @@ namespace {
 
 constexpr int chart_width = 400;
 constexpr int chart_height = 300;
-constexpr double left = 58;
-constexpr double right = chart_width - 14;
-constexpr double top = 50;
-constexpr double bottom = chart_height - 46;
+constexpr double plot_left = 58;
+constexpr double plot_right = chart_width - 14;
+constexpr double plot_top = 50;
+constexpr double plot_bottom = chart_height - 46;
 
 /// Okabe and Ito's, which the colour-blind can tell apart.
 constexpr std::array palette = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"};
@@ -65,7 +65,8 @@ class Drawing {
 
     std::string svg() const
     {
-        std::string drawn = label(chart_.title, left, 18, R"(font-size="14" font-weight="bold")") + axes() + legend();
+        std::string drawn =
+            label(chart_.title, plot_left, 18, R"(font-size="14" font-weight="bold")") + axes() + legend();
         for (Chart::Series const& series : chart_.series) {
             drawn += line(series);
         }
@@ -73,29 +74,30 @@ class Drawing {
     }
 
   private:
-    double x_at(double value) const { return std::lerp(left, right, x_.fraction(value)); }
-    double y_at(double value) const { return std::lerp(bottom, top, y_.fraction(value)); }
+    double x_at(double value) const { return std::lerp(plot_left, plot_right, x_.fraction(value)); }
+    double y_at(double value) const { return std::lerp(plot_bottom, plot_top, y_.fraction(value)); }
 
     std::string axes() const
     {
         std::string drawn;
         for (Axis::Mark const& mark : y_.marks(7)) {
-            drawn += fmt::format(R"(<path d="M{} {:.1f}H{}" stroke="{}"/>)", left, y_at(mark.value), right,
+            drawn += fmt::format(R"(<path d="M{} {:.1f}H{}" stroke="{}"/>)", plot_left, y_at(mark.value), plot_right,
                                  mark.value == 0 ? "#666" : "#e2e2e2");
-            drawn += label(mark.text, left - 6, y_at(mark.value) + 4, R"(text-anchor="end")");
+            drawn += label(mark.text, plot_left - 6, y_at(mark.value) + 4, R"(text-anchor="end")");
         }
         for (Axis::Mark const& mark : x_marks_) {
-            drawn += fmt::format(R"(<path d="M{:.1f} {}v4" stroke="#666"/>)", x_at(mark.value), bottom);
-            drawn += label(mark.text, x_at(mark.value), bottom + 17);
+            drawn += fmt::format(R"(<path d="M{:.1f} {}v4" stroke="#666"/>)", x_at(mark.value), plot_bottom);
+            drawn += label(mark.text, x_at(mark.value), plot_bottom + 17);
         }
-        return drawn + label(x_.title, (left + right) / 2, bottom + 36) +
-               label(y_.title, -(top + bottom) / 2, 16, R"svg(text-anchor="middle" transform="rotate(-90)")svg");
+        return drawn + label(x_.title, (plot_left + plot_right) / 2, plot_bottom + 36) +
+               label(y_.title, -(plot_top + plot_bottom) / 2, 16,
+                     R"svg(text-anchor="middle" transform="rotate(-90)")svg");
     }
 
     std::string legend() const
     {
         std::string drawn;
-        double x = left;
+        double x = plot_left;
         for (Chart::Series const& series : chart_.series) {
             if (!series.name.empty()) {
                 drawn +=

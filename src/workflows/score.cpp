@@ -7,13 +7,24 @@
 
 namespace wirespeed {
 
+void add_to_scores(Detector const& detector, sim::FrameView result, sim::FrameView truth, bool only_live,
+                   Scores& scores)
+{
+    std::set<int> left_out;
+    for (MaskedSpan const& span : only_live ? spans_of(result.info.masks, bad_mask) : std::span<MaskedSpan const>()) {
+        left_out.insert(span.channel);
+    }
+    sim::tally(detector, result, truth, scores.planes, left_out);
+    ++scores.frames;
+}
+
 Scores score(ScoreJob const& job)
 {
     FrameReader results(job.result, {job.tag});
     FrameReader truths(job.truth);
     Detector const detector(description_for({job.truth, job.result}, job.detector), Detector::Needs::wires);
     Scores scores;
-    for (;; ++scores.frames) {
+    while (true) {
         std::optional<StoredFrame> const stored_result = results.next();
         std::optional<StoredFrame> const stored_truth = truths.next();
         if (!stored_result && !stored_truth) {
@@ -25,13 +36,8 @@ Scores score(ScoreJob const& job)
         }
         DenseFrame const result = stored_result->load();
         DenseFrame const truth = stored_truth->load();
-        std::set<int> left_out;
-        for (MaskedSpan const& span :
-             job.only_live ? spans_of(result.info.masks, bad_mask) : std::span<MaskedSpan const>()) {
-            left_out.insert(span.channel);
-        }
         in_context(stored_result->place() + ", against " + stored_truth->place(), [&] {
-            sim::tally(detector, {result.info, result.samples}, {truth.info, truth.samples}, scores.planes, left_out);
+            add_to_scores(detector, {result.info, result.samples}, {truth.info, truth.samples}, job.only_live, scores);
         });
     }
 }

@@ -22,6 +22,10 @@ struct Scores {
     PerPlane<sim::Tally> planes;
 };
 
+/// Adds one frame to `scores`.
+void add_to_scores(Detector const& detector, sim::FrameView result, sim::FrameView truth, bool only_live,
+                   Scores& scores);
+
 /// Pairs the frames of the two files in order, and adds them all up.
 Scores score(ScoreJob const& job);
 

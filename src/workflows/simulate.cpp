@@ -30,16 +30,16 @@ class StackedFrame {
         }
     }
 
-    void write(FrameWriter& writer, int number)
+    SimulatedEvent::Frame<T> whole(int number) const
     {
-        Matrix<T> samples(static_cast<int>(rows_.size()), parts_.front().columns());
-        info_.number = number;
-        info_.channels.clear();
+        SimulatedEvent::Frame<T> frame{info_, Matrix<T>(static_cast<int>(rows_.size()), parts_.front().columns())};
+        frame.info.number = number;
+        frame.info.channels.clear();
         for (auto const& [channel, row] : rows_) {
-            std::ranges::copy(row, samples[static_cast<int>(info_.channels.size())].begin());
-            info_.channels.push_back(channel);
+            std::ranges::copy(row, frame.samples[static_cast<int>(frame.info.channels.size())].begin());
+            frame.info.channels.push_back(channel);
         }
-        writer.append(writer.encode(info_, Samples::of(std::as_const(samples).view())));
+        return frame;
     }
 
   private:
@@ -48,128 +48,146 @@ class StackedFrame {
     std::map<int, std::span<T const>> rows_;
 };
 
-class Simulation {
-  public:
-    explicit Simulation(SimulationJob const& job)
-        : job_(job), detector_(read_description(job.detector)), threads_(job.threads), adc_(job.output)
-    {
-        if (!job.truth.empty()) {
-            truth_.emplace(job.truth);
-        }
-    }
+SimulationJob checked(SimulationJob job)
+{
+    check_range("the number of events", job.events, 0, 100'000'000);
+    check_range("the occupancy", job.occupancy, 0, 100);
+    check_range("the noise's scale", job.noise_scale, 0, 1000);
+    check_range("the dead fraction", job.dead_fraction, 0, 1);
+    check_range("the noisy fraction", job.noisy_fraction, 0, 1);
+    check_range("the coherent noise", job.coherent_scale, 0, 1000);
+    check_range("the number of ticks", job.ticks.value_or(1), 1, 400'000);
+    return job;
+}
 
-    SimulationResult run()
-    {
-        if (job_.depos.empty()) {
-            sim::Simulator const& only = simulator(first_anode());
-            for (int event = 0; event < job_.events; ++event) {
-                add_frame({event, sim::generate_event(only, job_.kind, job_.occupancy, job_.seed, event)},
-                          {first_anode()});
-            }
-        } else {
-            DepoReader reader(job_.depos);
-            while (std::optional<DepoSet> const set = reader.next()) {
-                add_frame(*set, anodes_reached(*set));
-            }
-        }
-        nlohmann::json const record = provenance();
-        commit_with_provenance(adc_, job_.output, record);
-        if (truth_) {
-            commit_with_provenance(*truth_, job_.truth, record);
-        }
-        return result_;
-    }
-
-  private:
-    int first_anode() const { return job_.anode.value_or(detector_.anodes().front().ident()); }
-
-    std::vector<int> anodes_reached(DepoSet const& set) const
-    {
-        std::vector<int> idents;
-        for (Anode const& anode : detector_.anodes()) {
-            if (anode.ident() == job_.anode.value_or(anode.ident()) &&
-                !sim::drift(set.depos, sim::volumes_of(detector_, anode), sim::simulation_of(detector_, anode.ident()))
-                     .empty()) {
-                idents.push_back(anode.ident());
-            }
-        }
-        if (idents.empty()) {
-            warn(fmt::format("no depo of set {} lies in front of {}; its frame is noise alone", set.number,
-                             job_.anode ? "that anode" : "an anode"));
-            idents.push_back(first_anode());
-        }
-        return idents;
-    }
-
-    sim::Simulator const& simulator(int ident)
-    {
-        SimulationSettings const& settings = sim::simulation_of(detector_, ident);
-        sim::Readout const readout{job_.start_time.value_or(settings.start_time), job_.ticks.value_or(settings.ticks),
-                                   job_.depos.empty(), job_.is_resampled};
-        return simulators_.try_emplace(ident, detector_, ident, readout).first->second;
-    }
-
-    void add_frame(DepoSet const& set, std::vector<int> const& idents)
-    {
-        StackedFrame<std::int16_t> adc;
-        StackedFrame<float> truth;
-        for (int const ident : idents) {
-            sim::Simulator const& anode = simulator(ident);
-            Clock::time_point const start = Clock::now();
-            std::vector<sim::Cloud> const clouds = anode.drift(set.depos);
-            sim::Conditions const conditions{job_.seed,          set.number,          job_.noise_scale,
-                                             job_.dead_fraction, job_.noisy_fraction, job_.coherent_scale};
-            adc.add(anode.adc_info(), anode.digitise(clouds, conditions, threads_));
-            if (truth_) {
-                truth.add(anode.info(), anode.truth(clouds, threads_), anode.faults(conditions));
-            }
-            result_.depos += clouds.size();
-            result_.simulating_seconds += std::chrono::duration<double>(Clock::now() - start).count();
-        }
-        threads_.for_each(truth_ ? 2 : 1, [&](int file, int /*slot*/) {
-            file == 0 ? adc.write(adc_, set.number) : truth.write(*truth_, set.number);
-        });
-        ++result_.frames;
-        if (job_.on_progress) {
-            job_.on_progress(result_.frames);
-        }
-    }
-
-    nlohmann::json provenance() const
-    {
-        nlohmann::json record = describe(detector_);
-        record.update({{"frames", result_.frames},
-                       {"seed", job_.seed},
-                       {"noise_scale", job_.noise_scale},
-                       {"dead_fraction", job_.dead_fraction},
-                       {"noisy_fraction", job_.noisy_fraction},
-                       {"coherent_noise", job_.coherent_scale}});
-        if (job_.depos.empty()) {
-            record["kind"] =
-                std::ranges::find(sim::event_kinds(), job_.kind, [](auto const& k) { return k.second; })->first;
-            record["occupancy"] = job_.occupancy;
-        } else {
-            record["depos"] = describe(identify_file(job_.depos));
-        }
-        return record;
-    }
-
-    SimulationJob const& job_;
-    Detector detector_;
-    Threads threads_;
-    FrameWriter adc_;
-    std::optional<FrameWriter> truth_;
-    std::map<int, sim::Simulator> simulators_;
-    SimulationResult result_;
-};
+template <class T>
+void write(FrameWriter& writer, SimulatedEvent::Frame<T> const& frame)
+{
+    writer.append(writer.encode(frame.info, Samples::of(frame.samples.view())));
+}
 
 } // namespace
+
+Simulation::Simulation(SimulationJob job, bool gives_truth)
+    : job_(checked(std::move(job))), gives_truth_(gives_truth), detector_(read_description(job_.detector)),
+      threads_(job_.threads)
+{
+    if (!job_.depos.empty()) {
+        depos_.emplace(job_.depos);
+        depo_file_ = identify_file(job_.depos);
+    }
+}
+
+std::optional<SimulatedEvent> Simulation::next()
+{
+    if (depos_) {
+        std::optional<DepoSet> const set = depos_->next();
+        return set ? std::optional(record(*set, anodes_reached(*set))) : std::nullopt;
+    }
+    int const number = result_.frames;
+    if (number == job_.events) {
+        return std::nullopt;
+    }
+    return record({number, sim::generate_event(simulator(first_anode()), job_.kind, job_.occupancy, job_.seed, number)},
+                  {first_anode()});
+}
+
+int Simulation::first_anode() const
+{
+    return job_.anode.value_or(detector_.anodes().front().ident());
+}
+
+std::vector<int> Simulation::anodes_reached(DepoSet const& set) const
+{
+    std::vector<int> idents;
+    for (Anode const& anode : detector_.anodes()) {
+        if (anode.ident() == job_.anode.value_or(anode.ident()) &&
+            !sim::drift(set.depos, sim::volumes_of(detector_, anode), sim::simulation_of(detector_, anode.ident()))
+                 .empty()) {
+            idents.push_back(anode.ident());
+        }
+    }
+    if (idents.empty()) {
+        warn(fmt::format("no depo of set {} lies in front of {}; its frame is noise alone", set.number,
+                         job_.anode ? "that anode" : "an anode"));
+        idents.push_back(first_anode());
+    }
+    return idents;
+}
+
+sim::Simulator const& Simulation::simulator(int ident)
+{
+    SimulationSettings const& settings = sim::simulation_of(detector_, ident);
+    sim::Readout const readout{job_.start_time.value_or(settings.start_time), job_.ticks.value_or(settings.ticks),
+                               job_.depos.empty(), job_.is_resampled};
+    return simulators_.try_emplace(ident, detector_, ident, readout).first->second;
+}
+
+SimulatedEvent Simulation::record(DepoSet set, std::vector<int> const& idents)
+{
+    StackedFrame<std::int16_t> adc;
+    StackedFrame<float> truth;
+    for (int const ident : idents) {
+        sim::Simulator const& anode = simulator(ident);
+        Clock::time_point const start = Clock::now();
+        std::vector<sim::Cloud> const clouds = anode.drift(set.depos);
+        sim::Conditions const conditions{job_.seed,          set.number,          job_.noise_scale,
+                                         job_.dead_fraction, job_.noisy_fraction, job_.coherent_scale};
+        adc.add(anode.adc_info(), anode.digitise(clouds, conditions, threads_));
+        if (gives_truth_) {
+            truth.add(anode.info(), anode.truth(clouds, threads_), anode.faults(conditions));
+        }
+        result_.depos += clouds.size();
+        result_.simulating_seconds += std::chrono::duration<double>(Clock::now() - start).count();
+    }
+    ++result_.frames;
+    return {adc.whole(set.number), gives_truth_ ? std::optional(truth.whole(set.number)) : std::nullopt,
+            std::move(set.depos)};
+}
+
+std::string Simulation::provenance() const
+{
+    nlohmann::json record = describe(detector_);
+    record.update({{"frames", result_.frames},
+                   {"seed", job_.seed},
+                   {"noise_scale", job_.noise_scale},
+                   {"dead_fraction", job_.dead_fraction},
+                   {"noisy_fraction", job_.noisy_fraction},
+                   {"coherent_noise", job_.coherent_scale}});
+    if (depo_file_) {
+        record["depos"] = describe(*depo_file_);
+    } else {
+        record["kind"] =
+            std::ranges::find(sim::event_kinds(), job_.kind, [](auto const& k) { return k.second; })->first;
+        record["occupancy"] = job_.occupancy;
+    }
+    return to_text(record);
+}
 
 SimulationResult simulate(SimulationJob const& job)
 {
     check_distinct({job.depos}, {job.output, provenance_path(job.output), job.truth,
                                  job.truth.empty() ? job.truth : provenance_path(job.truth)});
-    return Simulation(job).run();
+    Simulation simulation(job, !job.truth.empty());
+    FrameWriter adc(job.output);
+    std::optional<FrameWriter> truth;
+    if (!job.truth.empty()) {
+        truth.emplace(job.truth);
+    }
+    while (std::optional<SimulatedEvent> const event = simulation.next()) {
+        simulation.threads().for_each(truth ? 2 : 1, [&](int file, int /*slot*/) {
+            file == 0 ? write(adc, event->adc) : write(*truth, *event->truth);
+        });
+        if (job.on_progress) {
+            job.on_progress(simulation.result().frames);
+        }
+    }
+    nlohmann::json const record = nlohmann::json::parse(simulation.provenance());
+    commit_with_provenance(adc, job.output, record);
+    if (truth) {
+        commit_with_provenance(*truth, job.truth, record);
+    }
+    return simulation.result();
 }
 
 } // namespace wirespeed

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -39,6 +40,48 @@ struct SimulationResult {
     int frames = 0;
     std::size_t depos = 0;         ///< that reached an anode
     double simulating_seconds = 0; ///< without setting up, reading and writing
+};
+
+/// One event. Both frames have every channel of its anodes, ascending.
+struct SimulatedEvent {
+    template <class T>
+    struct Frame {
+        FrameInfo info;
+        Matrix<T> samples;
+    };
+
+    Frame<std::int16_t> adc;
+    std::optional<Frame<float>> truth;
+    std::vector<Depo> depos;
+};
+
+/// A job's events, one at a time and in memory. It writes none of the job's files.
+class Simulation {
+  public:
+    Simulation(SimulationJob job, bool gives_truth);
+
+    std::optional<SimulatedEvent> next();
+
+    SimulationResult const& result() const { return result_; }
+    Threads& threads() { return threads_; }
+
+    /// As a JSON object, for the events so far.
+    std::string provenance() const;
+
+  private:
+    int first_anode() const;
+    std::vector<int> anodes_reached(DepoSet const& set) const;
+    sim::Simulator const& simulator(int ident);
+    SimulatedEvent record(DepoSet set, std::vector<int> const& idents);
+
+    SimulationJob job_;
+    bool gives_truth_;
+    Detector detector_;
+    Threads threads_;
+    std::optional<DepoReader> depos_;
+    std::optional<FileIdentity> depo_file_;
+    std::map<int, sim::Simulator> simulators_;
+    SimulationResult result_;
 };
 
 SimulationResult simulate(SimulationJob const& job);

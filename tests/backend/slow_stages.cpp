@@ -13,7 +13,7 @@ namespace {
 
 using Signal = std::vector<std::complex<double>>;
 
-constexpr double turn = 2 * std::numbers::pi;
+constexpr double full_turn = 2 * std::numbers::pi;
 constexpr int forward = -1;
 constexpr int inverse = 1;
 
@@ -26,7 +26,7 @@ Signal dft(Signal const& signal, int sign)
     }
     Signal roots(length);
     for (std::size_t index = 0; index < length; ++index) {
-        roots[index] = std::polar(1.0, sign * turn * static_cast<double>(index) / static_cast<double>(length));
+        roots[index] = std::polar(1.0, sign * full_turn * static_cast<double>(index) / static_cast<double>(length));
     }
     Signal result(length);
     for (std::size_t part = 0; part < parts; ++part) {
@@ -133,7 +133,7 @@ Matrix<double> filter_slowly(AnodePlan const& anode, Matrix<std::complex<double>
     Matrix<std::complex<double>> values = spectra;
     for (int bin = 0; bin < values.columns(); ++bin) {
         double const frequency = signed_frequency(bin, values.columns()) / anode.tick;
-        auto const factor = std::polar(filter(std::abs(frequency)), -turn * frequency * anode.preset.delay);
+        auto const factor = std::polar(filter(std::abs(frequency)), -full_turn * frequency * anode.preset.delay);
         for (int row = 0; row < values.rows(); ++row) {
             values[row][bin] *= std::abs(frequency) < anode.preset.bandwidth ? factor : 0;
         }

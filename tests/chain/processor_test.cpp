@@ -1,4 +1,3 @@
-#include "backend/devices.hpp"
 #include "chain/processor.hpp"
 #include "support/support.hpp"
 
@@ -23,10 +22,8 @@ class ToyProcessor : public testing::TestWithParam<std::string> {
   protected:
     void SetUp() override
     {
-        for (DeviceInfo const& info : list_devices()) {
-            if (info.name.starts_with(GetParam()) && !info.usable()) {
-                GTEST_SKIP() << info.obstacle;
-            }
+        if (std::string const obstacle = obstacle_to(GetParam()); !obstacle.empty()) {
+            GTEST_SKIP() << obstacle;
         }
     }
 
@@ -156,7 +153,7 @@ TEST_P(ToyProcessor, RefusesABadFrameAndGoesOn)
     EXPECT_TRUE(process(processor, 300) == before);
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, ToyProcessor, testing::Values("cpu", "cuda"),
+INSTANTIATE_TEST_SUITE_P(Each, ToyProcessor, testing::Values("cpu", "cuda", "opencl"),
                          [](auto const& device) { return device.param; });
 
 } // namespace

@@ -6,6 +6,7 @@ only network, and nothing that they start or mount outlives them.
 
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -29,6 +30,7 @@ def node():
     build = Path(os.environ["WIRESPEED_PROGRAM"]).resolve().parents[1]
     sh("ip", "link", "set", "lo", "up")
     sh("ip", "address", "add", "127.0.0.2/8", "dev", "lo")  # or Slurm cannot resolve 127.0.0.1
+    (root / "etc/hosts").write_text(f"127.0.0.1 localhost {socket.gethostname()}\n")
     with tempfile.TemporaryDirectory(prefix="farm") as name:
         folder = Path(name)
         folder.chmod(0o777)

@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import subprocess
+import time
 
 from cards import uuid_of
 
@@ -65,7 +66,8 @@ class Condor(Pool):
             DOCKER= BASE_CGROUP= MAIL=/bin/true ENABLE_URL_TRANSFERS=false ENABLE_KERNEL_TUNING=false
             NEGOTIATOR_INTERVAL=2 NEGOTIATOR_CYCLE_DELAY=1 SCHEDD_INTERVAL=2 RUNBENCHMARKS=false
             NUM_CPUS=6 MEMORY=20000 NUM_SLOTS_TYPE_1=1 SLOT_TYPE_1=100% SLOT_TYPE_1_PARTITIONABLE=true
-            MACHINE_RESOURCE_GPUs={uuid_of(1)},{uuid_of(2)} ENVIRONMENT_FOR_AssignedGPUs=CUDA_VISIBLE_DEVICES
+            MACHINE_RESOURCE_GPUs={uuid_of(1)},{uuid_of(2)}
+            ENVIRONMENT_FOR_AssignedGPUs=CUDA_VISIBLE_DEVICES=/CUDA//
         """.split()
         settings += [
             f"ALLOW_{right}=*/127.0.0.1" for right in ("READ", "WRITE", "DAEMON", "NEGOTIATOR", "ADMINISTRATOR")
@@ -118,5 +120,9 @@ class Slurm(Pool):
         self.node.run("scontrol", "requeue", f"{array}_{number}", user="0:0")
 
     def hurry(self, array, number):
-        """Slurm holds a requeued job back for two minutes."""
-        self.node.run("scontrol", "update", f"job={array}_{number}", "StartTime=now", user="0:0", status=None)
+        """Slurm holds a requeued job back for two minutes. Within the same second, it takes it for the killed one."""
+        job = f"{array}_{number}"
+        state = self.node.run("squeue", "--noheader", f"--jobs={job}", "--format=%T %r", status=None)
+        if state.split() == ["PENDING", "BeginTime"]:
+            time.sleep(2)
+            self.node.run("scontrol", "update", f"job={job}", "StartTime=now", user="0:0", status=None)

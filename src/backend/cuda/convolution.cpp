@@ -12,7 +12,7 @@ namespace {
 /// The only one with which cuDNN fuses the bias, with or without a ReLU.
 constexpr auto algorithm = CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM;
 
-void check(cudnnStatus_t status, std::string_view action = "describing a convolution")
+void check_cudnn(cudnnStatus_t status, std::string_view action = "describing a convolution")
 {
     if (status != CUDNN_STATUS_SUCCESS) {
         fail("cuDNN failed while {}: {}", action, cudnnGetErrorString(status));
@@ -23,7 +23,7 @@ template <class Handle>
 Handle created(cudnnStatus_t (*create)(Handle*))
 {
     Handle handle = nullptr;
-    check(create(&handle), "starting");
+    check_cudnn(create(&handle), "starting");
     return handle;
 }
 
@@ -58,30 +58,31 @@ Convolution::Convolution(gpu::Driver& driver, cudnnHandle_t cudnn, layer::Convol
     is_half ? upload(as_halves(convolution.weights), as_halves(convolution.bias))
             : upload(convolution.weights, convolution.bias);
 
-    check(cudnnSetFilter4dDescriptor(filter_.get(), type_, CUDNN_TENSOR_NHWC, convolution.out_channels,
-                                     convolution.in_channels, convolution.kernel.height, convolution.kernel.width));
-    check(cudnnSetConvolution2dDescriptor(convolution_.get(), convolution.padding.height, convolution.padding.width,
-                                          convolution.stride.height, convolution.stride.width, 1, 1,
-                                          CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT));
-    check(cudnnSetConvolutionMathType(convolution_.get(), is_half ? CUDNN_TENSOR_OP_MATH : CUDNN_FMA_MATH));
-    check(cudnnSetActivationDescriptor(activation_.get(), relu ? CUDNN_ACTIVATION_RELU : CUDNN_ACTIVATION_IDENTITY,
-                                       CUDNN_NOT_PROPAGATE_NAN, 0));
+    check_cudnn(cudnnSetFilter4dDescriptor(filter_.get(), type_, CUDNN_TENSOR_NHWC, convolution.out_channels,
+                                           convolution.in_channels, convolution.kernel.height,
+                                           convolution.kernel.width));
+    check_cudnn(cudnnSetConvolution2dDescriptor(
+        convolution_.get(), convolution.padding.height, convolution.padding.width, convolution.stride.height,
+        convolution.stride.width, 1, 1, CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT));
+    check_cudnn(cudnnSetConvolutionMathType(convolution_.get(), is_half ? CUDNN_TENSOR_OP_MATH : CUDNN_FMA_MATH));
+    check_cudnn(cudnnSetActivationDescriptor(
+        activation_.get(), relu ? CUDNN_ACTIVATION_RELU : CUDNN_ACTIVATION_IDENTITY, CUDNN_NOT_PROPAGATE_NAN, 0));
 }
 
 std::size_t Convolution::scratch_size(Schedule::Step const& step) const
 {
     PlacedTensor const& input = step.sources.front().tensor;
     std::size_t size = 0;
-    check(cudnnGetConvolutionForwardWorkspaceSize(
-              cudnn_, describe(input.extent, input.channels).get(), filter_.get(), convolution_.get(),
-              describe(step.output.extent, step.output.channels).get(), algorithm, &size),
-          "sizing a convolution");
+    check_cudnn(cudnnGetConvolutionForwardWorkspaceSize(
+                    cudnn_, describe(input.extent, input.channels).get(), filter_.get(), convolution_.get(),
+                    describe(step.output.extent, step.output.channels).get(), algorithm, &size),
+                "sizing a convolution");
     return size;
 }
 
 void Convolution::run(gpu::Tensors const& tensors, Schedule::Step const& step) const
 {
-    check(cudnnSetStream(cudnn_, native(tensors.queue.stream)), "choosing the stream");
+    check_cudnn(cudnnSetStream(cudnn_, native(tensors.queue.stream)), "choosing the stream");
     auto const data = [&](PlacedTensor const& tensor) {
         return address(tensors.queue.at(tensors.place(tensor).start));
     };
@@ -89,12 +90,13 @@ void Convolution::run(gpu::Tensors const& tensors, Schedule::Step const& step) c
     Tensor const output_shape = describe(step.output.extent, step.output.channels);
     float const one = 1;
     float const addend_weight = step.addend ? 1 : 0;
-    check(cudnnConvolutionBiasActivationForward(
-              cudnn_, &one, describe(input.extent, input.channels).get(), data(input), filter_.get(), weights_.data(),
-              convolution_.get(), algorithm, address(tensors.queue.at(tensors.scratch)), tensors.scratch_bytes,
-              &addend_weight, output_shape.get(), data(step.addend ? step.addend->tensor : step.output),
-              bias_shape_.get(), weights_.data() + bias_, activation_.get(), output_shape.get(), data(step.output)),
-          "convolving");
+    check_cudnn(cudnnConvolutionBiasActivationForward(
+                    cudnn_, &one, describe(input.extent, input.channels).get(), data(input), filter_.get(),
+                    weights_.data(), convolution_.get(), algorithm, address(tensors.queue.at(tensors.scratch)),
+                    tensors.scratch_bytes, &addend_weight, output_shape.get(),
+                    data(step.addend ? step.addend->tensor : step.output), bias_shape_.get(), weights_.data() + bias_,
+                    activation_.get(), output_shape.get(), data(step.output)),
+                "convolving");
     if (step.activation != Activation() && step.activation != Activation::relu()) {
         PlacedSource const itself{.tensor = step.output, .resampled = step.output.extent, .whole = step.output.extent};
         tensors.gather_and_scale({.sources = {itself}, .activation = step.activation, .output = step.output}, {});
@@ -104,7 +106,8 @@ void Convolution::run(gpu::Tensors const& tensors, Schedule::Step const& step) c
 Convolution::Tensor Convolution::describe(Extent extent, int channels) const
 {
     Tensor tensor(created(cudnnCreateTensorDescriptor));
-    check(cudnnSetTensor4dDescriptor(tensor.get(), CUDNN_TENSOR_NHWC, type_, 1, channels, extent.height, extent.width));
+    check_cudnn(
+        cudnnSetTensor4dDescriptor(tensor.get(), CUDNN_TENSOR_NHWC, type_, 1, channels, extent.height, extent.width));
     return tensor;
 }
 

@@ -9,15 +9,15 @@
 namespace wirespeed::report {
 namespace {
 
-using nlohmann::json;
-
 class TraceReader {
   public:
-    void read(json const& event)
+    void read(nlohmann::json const& event)
     {
         std::string const phase = event.value("ph", "");
-        std::string const track = event.value("pid", json()).dump() + " " + event.value("tid", json()).dump();
-        json const& given = event.contains("args") && event["args"].is_object() ? event["args"] : no_arguments_;
+        std::string const track =
+            event.value("pid", nlohmann::json()).dump() + " " + event.value("tid", nlohmann::json()).dump();
+        nlohmann::json const& given =
+            event.contains("args") && event["args"].is_object() ? event["args"] : no_arguments_;
         if (phase == "M" && event.value("name", "") == "thread_name") {
             track_names_[track] = given.value("name", "");
         } else if (phase == "X" || phase == "B") {
@@ -25,7 +25,7 @@ class TraceReader {
             Slice slice{event.value("name", ""),
                         event.value("cat", ""),
                         track,
-                        given.value("device", json()).dump(),
+                        given.value("device", nlohmann::json()).dump(),
                         {start, start + std::max(event.value("dur", 0.0), 0.0) * 1e-6},
                         given.value("bytes", 0.0)};
             (phase == "X" ? slices_ : open_[track]).push_back(std::move(slice));
@@ -93,7 +93,7 @@ class TraceReader {
         return static_cast<int>(std::strtol(number.c_str(), nullptr, 10));
     }
 
-    json const no_arguments_ = json::object();
+    nlohmann::json const no_arguments_ = nlohmann::json::object();
     std::vector<Slice> slices_;
     std::map<std::string, std::vector<Slice>> open_; ///< by track
     std::map<std::string, std::string> track_names_;
@@ -109,18 +109,18 @@ std::optional<node::Run> read_trace(std::string_view text)
     }
     TraceReader reader;
     // Each event is dropped once it has been read, since the whole tree would be ten times the size of the file.
-    auto const take = [&](int depth, json::parse_event_t step, json& value) {
+    auto const take = [&](int depth, nlohmann::json::parse_event_t step, nlohmann::json& value) {
         require(depth < most_nesting, "nesting this deep");
         bool const is_event =
-            step == json::parse_event_t::object_end && depth == (is_bare ? 1 : 2) && value.contains("ph");
+            step == nlohmann::json::parse_event_t::object_end && depth == (is_bare ? 1 : 2) && value.contains("ph");
         if (is_event) {
             reader.read(value);
         }
         return !is_event;
     };
     try {
-        json const rest = json::parse(text, take);
-    } catch (json::exception const& error) {
+        nlohmann::json const rest = nlohmann::json::parse(text, take);
+    } catch (nlohmann::json::exception const& error) {
         refuse("the trace is damaged: {:.200}", error.what());
     }
     return reader.finish();

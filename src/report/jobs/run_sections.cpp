@@ -13,7 +13,7 @@ namespace {
 using node::GpuHistory;
 using node::Quantity;
 using node::Run;
-using Row = std::vector<std::string>;
+using Cells = std::vector<std::string>;
 using Number = std::optional<double>;
 
 constexpr std::size_t most_side_by_side = 4; ///< beyond this, runs are rows and their stages are summed
@@ -46,10 +46,10 @@ Number mib_as_bytes(Number mib)
     return mib ? Number(*mib * node::bytes_per_mib) : std::nullopt;
 }
 
-std::vector<Row> transposed(std::vector<Row> const& rows)
+std::vector<Cells> transposed(std::vector<Cells> const& rows)
 {
-    std::vector<Row> columns(rows.front().size());
-    for (Row const& row : rows) {
+    std::vector<Cells> columns(rows.front().size());
+    for (Cells const& row : rows) {
         for (std::size_t index = 0; index < row.size(); ++index) {
             columns[index].push_back(row[index]);
         }
@@ -57,10 +57,10 @@ std::vector<Row> transposed(std::vector<Row> const& rows)
     return columns;
 }
 
-std::vector<Row> without_empty_columns(std::vector<Row> const& rows)
+std::vector<Cells> without_empty_columns(std::vector<Cells> const& rows)
 {
-    std::vector<Row> columns = transposed(rows);
-    std::erase_if(columns, [&](Row const& column) {
+    std::vector<Cells> columns = transposed(rows);
+    std::erase_if(columns, [&](Cells const& column) {
         return std::count(column.begin() + 1, column.end(), nothing) + 1 == std::ssize(column);
     });
     return transposed(columns);
@@ -91,9 +91,10 @@ class Sections {
 
     void add_overview()
     {
-        std::vector<Row> rows = {{"", "Source", "Host", "Elapsed", "Exit status", "Frames", "Frames a second",
-                                  "Energy of the GPUs", "Energy per frame", "Copied to the GPU", "Copied from the GPU",
-                                  "Cores, mean", "Host memory, peak", "Read", "Written", "Monitor's share of a core"}};
+        std::vector<Cells> rows = {{"", "Source", "Host", "Elapsed", "Exit status", "Frames", "Frames a second",
+                                    "Energy of the GPUs", "Energy per frame", "Copied to the GPU",
+                                    "Copied from the GPU", "Cores, mean", "Host memory, peak", "Read", "Written",
+                                    "Monitor's share of a core"}};
         for (Run const& run : runs_) {
             auto const per_second = [&](Number amount) {
                 return amount && run.elapsed_s > 0 ? Number(*amount / run.elapsed_s) : std::nullopt;
@@ -115,8 +116,8 @@ class Sections {
 
     void add_gpus()
     {
-        std::vector<Row> rows = {{"", "Model", "Busy, mean (%)", "Used, peak (MiB)", "Job's (MiB)", "Others' (MiB)",
-                                  "Reserved (MiB)", "Free, least (MiB)", "Power, mean (W)", "Peak (°C)"}};
+        std::vector<Cells> rows = {{"", "Model", "Busy, mean (%)", "Used, peak (MiB)", "Job's (MiB)", "Others' (MiB)",
+                                    "Reserved (MiB)", "Free, least (MiB)", "Power, mean (W)", "Peak (°C)"}};
         for (Run const& run : runs_) {
             for (GpuHistory const& gpu : run.gpus) {
                 std::string const shared = gpu.is_shared() ? ", shared" : "";
@@ -150,7 +151,7 @@ class Sections {
         }
         std::vector<node::Stage> longest = all.stages();
         longest.resize(std::min(longest.size(), listed_stages));
-        std::vector<Row> columns = {{""}};
+        std::vector<Cells> columns = {{""}};
         std::ranges::transform(longest, std::back_inserter(columns.front()), &node::Stage::name);
         bool const is_summed = staged.size() > most_side_by_side;
         for (Run const* const run : is_summed ? std::vector<Run const*>{&all} : staged) {
@@ -246,10 +247,10 @@ class Sections {
     }
 
     /// \param columns  the first names the stages
-    static void add_stage_columns(std::vector<Row>& columns, Run const& run, std::string const& prefix)
+    static void add_stage_columns(std::vector<Cells>& columns, Run const& run, std::string const& prefix)
     {
         std::vector<node::Stage> const stages = run.stages();
-        std::vector<Row> rows = {
+        std::vector<Cells> rows = {
             {prefix + "Calls", prefix + "Host", prefix + "GPU", prefix + "Moved", prefix + "Energy"}};
         for (std::string const& name : std::span(columns.front()).subspan(1)) {
             auto const stage = std::ranges::find(stages, name, &node::Stage::name);

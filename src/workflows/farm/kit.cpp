@@ -40,8 +40,10 @@ std::vector<fs::path> loaded_libraries()
         static std::regex const nodes_own(
             R"((ld-linux.*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|cudnn.*|cufft|nv.*))\.so.*)");
         fs::path const path = library->dlpi_name;
+        std::error_code ignored;
+        bool const is_bundled = fs::equivalent(path.parent_path(), module_folder().parent_path(), ignored);
         if (path.has_parent_path() && path.filename().string().starts_with("lib") &&
-            !std::regex_match(path.filename().string(), nodes_own)) {
+            (is_bundled || !std::regex_match(path.filename().string(), nodes_own))) {
             static_cast<std::vector<fs::path>*>(list)->push_back(path);
         }
         return 0;
@@ -128,14 +130,9 @@ std::vector<std::string> JobData::arguments(fs::path const& folder) const
     return words;
 }
 
-fs::path own_program()
-{
-    return module_folder().parent_path().parent_path() / "bin" / "wirespeed";
-}
-
 void write_kit(fs::path const& tarball, fs::path const& data)
 {
-    std::map<fs::path, fs::path> members = {{"bin/wirespeed", own_program()}};
+    std::map<fs::path, fs::path> members = {{"bin/wirespeed", program_path()}};
     for (fs::path const& library : loaded_libraries()) {
         members["lib" / library.filename()] = library;
     }

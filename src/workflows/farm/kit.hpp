@@ -29,9 +29,6 @@ class JobData {
     std::map<std::string, FileIdentity> files_; ///< by their new names
 };
 
-/// This installation's program.
-std::filesystem::path own_program();
-
 /// Packs this installation, with the libraries that it has loaded, and `data` as its folder "data". The node supplies
 /// glibc, libstdc++ and NVIDIA's libraries.
 void write_kit(std::filesystem::path const& tarball, std::filesystem::path const& data);

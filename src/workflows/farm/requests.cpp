@@ -63,7 +63,8 @@ node::Requests requests_for(SubmitJob const& job, double input_mib, std::optiona
         job.workflows * (headroom * each.memory_mib + 100 * more_threads) + 64; // with the monitor
     requests.memory_mib = job.memory_bytes ? rounded_up(static_cast<double>(*job.memory_bytes) / node::bytes_per_mib)
                                            : rounded_up(memory_mib, 64);
-    if (job.options.device.starts_with("cuda") && requests.gpus > 0) {
+    // Batch systems learn the memory of NVIDIA's cards only.
+    if (on_gpu && !job.options.device.starts_with("opencl") && requests.gpus > 0) {
         requests.gpu_memory_mib = rounded_up(job.workflows * headroom * each.gpu_memory_mib.value_or(2048), 64);
     }
     // The kit lies there packed and unpacked, and the results count twice while a compressed one is resumed.

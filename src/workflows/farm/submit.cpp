@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/check.hpp"
+#include "core/installation.hpp"
 #include "core/text.hpp"
 #include "io/file.hpp"
 #include "node/telemetry/readings.hpp"
@@ -154,7 +155,7 @@ class ArrayWriter {
                         "WIRESPEED_CACHE=\"$PWD/$own/cache\"\n",
                         node::shipped_folder);
         std::string const shared = fmt::format("own={}/$1\nrecords=$own\nprogram={}\n", node::shell_quoted(folder_),
-                                               node::shell_quoted(own_program()));
+                                               node::shell_quoted(program_path()));
         return fmt::format(R"(#!/bin/sh
 # Runs the job whose number it is given. Each attempt leaves a record.
 {0}{1}attempt=1

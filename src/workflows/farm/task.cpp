@@ -2,6 +2,7 @@
 
 #include "chain/journal.hpp"
 #include "core/check.hpp"
+#include "core/installation.hpp"
 #include "io/file.hpp"
 #include "io/settings.hpp"
 #include "workflows/farm/kit.hpp"
@@ -49,7 +50,7 @@ void remove_partial_files(FarmTask const& task)
 
 node::ExitStatus do_workflow(FarmTask const& task, std::span<std::string const> inputs, Runner const& run)
 {
-    std::vector<std::string> words = {own_program(), "process", "--resume", "--output=" + task.output + "/"};
+    std::vector<std::string> words = {program_path(), "process", "--resume", "--output=" + task.output + "/"};
     words.insert(words.end(), task.arguments.begin(), task.arguments.end());
     words.insert(words.end(), inputs.begin(), inputs.end());
     node::ExitStatus status = run({words});

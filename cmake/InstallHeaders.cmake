@@ -1,0 +1,23 @@
+# Run at install time: copies wirespeed.hpp and all that it includes from SOURCE to DESTINATION, whose own name is put
+# before each include. It fails if any of them includes another project's header.
+cmake_policy(VERSION 3.22)
+
+set(waiting wirespeed.hpp)
+set(copied "")
+while(waiting)
+  list(POP_FRONT waiting header)
+  if(header IN_LIST copied)
+    continue()
+  endif()
+  list(APPEND copied ${header})
+  file(READ ${SOURCE}/${header} text)
+  if(text MATCHES "#include (<[^>]*[./][^>]*>)")
+    message(FATAL_ERROR "The public header ${header} includes ${CMAKE_MATCH_1}")
+  endif()
+  string(REGEX MATCHALL "#include \"[^\"]+" includes "${text}")
+  list(TRANSFORM includes REPLACE "#include \"" "")
+  list(APPEND waiting ${includes})
+  string(REGEX REPLACE "#include \"([^\"]+)\"" "#include <wirespeed/\\1>" text "${text}")
+  file(WRITE $ENV{DESTDIR}${DESTINATION}/${header} "${text}")
+  list(APPEND CMAKE_INSTALL_MANIFEST_FILES ${DESTINATION}/${header})
+endwhile()

@@ -1,0 +1,135 @@
+#include "backend/devices.hpp"
+#include "chain/processor.hpp"
+#include "core/check.hpp"
+#include "detector/detector.hpp"
+#include "io/dense_frame.hpp"
+#include "native/bindings.hpp"
+#include "workflows/sizing/tuned.hpp"
+
+#include <nanobind/stl/shared_ptr.h>
+
+namespace wirespeed::python {
+namespace {
+
+using namespace nb::literals;
+using SharedCharge = std::shared_ptr<ChargeFrame>;
+
+Options with_settings(std::filesystem::path const& path, std::string const& device)
+{
+    Options options{.device = device};
+    if (!path.empty()) {
+        Tuned const tuned = read_tuned(path);
+        options.tuned_for = tuned.product;
+        node::Feeding unused;
+        apply_settings(tuned.settings, options, unused);
+    }
+    return options;
+}
+
+void bind_options(nb::module_& module)
+{
+    nb::enum_<Precision>(module, "Precision").value("auto", Precision::automatic).value("fp32", Precision::fp32);
+    nb::class_<GpuSettings>(module, "GpuSettings")
+        .def_rw("memory_bytes", &GpuSettings::memory_bytes)
+        .def_rw("streams", &GpuSettings::streams)
+        .def_rw("frames_in_flight", &GpuSettings::frames_in_flight)
+        .def_rw("copy_streams", &GpuSettings::copy_streams);
+    nb::class_<Options>(module, "Options")
+        .def_rw("detector", &Options::detector)
+        .def_rw("anode", &Options::anode)
+        .def_rw("preset", &Options::preset)
+        .def_rw("model", &Options::model)
+        .def_rw("precision", &Options::precision)
+        .def_rw("gpu", &Options::gpu)
+        .def_rw("threads", &Options::threads);
+    module.def(
+        "options",
+        [](std::string const& device, std::optional<std::filesystem::path> const& settings) {
+            return with_settings(settings.value_or(""), device);
+        },
+        "device"_a, "settings"_a.none());
+}
+
+NumpyArray dense(ChargeFrame const& frame)
+{
+    auto const samples = [&] {
+        nb::gil_scoped_release const unlocked;
+        return std::make_shared<Matrix<float> const>(frame.dense());
+    }();
+    return view_of(Samples::of(samples->view()), samples);
+}
+
+/// The frame is written to files as it is, so its arrays must not change.
+nb::dict arrays_of(SharedCharge const& frame)
+{
+    nb::dict arrays;
+    arrays["rois"] = view_of(reinterpret_cast<std::int32_t const*>(frame->rois.data()), {frame->rois.size(), 3}, frame);
+    arrays["roi_charge"] = view_of(frame->charge.data(), {frame->charge.size()}, frame);
+    arrays["thresholds"] = view_of(frame->thresholds.data(), {frame->thresholds.size()}, frame);
+    for (auto const& [name, array] : arrays) {
+        array.attr("setflags")("write"_a = false);
+    }
+    return arrays;
+}
+
+nb::tuple process(Processor& processor, nb::handle header, SampleArray const& adc, bool gives_stages)
+{
+    FrameInfo const info = info_of(header);
+    Samples const samples = samples_of(adc);
+    Taps taps;
+    SharedCharge const charge = [&] {
+        nb::gil_scoped_release const unlocked;
+        if (!samples.is_on_card() && looks_like_charge(samples)) {
+            refuse("the samples are charge already, not ADC counts");
+        }
+        return std::make_shared<ChargeFrame>(processor.process(info, samples, gives_stages ? &taps : nullptr));
+    }();
+    nb::dict stages;
+    for (auto& [name, array] : taps) {
+        stages[name.c_str()] = to_numpy(std::move(array));
+    }
+    return nb::make_tuple(charge, stages);
+}
+
+auto dense_on_card(Processor& processor, ChargeFrame const& frame, int card)
+{
+    std::shared_ptr<float> const samples = [&] {
+        nb::gil_scoped_release const unlocked;
+        return processor.dense_on_card(frame, card);
+    }();
+    return nb::ndarray<nb::array_api, float>(
+        samples.get(), {static_cast<std::size_t>(frame.rows()), static_cast<std::size_t>(frame.ticks)},
+        keeper_of(samples), {}, nb::dtype<float>(), nb::device::cuda::value, card);
+}
+
+} // namespace
+
+void bind_chain(nb::module_& module)
+{
+    bind_options(module);
+    nb::class_<ChargeFrame>(module, "Charge")
+        .def_ro("ticks", &ChargeFrame::ticks)
+        .def("fields", [](ChargeFrame const& frame) { return fields_of(frame.info); })
+        .def("arrays", arrays_of)
+        .def("dense", dense);
+
+    nb::class_<Processor>(module, "Processor")
+        .def(nb::init<Options const&>(), ReleasesGil())
+        .def("process", process)
+        .def("dense_on_card", dense_on_card)
+        .def("channels", &Processor::channels)
+        .def("tick_ns",
+             [](Processor const& self) { return self.detector().description().usual.electronics.recorded_tick(); })
+        .def("device_names", &Processor::device_names)
+        .def("frames_in_flight", &Processor::frames_in_flight)
+        .def("provenance", &Processor::provenance, ReleasesGil());
+
+    nb::class_<DeviceInfo>(module, "DeviceInfo")
+        .def_ro("name", &DeviceInfo::name)
+        .def_ro("product", &DeviceInfo::product)
+        .def_ro("memory_bytes", &DeviceInfo::memory_bytes)
+        .def_ro("obstacle", &DeviceInfo::obstacle);
+    module.def("list_devices", list_devices, ReleasesGil());
+}
+
+} // namespace wirespeed::python
