@@ -10,6 +10,7 @@ import os
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -66,6 +67,12 @@ class Benchmarks:
             ),
             "gpu-spng-per-image": self.gpu_spng_per_image,
             "gpu-spng-narrow": lambda: self.gpu_spng(self.narrow) | self.parity(0.99, 0.03),
+            "gpu-python": self.python,
+            "opencl-best": lambda: self.frame_time("--repeats=3", on_gpu=True, card="opencl:0") | self.quality(),
+            "opencl-spng": lambda: (
+                self.gpu_spng(self.wide(), "--frames=10", "--steady-only", card="opencl:0") | self.parity(0.999, 0.01)
+            ),
+            "opencl-budget": lambda: self.budget("opencl:0"),
             "cpu-best": lambda: self.cpu() | self.quality(),
             "cpu-best-long": lambda: self.long_frames(on_gpu=False),
             "cpu-threads": self.threads,
@@ -79,9 +86,9 @@ class Benchmarks:
         options = ["--device=cuda", "--steady-only", "--repeats=3", f"--frames={frames}"]
         return [self.programs / "wirespeed_frame_time", self.adc, *options]
 
-    def frame_time(self, *options: str | Path, on_gpu: bool) -> Figures:
+    def frame_time(self, *options: str | Path, on_gpu: bool, card: str = "cuda:0") -> Figures:
         program = self.programs / "wirespeed_frame_time"
-        device = "cuda:0" if on_gpu else "cpu"
+        device = card if on_gpu else "cpu"
         run = measure.run([program, self.adc, "--result", self.result, "--device", device, *options], on_gpu)
         return run.answer | ({"gpu_peak_mib": run.gpu_peak_mib} if on_gpu else {})
 
@@ -124,12 +131,12 @@ class Benchmarks:
             "correct": runs[1000].answer["rois"] == 10 * runs[100].answer["rois"],
         }
 
-    def budget(self) -> Figures:
+    def budget(self, card: str = "cuda:0") -> Figures:
         """The least --gpu-memory that is accepted, against what the process then holds."""
         figures: Figures = {"correct": True}
         chains: dict[str, list[str | Path]] = {"best": [], "spng": ["--preset=spng", "--model", self.wide()]}
         for name, options in chains.items():
-            job = [*self.tar(20), "--sparse", "--device=cuda:0", *options, "-o"]
+            job = [*self.tar(20), "--sparse", "--device", card, *options, "-o"]
             command = [self.programs / "wirespeed", "process", *job, self.result, "--gpu-memory=1M"]
             refusal = subprocess.run(command, capture_output=True, text=True).stderr
             least = int(re.findall(r"(\d+) MiB are needed", refusal)[0])
@@ -140,6 +147,13 @@ class Benchmarks:
             figures[name] = {"budget_mib": least, "gpu_peak_mib": peak, "same_bytes": same}
             figures["correct"] &= same and peak is not None and peak <= least
         return figures
+
+    def python(self) -> Figures:
+        package = f"PYTHONPATH={self.programs.parent / 'python'}"
+        ours = measure.run(["env", package, sys.executable, Path(__file__).with_name("tensors.py"), self.adc]).answer
+        native = self.frame_time(on_gpu=True)
+        times = "frame_time_ms", "latency_ms"
+        return ours | {"in_cpp": {name: native[name]["median"] for name in times}}
 
     def long_frames(self, on_gpu: bool) -> Figures:
         def microseconds_per_tick(times: int, frames: int) -> float:
@@ -187,8 +201,8 @@ class Benchmarks:
         within = all(error <= limit for error, limit in zip(scores["error"], (0.10, 0.10, 0.07), strict=True))
         return {"scores": scores, "correct": within and min(scores["purity"]) >= 0.96}
 
-    def gpu_spng(self, model: Path, *options: str) -> Figures:
-        return self.frame_time("--preset", "spng", "--model", model, "--repeats=3", *options, on_gpu=True)
+    def gpu_spng(self, model: Path, *options: str, card: str = "cuda:0") -> Figures:
+        return self.frame_time("--preset", "spng", "--model", model, "--repeats=3", *options, on_gpu=True, card=card)
 
     def gpu_spng_per_image(self) -> Figures:
         """SPNG has no result for this network, so the CPU back end's stands in."""

@@ -86,9 +86,11 @@ def cases(monkeypatch):
     return reference / "cases"
 
 
-@pytest.fixture(params=["cpu", "cuda"])
+@pytest.fixture(params=["cpu", "cuda", "opencl"])
 def device(request, wirespeed):
     found = next(each for each in wirespeed.json("devices")["devices"] if each["name"].startswith(request.param))
     if not found["usable"]:
         pytest.skip(found["reason"])
+    if request.param == "opencl" and not found["gpu"]:
+        pytest.skip("whole frames take OpenCL too long on a CPU")
     return request.param

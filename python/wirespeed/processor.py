@@ -100,15 +100,25 @@ class Processor:
         self.device: str = self._native.device_names()
         self.frames_in_flight: int = self._native.frames_in_flight()
 
-    def process(self, adc: Frame | ArrayLike, channels: ArrayLike | None = None, *, stages: bool = False) -> Result:
+    def process(
+        self,
+        adc: Frame | ArrayLike,
+        channels: ArrayLike | None = None,
+        *,
+        tick_ns: float | None = None,
+        stages: bool = False,
+    ) -> Result:
         """Processes one frame.
 
         `adc` is a Frame, or its samples alone: an array of [row, tick], or a CUDA tensor of int16 or float32, which is
-        read where it lies. `channels` names the rows, in any order; without it they are the frame's, or `self.channels`.
+        read where it lies. `channels` names the rows, in any order. It and `tick_ns` overrule the frame's; for samples
+        alone, they default to `self.channels` and the tick that the detector records.
         """
         frame = adc if isinstance(adc, Frame) else Frame(adc, channels=self.channels, tick_ns=self._native.tick_ns())
         if channels is not None:
             frame = replace(frame, channels=np.asarray(channels))
+        if tick_ns is not None:
+            frame = replace(frame, tick_ns=tick_ns)
         samples = host_samples(frame.samples) if card_of(frame.samples) is None else card_samples(frame.samples)
         if frame.channels is self.channels and (rows := np.shape(frame.samples)[0]) != len(self.channels):
             raise InputError(

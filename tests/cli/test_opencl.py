@@ -27,7 +27,7 @@ def test_every_stage_is_on_the_device_and_agrees_with_the_cpu(wirespeed, tmp_pat
     assert json.loads((tmp_path / "out.npz.json").read_text())["device"]["name"] == "opencl:0"
 
     stages = wirespeed.json("report", "profile.json")["runs"][0]["stages"]
-    on_device = {stage["name"].split()[0] for stage in stages if stage["gpu_ms"]}
+    on_device = {stage["name"].split()[0] for stage in stages if stage["gpu_s"]}
     assert on_device >= {"network", "deconvolve"}
 
 

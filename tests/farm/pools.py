@@ -66,17 +66,24 @@ class Condor(Pool):
             DOCKER= BASE_CGROUP= MAIL=/bin/true ENABLE_URL_TRANSFERS=false ENABLE_KERNEL_TUNING=false
             NEGOTIATOR_INTERVAL=2 NEGOTIATOR_CYCLE_DELAY=1 SCHEDD_INTERVAL=2 RUNBENCHMARKS=false
             NUM_CPUS=6 MEMORY=20000 NUM_SLOTS_TYPE_1=1 SLOT_TYPE_1=100% SLOT_TYPE_1_PARTITIONABLE=true
-            MACHINE_RESOURCE_GPUs={uuid_of(1)},{uuid_of(2)}
             ENVIRONMENT_FOR_AssignedGPUs=CUDA_VISIBLE_DEVICES=/CUDA//
         """.split()
         settings += [
             f"ALLOW_{right}=*/127.0.0.1" for right in ("READ", "WRITE", "DAEMON", "NEGOTIATOR", "ADMINISTRATOR")
         ]
+        ids = [uuid_of(index)[:12] for index in (1, 2)]  # as condor_gpu_discovery gives them
+        inventory = [f'DetectedGPUs="{", ".join(ids)}"', "Common=[ Capability=8.9; GlobalMemoryMb=45000; ]"]
+        inventory += [f'{name.replace("-", "_")}=[ id="{name}"; ]' for name in ids]
+        (self.folder / "gpus").write_text("\n".join(inventory) + "\n")
+        settings += [f"MACHINE_RESOURCE_INVENTORY_GPUs=/bin/cat {self.folder}/gpus"]
         (self.folder / "config").write_text("\n".join(settings) + "\n")
         self.launch("condor_master", "-f")
 
     def is_ready(self):
         return len(self.node.run("condor_status", "-any", "-af", "MyType", status=None).split()) >= 5
+
+    def is_empty(self):
+        return not self.node.run("condor_q", "-af", "ProcId").strip()
 
     def evict(self, array, number):
         self.node.run("condor_vacate_job", f"{array}.{number}")
@@ -115,6 +122,9 @@ class Slurm(Pool):
 
     def is_ready(self):
         return self.node.run("sinfo", "--noheader", "--format=%T", status=None).strip() == "idle"
+
+    def is_empty(self):
+        return not self.node.run("squeue", "--noheader").strip()
 
     def evict(self, array, number):
         self.node.run("scontrol", "requeue", f"{array}_{number}", user="0:0")

@@ -130,26 +130,9 @@ def test_a_failure_is_retried_and_bad_input_is_not(pool, node, inputs):
     assert "damaged.npz" in (node.folder / bad["missing"][0].split(": see ")[1]).read_text()
 
     # No job can open a GPU here, and none may take the CPU instead. The card itself is asked for, as usual.
-    arguments = [
-        "--to",
-        pool.name,
-        "-o",
-        f"{pool.name} retry",
-        *TOY[:-2],
-        inputs[6],
-        "--shared",
-        "--retries",
-        1,
-        "--cpus",
-        1,
-    ]
-    arguments += (
-        ["--directive", "require_gpus = true"] if pool.name == "condor" else []
-    )  # the made-up ones have no kind
-    array = node.wirespeed("submit", *arguments)["id"]
+    options = ["--to", pool.name, "-o", f"{pool.name} retry", "--shared", "--retries=1", "--cpus=1", *TOY[:-2]]
+    array = node.wirespeed("submit", *options, inputs[6])["id"]
+    wait_until(lambda: pool.hurry(array, 0) or pool.is_empty())
     folder = node.folder / f"{pool.name} retry/farm/1/0"
-    wait_until(lambda: pool.hurry(array, 0) or (folder / "record-1-0-2.sqlite").exists())
-    failed = node.wirespeed("submit", *arguments, "--wait", status=1)
-    assert {run["exit_status"] for run in failed["report"]["runs"]} == {1}
-    assert len(list(folder.glob("*.sqlite"))) == 2
+    assert [run["exit_status"] for run in node.wirespeed("report", *folder.glob("*.sqlite"))["runs"]] == [1, 1]
     assert "cuda:0 cannot be used" in (folder / "errors.txt").read_text()

@@ -63,3 +63,12 @@ def test_bad_tensors_are_refused(processor):
     adc[40, 123] = torch.nan
     with pytest.raises(ws.InputError, match="channel 40, tick 123"):
         processor.process(adc)
+
+
+@pytest.mark.parametrize("name", ["cupy", "jax.numpy"])
+def test_other_libraries_get_their_own_arrays(processor, monkeypatch, name):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    adc = pytest.importorskip(name).asarray(toy.adc())
+    charge = processor.process(adc).charge
+    assert type(charge) is type(adc)
+    assert charge.tolist() == processor.process(toy.adc()).charge.tolist()

@@ -6,8 +6,12 @@ import toy
 import wirespeed as ws
 
 
-def test_a_block_is_recorded_with_its_frames(wirespeed, tmp_path, cards):
+@pytest.fixture(autouse=True)
+def one_card(cards):
     cards.set({})
+
+
+def test_a_block_is_recorded_with_its_frames(wirespeed, tmp_path):
     processor = toy.processor(anode=0)
     processor.process(toy.adc())
     with ws.monitor(tmp_path / "block.sqlite", name="it's mine", listen="127.0.0.1:0") as outcome:
@@ -19,7 +23,7 @@ def test_a_block_is_recorded_with_its_frames(wirespeed, tmp_path, cards):
     processor.process(toy.adc())
 
     (run,) = outcome.figures["runs"]
-    assert (run["name"], run["frames"], run["exit_status"], len(run["gpus"])) == ("it's mine", 3, 0, 1)
+    assert (run["name"], run["frames"], run["exit_status"], len(outcome.figures["gpus"])) == ("it's mine", 3, 0, 1)
     assert "3 frames" in str(outcome)
     assert wirespeed.json("report", "block.sqlite")["runs"][0]["stages"] == run["stages"]
     assert ws.report(tmp_path / "block.sqlite", page=tmp_path / "page.html").figures["runs"][0]["frames"] == 3

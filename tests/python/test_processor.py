@@ -76,14 +76,19 @@ def test_rows_may_be_in_any_order_or_few(processor):
     order = np.random.default_rng(1).permutation(110)
     shuffled = processor.process(toy.adc()[order], channels=order)
     np.testing.assert_array_equal(shuffled.charge, processor.process(toy.adc()).charge)
-    assert processor.process(toy.adc()[:1], channels=[4]).charge.shape == (110, 301)
+    assert processor.process(toy.adc()[:1], channels=[4], tick_ns=500).charge.shape == (110, 301)
     assert processor.process(toy.adc()[:, :1]).charge.shape == (110, 1)
     assert processor.process(toy.adc()[:, :0]).rois.shape == (0, 3)
 
 
+def test_samples_alone_have_the_tick_that_the_detector_records(processor):
+    result = processor.process(toy.adc(ticks=250))
+    assert (result.tick_ns, result.charge.shape) == (500, (110, 256))
+
+
 def test_the_stages_are_those_of_a_dump(wirespeed, tmp_path, processor):
     wirespeed.toy(write(tmp_path / "in.npz", toy_frame()), "-o", "out.npz", "--dump", "dump.npz", "--device", "cpu")
-    stages, dumped = processor.process(toy.adc(), stages=True).stages, read(tmp_path / "dump.npz")
+    stages, dumped = processor.process(toy.adc(), tick_ns=500, stages=True).stages, read(tmp_path / "dump.npz")
     assert set(stages) == set(dumped) > {"mp3_U", "probability_V", "gauss_W"}
     for name, array in dumped.items():
         np.testing.assert_array_equal(stages[name], array, strict=True)

@@ -80,7 +80,7 @@ LoadedChain::LoadedChain(Processor& processor, BenchFrames const& frames, node::
     work(std::array{std::int64_t(0)}); // here, a refusal reaches the caller as one
     // The first round makes the workspaces and the graphs.
     for (int round = is_cpu ? 1 : 0; round < 2; ++round) {
-        node::LoadLog const log = run({.queries = is_cpu ? 2 : 100 * devices});
+        node::LoadLog const log = run({.max_duration_s = 1, .queries = is_cpu ? 2 : 100 * devices});
         if (!log.failure.empty()) {
             fail("{}", log.failure);
         }
