@@ -6,11 +6,16 @@ DEMO = $(BUILD)/demo
 WIRESPEED = $(BUILD)/bin/wirespeed
 VENV = build/venv
 FARM_ROOT = build/farm-root
+VARIANTS ?= el9 el9-nvidia
+
+# A module with sanitizers cannot be loaded into Python.
+WITH_TESTS = -DWIRESPEED_TESTS=ON -DWIRESPEED_PYTHON=$(if $(filter sanitize,$(PRESET)),OFF,ON) \
+  -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 
 FUZZ_TARGETS ?= npy pickle torchscript wib_eth zip
 FUZZ_SECONDS ?= 600
 
-.PHONY: all demo test test-farm lint fuzz dist clean
+.PHONY: all demo test test-farm lint fuzz dist wheel release clean
 .NOTPARALLEL:
 
 all:
@@ -26,15 +31,17 @@ demo: all
 	$(WIRESPEED) show $(DEMO)/adc.npz $(DEMO)/charge.npz $(DEMO)/truth.npz -o $(DEMO)/event.png
 
 test: $(VENV)/ready
-	cmake --preset $(PRESET) -DWIRESPEED_TESTS=ON $(CMAKE_OPTIONS)
+	@scripts/install-packages dist
+	cmake --preset $(PRESET) $(WITH_TESTS) $(CMAKE_OPTIONS)
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(shell nproc)
-	WIRESPEED_PROGRAM=$(WIRESPEED) $(VENV)/bin/pytest --quiet
+	WIRESPEED_PROGRAM=$(WIRESPEED) $(VENV)/bin/pytest --quiet --numprocesses auto --dist worksteal \
+	  $(if $(filter sanitize,$(PRESET)),tests/cli)
 
 # Needs root, for a tree and namespaces of its own.
 test-farm: $(VENV)/ready
 	@scripts/install-packages dist farm
-	cmake --preset $(PRESET) -DWIRESPEED_TESTS=ON $(CMAKE_OPTIONS)
+	cmake --preset $(PRESET) $(WITH_TESTS) $(CMAKE_OPTIONS)
 	cmake --build $(BUILD)
 	scripts/make-farm-root $(FARM_ROOT)
 	WIRESPEED_PROGRAM=$(WIRESPEED) WIRESPEED_FARM_ROOT=$(FARM_ROOT) \
@@ -42,7 +49,7 @@ test-farm: $(VENV)/ready
 
 lint: $(VENV)/ready
 	@scripts/install-packages lint
-	test -f build/compile_commands.json || cmake --preset release -DWIRESPEED_TESTS=ON
+	test -f build/compile_commands.json || cmake --preset release $(WITH_TESTS)
 	scripts/lint
 
 fuzz: $(VENV)/ready
@@ -55,15 +62,23 @@ fuzz: $(VENV)/ready
 
 dist: all
 	@scripts/install-packages dist
-	@set -e; name=wirespeed-$$($(WIRESPEED) --version)-$$(uname -m); \
-	rm -rf $(BUILD)/$$name; \
-	cmake --install $(BUILD) --prefix $(BUILD)/$$name --strip > /dev/null; \
-	scripts/bundle $(BUILD)/$$name; \
-	tar -C $(BUILD) --owner=0 --group=0 -czf $(BUILD)/$$name.tar.gz $$name; \
-	echo "Made $(BUILD)/$$name.tar.gz"
+	scripts/make-tarball $(BUILD)
+
+wheel: $(VENV)/ready
+	@scripts/install-packages dist
+	rm -rf build/wheel
+	$(VENV)/bin/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir build/wheel/plain .
+	$(VENV)/bin/auditwheel repair --exclude 'libcud*' --exclude 'libcufft*' --exclude 'libnv*' \
+	  --wheel-dir build/wheel build/wheel/plain/*.whl
+
+release:
+	@test -n "$$CONDA_PREFIX" || { echo "Activate the conda environment of environment.yml first." >&2; exit 1; }
+	cmake --preset conda -DWIRESPEED_CUDA=ON $(CMAKE_OPTIONS)
+	cmake --build build-conda --target program
+	for variant in $(VARIANTS); do scripts/make-tarball build-conda $$variant || exit; done
 
 clean:
-	rm -rf build build-cpu build-fuzz build-sanitize
+	rm -rf build build-conda build-cpu build-fuzz build-sanitize
 
 $(VENV)/ready: requirements-dev.txt scripts/install-packages
 	@scripts/install-packages build test

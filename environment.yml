@@ -6,6 +6,7 @@ channels:
   - nodefaults
 dependencies:
   - cmake
+  - make
   - ninja
   - patchelf
   - gcc_linux-64 14.*
@@ -25,7 +26,6 @@ dependencies:
   - fmt
   - freetype
   - hdf5 * nompi_*
-  - jsonnet
   - libarchive
   - libdeflate
   - libhwloc
@@ -40,10 +40,10 @@ dependencies:
   - openssl
   - prometheus-cpp
   - simdjson
-  - spdlog
+  - spdlog >=1.15
   - tbb-devel
   - zlib
-  # The Python package. Matplotlib brings the font.
+  # For the Python package. Besides, pip fetches Jsonnet's source, and Matplotlib brings the font.
   - python
   - pip
   - matplotlib-base

@@ -134,7 +134,9 @@ class Benchmarks:
     def budget(self, card: str = "cuda:0") -> Figures:
         """The least --gpu-memory that is accepted, against what the process then holds."""
         figures: Figures = {"correct": True}
-        chains: dict[str, list[str | Path]] = {"best": [], "spng": ["--preset=spng", "--model", self.wide()]}
+        chains: dict[str, list[str | Path]] = {"best": []}
+        if card.startswith("cuda"):
+            chains["spng"] = ["--preset=spng", "--model", self.wide()]
         for name, options in chains.items():
             job = [*self.tar(20), "--sparse", "--device", card, *options, "-o"]
             command = [self.programs / "wirespeed", "process", *job, self.result, "--gpu-memory=1M"]

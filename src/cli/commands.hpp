@@ -9,9 +9,7 @@
 #include "workflows/sizing/bench.hpp"
 #include "workflows/sizing/tuned.hpp"
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 

@@ -4,4 +4,4 @@ wirespeed_add_layer(
   SOURCES graph.cpp model.cpp onnx/attributes.cpp onnx/reader.cpp onnx/sizes.cpp
           torchscript/call.cpp torchscript/interpreter.cpp torchscript/pickle.cpp
           torchscript/reader.cpp torchscript/recorder.cpp torchscript/source.cpp torchscript/value.cpp
-  LIBRARIES onnx_proto)
+  LIBRARIES $<IF:$<TARGET_EXISTS:ONNX::onnx_proto>,ONNX::onnx_proto,onnx_proto>)

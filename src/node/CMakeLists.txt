@@ -12,4 +12,4 @@ wirespeed_add_layer(
           telemetry/amd.cpp telemetry/attribution.cpp telemetry/gpu.cpp telemetry/gpu_watch.cpp
           telemetry/kernel_files.cpp telemetry/nvidia_cards.cpp telemetry/nvidia_gpu.cpp telemetry/nvml.cpp
           telemetry/process_tree.cpp telemetry/visible.cpp
-  LIBRARIES prometheus-cpp::pull SQLite::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})
+  LIBRARIES prometheus-cpp::pull system::sqlite3 Threads::Threads ${CMAKE_DL_LIBS})

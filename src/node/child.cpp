@@ -69,9 +69,6 @@ int spawn(pid_t& pid, Command const& command, fs::path const& program, std::vect
             posix_spawn_file_actions_adddup2(&actions, from, to);
         }
     }
-    if (!command.folder.empty()) {
-        posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-    }
     std::vector<std::string> environment = environment_with(command.environment);
     int const error = posix_spawn(&pid, program.c_str(), &actions, &attributes, pointers_to(arguments).data(),
                                   pointers_to(environment).data());
@@ -112,7 +109,12 @@ Child::Child(Command const& command)
         std::signal(SIGCHLD, SIG_DFL);
     }
     std::vector<std::string> arguments = command.arguments;
-    fs::path const program = find_program(arguments.at(0));
+    fs::path program = find_program(arguments.at(0));
+    if (!command.folder.empty()) { // posix_spawn cannot change the folder before glibc 2.29
+        arguments.front() = program;
+        arguments.insert(arguments.begin(), {"sh", "-c", R"(cd "$0" && exec "$@")", fs::absolute(command.folder)});
+        program = "/bin/sh";
+    }
     int error = spawn(pid_, command, program, arguments);
     if (error == ENOEXEC) { // a script without "#!", which a shell would run too
         arguments.front() = program;

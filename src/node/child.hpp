@@ -12,7 +12,7 @@
 
 namespace wirespeed::node {
 
-/// A program to run. No shell sees its arguments.
+/// A program to run. No shell interprets its arguments.
 struct Command {
     std::vector<std::string> arguments;             ///< the first is sought on PATH, unless it has a slash
     std::map<std::string, std::string> environment; ///< on top of this process's

@@ -128,12 +128,12 @@ def test_one_thread_is_all_that_works(wirespeed, bound):
 def test_one_card_named_twice_gives_the_same_bytes(wirespeed, device):
     write(wirespeed.folder / "in.npz", many_frames(24))
     wirespeed.toy("in.npz", "-o", "one.npz", "--device", device, "--threads", 1)
-    several = "cuda:0,0" if device == "cuda" else device
+    several = device if device == "cpu" else f"{device}:0,0"
     assert wirespeed.json("process", "in.npz", "-o", "two.npz", *TOY_OPTIONS, "--device", several)["device"] == several
     assert (wirespeed.folder / "one.npz").read_bytes() == (wirespeed.folder / "two.npz").read_bytes()
 
 
-@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+@pytest.mark.parametrize("device", ["cuda", "opencl"], indirect=True)
 @pytest.mark.parametrize("model", ["paper-running", "paper-per-image"])
 def test_the_least_memory_budget_gives_the_same_charge(wirespeed, device, model):
     wirespeed("simulate", *BUILTIN, "--seed", 5, "-o", "adc.tar")

@@ -11,6 +11,19 @@ cl_mem new_buffer(Card const& card, cl_mem_flags flags, std::size_t size)
                    CL_MEM_READ_WRITE | flags, size, nullptr);
 }
 
+/// NVIDIA's driver backs the standard kind with as much of the card's memory, so there it is asked in its own words.
+cl_mem new_host_buffer(Card const& card, std::size_t size)
+{
+    using Create = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+    constexpr cl_bitfield on_host = 1; // CL_MEM_LOCATION_HOST_NV
+    auto* const platform = property<cl_platform_id>(card.device, CL_DEVICE_PLATFORM);
+    auto const create =
+        reinterpret_cast<Create>(clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV"));
+    cl_mem buffer =
+        create != nullptr ? create(card.context.get(), CL_MEM_READ_WRITE, on_host, size, nullptr, nullptr) : nullptr;
+    return buffer != nullptr ? buffer : new_buffer(card, CL_MEM_ALLOC_HOST_PTR, size);
+}
+
 class FetchedCharge final : public gpu::ChargeBuffer {
   public:
     FetchedCharge(Card const& card, PinnedMemory& pinned) : memory_(card), pinned_(pinned), queue_(card.new_queue()) {}
@@ -66,7 +79,7 @@ bool PinnedMemory::holds(void const* data) const
 
 void* PinnedMemory::do_allocate(std::size_t size, std::size_t /*alignment*/)
 {
-    Memory buffer(new_buffer(card_, CL_MEM_ALLOC_HOST_PTR, size));
+    Memory buffer(new_host_buffer(card_, size));
     void* const data = created("pinning host memory", clEnqueueMapBuffer, queue_.get(), buffer.get(), CL_TRUE,
                                CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, nullptr, nullptr);
     std::scoped_lock const lock(mutex_);

@@ -13,21 +13,23 @@ DEVICE void transpose(Memory arena, Memory other, Offset header, LOCAL int* tile
     Lines const target = AT(FrameHeader, arena, header)->by_rows;
     int const first_row = OWN_ROW * transpose_tile;
     int const first_column = OWN_PART * transpose_tile;
+    int const own_line = THREAD / transpose_tile;
+    int const own_place = THREAD % transpose_tile;
 #pragma unroll 16
     for (int first = 0; first < transpose_tile * transpose_tile; first += block_size) {
-        int const line = (first + THREAD) / transpose_tile;
-        int const along = (first + THREAD) % transpose_tile;
-        if (first_row + line < source.rows && first_column + along < source.columns) {
-            tile[line * tile_pitch + along] = are_shorts
-                                                  ? ROW(short, other, source, first_row + line)[first_column + along]
-                                                  : ROW(int, other, source, first_row + line)[first_column + along];
-        }
+        int const line = first / transpose_tile + own_line;
+        int const along = first % transpose_tile + own_place;
+        // Beyond the edge it reads the edge again: with no branch, all the loads wait together.
+        GLOBAL char const* const samples = ROW(char, other, source, min(first_row + line, source.rows - 1));
+        int const column = min(first_column + along, source.columns - 1);
+        tile[line * tile_pitch + along] =
+            are_shorts ? ((GLOBAL short const*)samples)[column] : ((GLOBAL int const*)samples)[column];
     }
     BARRIER();
 #pragma unroll 16
     for (int first = 0; first < transpose_tile * transpose_tile; first += block_size) {
-        int const line = (first + THREAD) / transpose_tile;
-        int const along = (first + THREAD) % transpose_tile;
+        int const line = first / transpose_tile + own_line;
+        int const along = first % transpose_tile + own_place;
         if (first_column + line < target.rows && first_row + along < target.columns) {
             int const sample = tile[along * tile_pitch + line];
             if (are_shorts) {
