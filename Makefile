@@ -15,7 +15,7 @@ WITH_TESTS = -DWIRESPEED_TESTS=ON -DWIRESPEED_PYTHON=$(if $(filter sanitize,$(PR
 FUZZ_TARGETS ?= npy pickle torchscript wib_eth zip
 FUZZ_SECONDS ?= 600
 
-.PHONY: all demo test test-farm lint fuzz dist wheel release clean
+.PHONY: all demo test test-farm test-wheel lint fuzz dist wheel release clean
 .NOTPARALLEL:
 
 all:
@@ -64,12 +64,19 @@ dist: all
 	@scripts/install-packages dist
 	scripts/make-tarball $(BUILD)
 
+# In the usual build tree, so that nothing is compiled twice. The last line takes the wheel's settings out of it again.
 wheel: $(VENV)/ready
 	@scripts/install-packages dist
 	rm -rf build/wheel
-	$(VENV)/bin/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir build/wheel/plain .
+	$(VENV)/bin/pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation -C build-dir=$(BUILD) \
+	  --wheel-dir build/wheel/plain .
 	$(VENV)/bin/auditwheel repair --exclude 'libcud*' --exclude 'libcufft*' --exclude 'libnv*' \
 	  --wheel-dir build/wheel build/wheel/plain/*.whl
+	cmake -U 'SKBUILD*' -U CMAKE_INSTALL_PREFIX $(BUILD) > /dev/null
+
+test-wheel: wheel
+	WIRESPEED_PROGRAM=$(WIRESPEED) WIRESPEED_WHEEL=$$(echo build/wheel/*.whl) \
+	  $(VENV)/bin/pytest --quiet tests/manual/test_installed.py::test_the_wheel
 
 release:
 	@test -n "$$CONDA_PREFIX" || { echo "Activate the conda environment of environment.yml first." >&2; exit 1; }

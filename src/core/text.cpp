@@ -47,6 +47,14 @@ std::string printable(std::string_view text)
     return clean;
 }
 
+std::string abridged(std::string_view text)
+{
+    constexpr std::size_t kept = 150; // bytes of each end
+    return text.size() <= 3 * kept
+               ? std::string(text)
+               : printable(fmt::format("{} … {}", text.substr(0, kept), text.substr(text.size() - kept)));
+}
+
 std::string counted(std::size_t count, std::string_view noun)
 {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

@@ -10,6 +10,9 @@ namespace wirespeed {
 /// becomes U+FFFD; a tab or the end of a line becomes a space.
 std::string printable(std::string_view text);
 
+/// Both ends of a long text, such as a command with many files, with " … " between them.
+std::string abridged(std::string_view text);
+
 /// "1 frame", "2 frames".
 std::string counted(std::size_t count, std::string_view noun);
 

@@ -272,7 +272,7 @@ class Sections {
         std::string const prefix = prefix_of(run);
         std::vector<Page::Item> items;
         if (!run.start.command.empty()) {
-            items.push_back({prefix + "Command:", fmt::format("{:.1000}", run.start.command)});
+            items.push_back({prefix + "Command:", abridged(run.start.command)});
         }
         for (std::string const& note : run.notes) {
             items.push_back({prefix, note + "."});

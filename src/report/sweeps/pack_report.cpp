@@ -171,7 +171,7 @@ void add_pack(Page& page, Json const& figures)
     bool const is_clean = std::ranges::all_of(all.at(all.size() - 1).at("points"),
                                               [](Json const& point) { return point.at("disturbances").empty(); });
     page.verdict(advice_on(all.back()) + (is_clean ? "" : " Some points were disturbed."), is_clean);
-    page.paragraph("Command: " + figures.at("command").get<std::string>());
+    page.paragraph("Command: " + abridged(figures.at("command").get<std::string>()));
     if (double const serial = number_at(figures, "serial_share_among_gpus"); !std::isnan(serial)) {
         page.paragraph(fmt::format("Among the GPUs, with one job on each, Amdahl's serial share is {:.3f}.", serial));
     }
