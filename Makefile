@@ -64,15 +64,14 @@ dist: all
 	@scripts/install-packages dist
 	scripts/make-tarball $(BUILD)
 
-# In the usual build tree, so that nothing is compiled twice. The last line takes the wheel's settings out of it again.
+# In the usual build tree, so that nothing is compiled twice. CMake then takes the wheel's settings out of it.
 wheel: $(VENV)/ready
-	@scripts/install-packages dist
 	rm -rf build/wheel
 	$(VENV)/bin/pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation -C build-dir=$(BUILD) \
 	  --wheel-dir build/wheel/plain .
-	$(VENV)/bin/auditwheel repair --exclude 'libcud*' --exclude 'libcufft*' --exclude 'libnv*' \
-	  --wheel-dir build/wheel build/wheel/plain/*.whl
 	cmake -U 'SKBUILD*' -U CMAKE_INSTALL_PREFIX $(BUILD) > /dev/null
+	PATH=$(CURDIR)/$(VENV)/bin:$$PATH auditwheel repair --exclude 'libcud*' --exclude 'libcufft*' --exclude 'libnv*' \
+	  --wheel-dir build/wheel build/wheel/plain/*.whl
 
 test-wheel: wheel
 	WIRESPEED_PROGRAM=$(WIRESPEED) WIRESPEED_WHEEL=$$(echo build/wheel/*.whl) \

@@ -17,7 +17,7 @@ ticks = np.arange(max(peak - 100, 0), min(peak + 100, counts.shape[1]))
 
 figure, (raw, found, waveform) = plt.subplots(1, 3, figsize=(14, 4.5), layout="constrained")
 for axes, samples, title, colours, limits in [
-    (raw, counts, "ADC counts above the baseline", "RdBu_r", (-30, 30)),
+    (raw, counts, "ADC counts above the baseline", "RdBu_r", (-100, 100)),
     (found, result.charge, "Charge, in electrons per tick", "Greys", (0, 500)),
 ]:
     figure.colorbar(axes.imshow(samples.T, origin="lower", aspect="auto", cmap=colours, clim=limits))
