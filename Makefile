@@ -69,7 +69,7 @@ wheel: $(VENV)/ready
 	rm -rf build/wheel
 	$(VENV)/bin/pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation -C build-dir=$(BUILD) \
 	  --wheel-dir build/wheel/plain .
-	cmake -U 'SKBUILD*' -U CMAKE_INSTALL_PREFIX $(BUILD) > /dev/null
+	cmake -U 'SKBUILD*' -U CMAKE_INSTALL_PREFIX -U 'CMAKE_*_PATH' $(BUILD) > /dev/null
 	PATH=$(CURDIR)/$(VENV)/bin:$$PATH auditwheel repair --exclude 'libcud*' --exclude 'libcufft*' --exclude 'libnv*' \
 	  --wheel-dir build/wheel build/wheel/plain/*.whl
 

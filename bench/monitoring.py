@@ -25,7 +25,7 @@ TORCH: measure.Command = [sys.executable, "-c", TORCH_JOB]
 
 
 def agreement(program: Path, command: measure.Command, record: Path) -> dict[str, Any]:
-    """Monitors a job while nvidia-smi logs card 0. The log is kept beside the record, and is read here, not by `report`."""
+    """Monitors a job while nvidia-smi logs card 0. The log stays beside the record, and `report` does not read it."""
     fields = "timestamp,index,utilization.gpu,memory.used,power.draw,temperature.gpu"
     log = record.with_suffix(".csv")
     with log.open("w") as file:

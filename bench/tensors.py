@@ -7,9 +7,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import inputs
 import torch
 
+import inputs
 import wirespeed
 
 

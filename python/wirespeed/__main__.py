@@ -11,7 +11,7 @@ from . import _native
 def main() -> NoReturn:
     for ignored_by_python in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(ignored_by_python, signal.SIG_DFL)
-    program = _native.program_path()
+    program = str(_native.program_path())
     os.execv(program, [program, *sys.argv[1:]])
 
 

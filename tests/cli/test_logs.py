@@ -182,7 +182,8 @@ def test_an_nsight_export(wirespeed, tmp_path):
             CREATE TABLE StringIds (id, value);
             INSERT INTO StringIds VALUES (1, 'decon_u'), (2, 'fft'), (3, 'stray');
             CREATE TABLE NVTX_EVENTS (start, end, eventType, text, textId, globalTid);
-            INSERT INTO NVTX_EVENTS VALUES (0, NULL, 59, 'job', NULL, {first + 1}), (5, NULL, 34, 'mark', NULL, {first + 1}),
+            INSERT INTO NVTX_EVENTS VALUES (0, NULL, 59, 'job', NULL, {first + 1}),
+                (5, NULL, 34, 'mark', NULL, {first + 1}),
                 ({10 * ms}, {20 * ms}, 59, NULL, 1, {first + 1}), (0, {50 * ms}, 59, 'other thread', NULL, {first + 2});
             CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME (start, end, globalTid, correlationId);
             INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES ({11 * ms}, {12 * ms}, {first + 1}, 1),

@@ -41,6 +41,7 @@ template <class Value>
 Value property(cl_device_id device, cl_device_info name)
 {
     Value value{};
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): some values are handles
     return clGetDeviceInfo(device, name, sizeof value, &value, nullptr) == CL_SUCCESS ? value : Value{};
 }
 

@@ -33,7 +33,7 @@ Descriptor claim(fs::path const& path)
 {
     std::error_code error;
     if (fs::exists(path, error) && fs::file_size(path, error) != 0 &&
-        !(Database::is_sqlite(path) && kernel_text(path).find("WSPD") == 68)) { // where the header has the id
+        (!Database::is_sqlite(path) || kernel_text(path).find("WSPD") != 68)) { // where the header has the id
         refuse("{}: it exists and is not a record, so it is not replaced", path.string());
     }
     Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));

@@ -10,7 +10,7 @@ namespace wirespeed::node {
 FoundGpus find_gpus()
 {
     FoundGpus found = find_nvidia_gpus();
-    FoundGpus const amd = find_amd_gpus();
+    FoundGpus amd = find_amd_gpus();
     if (found.gpus.empty() && !amd.gpus.empty()) {
         return amd;
     }

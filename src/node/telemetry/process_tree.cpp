@@ -122,7 +122,8 @@ bool ProcessTree::update(pid_t pid, Member& member)
         member.latest.written_mib = leading_number(field_of(io, "wchar")).value_or(0) / bytes_per_mib;
     }
     bool const is_adopted = kind_ == Kind::children && member.parent == self_ && !children_.contains(pid);
-    return !(is_adopted && status->has_ended && waitpid(pid, nullptr, WNOHANG) == pid);
+    bool const is_reaped = is_adopted && status->has_ended && waitpid(pid, nullptr, WNOHANG) == pid;
+    return !is_reaped;
 }
 
 // Parents come first, as a rule. A child that is reaped meanwhile is then missed for one sample, not counted twice.

@@ -104,7 +104,8 @@ class TraceReader {
 std::optional<node::Run> read_trace(std::string_view text)
 {
     bool const is_bare = trimmed(text).starts_with('[') && trimmed(trimmed(text).substr(1)).starts_with('{');
-    if (!is_bare && !(trimmed(text).starts_with('{') && text.find("\"traceEvents\"") != std::string_view::npos)) {
+    bool const is_wrapped = trimmed(text).starts_with('{') && text.find("\"traceEvents\"") != std::string_view::npos;
+    if (!is_bare && !is_wrapped) {
         return std::nullopt;
     }
     TraceReader reader;

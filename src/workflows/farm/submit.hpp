@@ -40,7 +40,7 @@ struct Submission {
     std::vector<std::string> command;    ///< that submits it, in the results' folder
 };
 
-Submission submit(SubmitJob const& job);
+Submission submit(SubmitJob const& given);
 
 struct FarmProgress {
     int done = 0;
