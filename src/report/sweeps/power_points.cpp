@@ -1,4 +1,5 @@
 #include "core/check.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
 #include "io/cells.hpp"
 #include "io/data_file.hpp"
@@ -15,8 +16,9 @@ using Cells = std::vector<std::string>;
 /// By the first kind of separator that the line has: commas may be decimal ones, and blanks may precede units.
 Cells cells_of(std::string_view line)
 {
+    bool const has_digits = line.find_first_of("0123456789") != std::string_view::npos;
     for (std::string_view const separator : {";", "\t", "|", ", ", ","}) {
-        if (Cells cells = split_cells(line, separator); cells.size() > 1) {
+        if (Cells cells = split_cells(line, separator); cells.size() > 1 && (has_digits || separator != ", ")) {
             return cells;
         }
     }
@@ -30,6 +32,7 @@ struct Columns {
     std::optional<std::size_t> draw;
     std::optional<std::size_t> flaw;
     std::size_t count = 2;
+    bool are_named = false;
 
     /// A line that names no column of watts is a title, and changes nothing.
     void read_header(Cells const& titles)
@@ -49,7 +52,7 @@ struct Columns {
         std::optional<std::size_t> const named = find("through|frame|fps|perf|image|rate|/s", {drawn, watts});
         std::optional<std::size_t> const other = named ? named : find(".", {drawn, watts});
         if (watts && other) {
-            *this = {*watts, *other, drawn, find("flaw", {}), titles.size()};
+            *this = {*watts, *other, drawn, find("flaw", {}), titles.size(), true};
         }
     }
 };
@@ -93,17 +96,24 @@ std::vector<node::PowerPoint> parse_lines(std::string const& text)
 {
     std::vector<node::PowerPoint> points;
     Columns columns;
+    int doubtful_line = 0;
     for (int number = 1; std::string_view const line : split_lines(text)) {
         Cells const cells = cells_of(trimmed(line.substr(0, line.find(" #"))));
         auto const numbers = std::ranges::count_if(
             cells, [](std::string const& cell) { return parse_measure(cell, Digits::decimal).has_value(); });
         bool const is_comment = trimmed(line).starts_with('#') || std::ranges::all_of(cells, &std::string::empty);
-        if (points.empty() && (numbers == 0 || (numbers == 1 && !parse_measure(cells.front(), Digits::decimal)))) {
+        // "Run, 7" is a title above a header, but a damaged point below one.
+        bool const is_title = numbers == 1 && !columns.are_named && !parse_measure(cells.front(), Digits::decimal);
+        if (points.empty() && (numbers == 0 || is_title)) {
             columns.read_header(cells);
+            doubtful_line = is_title && !is_comment && cells.size() == 2 ? number : doubtful_line;
         } else if (!is_comment && numbers > 0) {
             points.push_back(in_context(fmt::format("line {}", number), [&] { return point_in(cells, columns); }));
         }
         ++number;
+    }
+    if (doubtful_line > 0 && !columns.are_named) {
+        warn(fmt::format("line {} does not begin with watts, and is taken for a title", doubtful_line));
     }
     // "1,234" or "1.234" beside "987" is a thousand; read as a decimal, it would pass for a very slow point.
     auto const [least, most] = std::ranges::minmax_element(points, {}, &node::PowerPoint::throughput);
