@@ -15,6 +15,9 @@ if(DEFINED ENV{CONDA_PREFIX})
   if(is_condas) # its compiler has a glibc of its own, which the system's libraries do not fit
     list(PREPEND CMAKE_PREFIX_PATH ${environment})
     set(CMAKE_IGNORE_PREFIX_PATH / /usr /usr/local)
+    foreach(flags CMAKE_EXE_LINKER_FLAGS CMAKE_MODULE_LINKER_FLAGS) # or an installed libwirespeed would hide this one
+      string(REPLACE "-Wl,-rpath,$ENV{CONDA_PREFIX}/lib" "" ${flags} "${${flags}}")
+    endforeach()
   endif()
 endif()
 

@@ -131,4 +131,11 @@ std::optional<Measure> parse_measure(std::string_view cell, Digits digits)
     return Measure{value, std::string(trimmed(cell))};
 }
 
+std::string_view without_comment(std::string_view line)
+{
+    std::size_t const start = std::min(line.find('#'), line.size());
+    std::string_view const word = line.substr(start, line.find_first_of(" \t,;", start) - start);
+    return word == "#N/A" || word.ends_with('!') || word.ends_with('?') ? line : line.substr(0, start);
+}
+
 } // namespace wirespeed

@@ -35,4 +35,7 @@ enum class Digits {
 /// Reads "129.36 W", "129,36 W" or "1.234,5". Gives nothing if the cell does not begin with a number.
 std::optional<Measure> parse_measure(std::string_view cell, Digits digits);
 
+/// Up to any "#". A spreadsheet's "#REF!" or "#N/A" is a fault in the line, and starts no comment.
+std::string_view without_comment(std::string_view line);
+
 } // namespace wirespeed

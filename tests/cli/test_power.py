@@ -57,7 +57,7 @@ def test_a_budget_a_unit_and_a_page(wirespeed, tmp_path):
     [
         ("100, 5\n200, 9\n", "three different limits"),
         ("100, 5\n200, lots\n", 'line 2: "lots" is not a throughput'),
-        ("watts, rate\nn/a, 5\n200, 9\n300, 10\n400, 11\n", 'line 2: "n/a" is not a card'),
+        ("watts, rate\n#N/A, 5\n200, 9\n300, 10\n400, 11\n", 'line 2: "#N/A" is not a card'),
         ("n/a, 5\n200, 9\n300, 10\n", "line 1 does not begin with watts"),
         ("100,5,5\n", "line 1: it has 3 cells"),
         ("0.1 kW; 5\n", "not in watts"),

@@ -131,7 +131,8 @@ def test_a_job_may_move_and_change_its_device(wirespeed, device):
         shutil.copyfile(wirespeed.folder / name, wirespeed.folder / "moved" / name)
     wirespeed.toy("moved/in.tar", "-o", "moved/out.npz", "--resume", "--keep-going", "--device", "cpu", status=2)
     devices = json.loads((wirespeed.folder / "moved/out.npz.json").read_text())["devices"]
-    assert [(each["first_frame_index"], each["device"]["name"]) for each in devices] == [(0, f"{device}:0"), (2, "cpu")]
+    first = "opencl:0" if device == "opencl" else "cuda:0"
+    assert [(each["first_frame_index"], each["device"]["name"]) for each in devices] == [(0, first), (2, "cpu")]
 
 
 def test_two_jobs_cannot_write_one_output(wirespeed):

@@ -17,7 +17,7 @@ def test_the_man_page_is_valid_and_has_every_option(wirespeed, share):
     sections = dict(re.findall(r"^   wirespeed (\w+)\n(.*?)(?=^ {0,3}\S)", page, re.M | re.S))
     assert list(sections) == re.findall(r"^  (\w+)  ", wirespeed("--help").stdout, re.M)
     for name, section in sections.items():
-        options = set(re.findall(r"^  (?:-\w,)?(--[a-z-]+)", wirespeed(name, "--help").stdout, re.M))
+        options = set(re.findall(r"^ {2,10}(?:-\w, *)?(--[a-z-]+)", wirespeed(name, "--help").stdout, re.M))
         assert options - set(re.findall(r"--[a-z-]+", section)) == {"--help", "--json"}
 
 

@@ -1,6 +1,7 @@
 #include "io/raw/channel_map.hpp"
 
 #include "core/check.hpp"
+#include "io/cells.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -25,14 +26,6 @@ int number(std::vector<std::string> const& columns, std::size_t index, int most)
         refuse("column {} must be a whole number from 0 to {}, not \"{:.20}\"", index + 1, most, text);
     }
     return static_cast<int>(value);
-}
-
-/// A spreadsheet's "#REF!" or "#N/A" is a fault in the line, not a comment.
-std::string without_comment(std::string const& line)
-{
-    std::size_t const start = std::min(line.find('#'), line.size());
-    std::string const word = line.substr(start, line.find_first_of(" \t", start) - start);
-    return word == "#N/A" || word.ends_with('!') || word.ends_with('?') ? line : line.substr(0, start);
 }
 
 void add_line(std::vector<std::string> const& columns, ChannelMap& map, std::set<int>& channels)
@@ -67,7 +60,7 @@ ChannelMap read_channel_map(std::string const& name)
         int count = 0;
         for (std::string line; std::getline(lines, line);) {
             ++count;
-            std::istringstream words(without_comment(line));
+            std::istringstream words{std::string(without_comment(line))};
             if (std::vector<std::string> const columns(std::istream_iterator<std::string>(words), {});
                 !columns.empty()) {
                 in_context(fmt::format("line {}", count), [&] { add_line(columns, map, channels); });

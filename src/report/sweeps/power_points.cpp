@@ -101,7 +101,8 @@ std::vector<node::PowerPoint> parse_lines(std::string const& text)
         Cells const cells = cells_of(trimmed(line.substr(0, line.find(" #"))));
         auto const numbers = std::ranges::count_if(
             cells, [](std::string const& cell) { return parse_measure(cell, Digits::decimal).has_value(); });
-        bool const is_comment = trimmed(line).starts_with('#') || std::ranges::all_of(cells, &std::string::empty);
+        bool const is_comment =
+            trimmed(without_comment(line)).empty() || std::ranges::all_of(cells, &std::string::empty);
         // "Run, 7" is a title above a header, but a damaged point below one.
         bool const is_title = numbers == 1 && !columns.are_named && !parse_measure(cells.front(), Digits::decimal);
         if (points.empty() && (numbers == 0 || is_title)) {
