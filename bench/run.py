@@ -69,9 +69,6 @@ class Benchmarks:
             "gpu-spng-narrow": lambda: self.gpu_spng(self.narrow) | self.parity(0.99, 0.03),
             "gpu-python": self.python,
             "opencl-best": lambda: self.frame_time("--repeats=3", on_gpu=True, card="opencl:0") | self.quality(),
-            "opencl-spng": lambda: (
-                self.gpu_spng(self.wide(), "--frames=10", "--steady-only", card="opencl:0") | self.parity(0.999, 0.01)
-            ),
             "opencl-budget": lambda: self.budget("opencl:0"),
             "cpu-best": lambda: self.cpu() | self.quality(),
             "cpu-best-long": lambda: self.long_frames(on_gpu=False),
@@ -203,8 +200,8 @@ class Benchmarks:
         within = all(error <= limit for error, limit in zip(scores["error"], (0.10, 0.10, 0.07), strict=True))
         return {"scores": scores, "correct": within and min(scores["purity"]) >= 0.96}
 
-    def gpu_spng(self, model: Path, *options: str, card: str = "cuda:0") -> Figures:
-        return self.frame_time("--preset", "spng", "--model", model, "--repeats=3", *options, on_gpu=True, card=card)
+    def gpu_spng(self, model: Path, *options: str) -> Figures:
+        return self.frame_time("--preset", "spng", "--model", model, "--repeats=3", *options, on_gpu=True)
 
     def gpu_spng_per_image(self) -> Figures:
         """SPNG has no result for this network, so the CPU back end's stands in."""

@@ -44,6 +44,10 @@ def write_frames(
                 raise InputError(f"{path}: two frames have the number {header.number}; give each its own")
             numbers.add(header.number)
             if isinstance(last, Result):
+                if last._is_edited():
+                    raise InputError(
+                        f"{path}: the charge of result {header.number} has been changed: write its frame()"
+                    )
                 writer.add_charge(header, last._sparse, last._processor)
             elif sparse or len(tags) > 1:
                 raise InputError(f"{path}: only a Processor's results can be sparse, or have several tags")

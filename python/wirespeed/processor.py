@@ -49,8 +49,13 @@ class Result(Header):
         return dict(json.loads(self._processor.provenance()))
 
     def frame(self) -> Frame:
-        """The charge on the host, as a plain frame that can be changed or pickled."""
-        return Frame(self._sparse.dense(), provenance=self.provenance, **self.header_fields())
+        """The charge on the host, as a plain frame that can be pickled. It shares `charge`, if that is on the host."""
+        samples = self.charge if self._card is None else self._sparse.dense()
+        return Frame(samples, provenance=self.provenance, **self.header_fields())
+
+    def _is_edited(self) -> bool:
+        """Whether `charge` has been changed on the host, so that the ROIs no longer stand for it."""
+        return self._card is None and "charge" in vars(self) and not np.array_equal(self.charge, self._sparse.dense())
 
     def __repr__(self) -> str:
         return (

@@ -106,4 +106,4 @@ def scorer_for(detector: str | os.PathLike[str] | None, provenance: dict[str, An
 
 
 def charge_of(frame: Frame | Result) -> NDArray[Any]:
-    return frame._sparse.dense() if isinstance(frame, Result) else host_samples(frame.samples)
+    return host_samples((frame.frame() if isinstance(frame, Result) else frame).samples)

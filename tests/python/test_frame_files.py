@@ -31,6 +31,15 @@ def test_a_result_may_be_renumbered(tmp_path):
     np.testing.assert_array_equal(found.samples, result.charge)
 
 
+def test_a_change_to_the_charge_is_not_lost(tmp_path):
+    result = toy.processor(anode=0).process(toy.adc())
+    result.charge[0, 0] = 12.5
+    with pytest.raises(ws.InputError, match="has been changed"):
+        ws.write_frames(tmp_path / "out.npz", result)
+    ws.write_frames(tmp_path / "out.npz", result.frame())
+    assert next(ws.read_frames(tmp_path / "out.npz")).samples[0, 0] == 12.5
+
+
 @pytest.mark.parametrize(
     ("frames", "options", "cause"),
     [
