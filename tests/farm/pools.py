@@ -6,7 +6,7 @@ import socket
 import subprocess
 import time
 
-from cards import uuid_of
+from cards import uuid_of, wait_until
 
 USER = "4321:4321"
 
@@ -82,6 +82,12 @@ class Condor(Pool):
     def is_ready(self):
         return len(self.node.run("condor_status", "-any", "-af", "MyType", status=None).split()) >= 5
 
+    def card_of(self, array, number):
+        """The one that a job was given."""
+        query = "condor_history", f"{array}.{number}", "-af", "AssignedGPUs"
+        given = wait_until(lambda: self.node.run(*query).strip())
+        return {uuid_of(index)[:12]: uuid_of(index) for index in (1, 2)}[given]
+
     def is_empty(self):
         return not self.node.run("condor_q", "-af", "ProcId").strip()
 
@@ -122,6 +128,10 @@ class Slurm(Pool):
 
     def is_ready(self):
         return self.node.run("sinfo", "--noheader", "--format=%T", status=None).strip() == "idle"
+
+    def card_of(self, array, number):
+        """Jobs that start together on an idle node get the cards in order."""
+        return uuid_of(number)
 
     def is_empty(self):
         return not self.node.run("squeue", "--noheader").strip()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cards import uuid_of, wait_until
+from cards import wait_until
 from frames import assert_same, many_frames, read, write
 from records import query
 
@@ -80,7 +80,9 @@ def test_eight_files_and_an_eviction(pool, node, inputs):
     assert (again["jobs"], again["done"] + again["queued"]) == (0, 8)
 
     def journals():
-        return [path for path in node.folder.glob(f"{pool.name}*/**/long one.npz.journal") if path.stat().st_size > 0]
+        places = "condor/execute/*" if pool.name == "condor" else "slurm results"
+        with suppress(FileNotFoundError):  # another job's sandbox may go meanwhile
+            return [path for path in node.folder.glob(f"{places}/long one.npz.journal") if path.stat().st_size > 0]
 
     wait_until(journals)
     with paused("long one.npz") as was_told_to_end:  # so that it cannot finish first
@@ -116,11 +118,10 @@ def test_three_workflows_see_only_the_card_that_they_were_given(pool, node, inpu
         write(node.folder / name, many_frames(30, ticks=2000, seed=number))
     final = submit(pool, "cards", *long_ones, "--workflows", 3, "--gpus", 1, *double, "--wait")
     assert (final["jobs"], final["requests"]["cpus"], final["missing"]) == (2, 3, [])
-    seen = []
-    for record in node.folder.glob(f"{pool.name} cards/farm/1/*/*.sqlite"):
-        seen.append(query(record, "SELECT uuid FROM gpus"))
+    for number in range(2):
+        (record,) = node.folder.glob(f"{pool.name} cards/farm/1/{number}/*.sqlite")
+        assert query(record, "SELECT uuid FROM gpus") == [pool.card_of(final["id"], number)]
         assert query(record, "SELECT max(processes) FROM host_samples") == [4]  # with the one that starts them
-    assert sorted(seen) == [[uuid_of(index)] for index in ((1, 2) if pool.name == "condor" else (0, 1))]
 
 
 def test_a_failure_is_retried_and_bad_input_is_not(pool, node, inputs):
