@@ -15,22 +15,26 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 OTHERS_TARGETS = ("nanobind", "jsonnet")
+CHECKED_WITH = {"wirespeed_options": "wirespeed_cli", "wirespeed_frame_time": "wirespeed_cli"}  # CLI11 is the slowest
 
 
-def batches(build: Path) -> list[tuple[tuple[str, ...], list[str]]]:
-    """Compiler flags, with the files of one target that have them; the most files first."""
-    found = defaultdict(list)
+def batches(build: Path) -> list[tuple[list[str], list[str]]]:
+    """Each target's compiler flags and files; the most files first."""
+    found: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
         target = Path(words[words.index("-o") + 1].partition(".dir/")[0]).name
         if entry["file"].endswith((".cpp", ".cxx")) and not target.startswith(OTHERS_TARGETS):
-            found[target, tuple(words[1 : words.index("-o")])].append(entry["file"])
-    return sorted(((flags, files) for (_, flags), files in found.items()), key=lambda batch: -len(batch[1]))
+            flags, files = found[CHECKED_WITH.get(target, target)]
+            flags += words[1 : words.index("-o")]
+            files.append(entry["file"])
+    return sorted(found.values(), key=lambda batch: -len(batch[1]))
 
 
-def findings(flags: tuple[str, ...], files: list[str]) -> str:
+def findings(flags: list[str], files: list[str]) -> str:
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as whole:
-        whole.writelines(f'#include "{file}"\n' for file in files)
+        for index, file in enumerate(files):
+            whole.write(f'#define main main_{index}\n#include "{file}"\n#undef main\n')
         whole.flush()
         options = [*flags, "-Wno-unknown-warning-option"]
         command = ["clang-tidy-16", "--quiet", f"--config-file={ROOT}/.clang-tidy", whole.name, "--", *options]

@@ -27,4 +27,5 @@ int main() // NOLINT(bugprone-exception-escape): that fails the test, as it shou
         answer["unmet"].push_back(unmet.rule);
     }
     std::cout << answer << '\n';
+    return 0;
 }

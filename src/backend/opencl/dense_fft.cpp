@@ -61,6 +61,10 @@ class PlainNumbers {
 #define clGetDeviceInfo wirespeed::opencl::modest_device_info
 #define setlocale(...) nullptr
 #include <vkFFT.h>
+#undef clCreateProgramWithSource
+#undef clBuildProgram
+#undef clGetDeviceInfo
+#undef setlocale
 
 namespace wirespeed::opencl {
 
