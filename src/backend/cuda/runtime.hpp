@@ -1,13 +1,13 @@
 #pragma once
 
 #include "core/buffer.hpp"
+#include "core/owner.hpp"
 
 #include <cuda_runtime_api.h>
 
 #include <atomic>
 #include <memory>
 #include <string_view>
-#include <type_traits>
 
 /// NVIDIA's runtime and libraries as a gpu::Driver. Only files with kernels go through nvcc.
 namespace wirespeed::cuda {
@@ -59,14 +59,5 @@ class PinnedMemory final : public std::pmr::memory_resource {
 
     int index_;
 };
-
-template <auto Destroy>
-struct Destroyer {
-    void operator()(auto* handle) const { Destroy(handle); }
-};
-
-/// Owns an opaque pointer of one of NVIDIA's libraries.
-template <class Handle, auto Destroy>
-using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
 
 } // namespace wirespeed::cuda

@@ -1,11 +1,12 @@
 #pragma once
 
+#include "core/owner.hpp"
+
 #include <CL/cl.h>
 
 #include <memory>
 #include <string>
 #include <string_view>
-#include <type_traits>
 
 /// Any vendor's OpenCL 1.2 as a gpu::Driver. The data of a Buffer on the card is its cl_mem.
 namespace wirespeed::opencl {
@@ -23,14 +24,6 @@ auto created(std::string_view action, Create create, Arguments... arguments)
     check(status, action);
     return handle;
 }
-
-template <auto Release>
-struct Releaser {
-    void operator()(auto* handle) const { Release(handle); }
-};
-
-template <class Handle, auto Release>
-using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<Release>>;
 
 using Context = Owner<cl_context, clReleaseContext>;
 using CommandQueue = Owner<cl_command_queue, clReleaseCommandQueue>;
