@@ -1,5 +1,6 @@
 """Runs a program, and measures its time and its peak memory from outside."""
 
+import argparse
 import json
 import os
 import subprocess
@@ -38,6 +39,15 @@ class GpuMemory:
         peak = max(int(line) for line in self.readings if line.strip().isdigit())
         self.poller.wait()
         return peak - self.idle_mib
+
+
+def reference_folder(parser: argparse.ArgumentParser) -> Path:
+    """The folder of the reference cases, whose data files it puts on WIRECELL_PATH."""
+    if "WIRESPEED_REFERENCE_DIR" not in os.environ:
+        parser.error("WIRESPEED_REFERENCE_DIR is not set")
+    reference = Path(os.environ["WIRESPEED_REFERENCE_DIR"]).resolve()
+    os.environ["WIRECELL_PATH"] = str(reference / "data")
+    return reference
 
 
 def run(command: Command, watch_gpu: bool = False) -> Run:

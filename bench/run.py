@@ -236,10 +236,7 @@ def main() -> int:
     parser.add_argument("names", nargs="+", help="benchmarks, or a prefix with a star: 'gpu*'")
     parser.add_argument("--programs", type=Path, default=Path(__file__).resolve().parents[1] / "build/bin")
     arguments = parser.parse_args()
-    if "WIRESPEED_REFERENCE_DIR" not in os.environ:
-        parser.error("WIRESPEED_REFERENCE_DIR is not set")
-    reference = Path(os.environ["WIRESPEED_REFERENCE_DIR"]).resolve()
-    os.environ["WIRECELL_PATH"] = str(reference / "data")
+    reference = measure.reference_folder(parser)
 
     with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
         known = Benchmarks(arguments.programs, reference, Path(scratch)).all()
