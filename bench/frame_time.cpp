@@ -1,12 +1,12 @@
 // Times a steady stream of frames, from ADC in host memory to ROIs with their charge in host memory, and prints JSON.
 
-#include "backend/backend.hpp"
 #include "bench/yardstick.hpp"
 #include "cli/commands.hpp"
 #include "core/check.hpp"
-#include "io/frame_reader.hpp"
-#include "io/frame_writer.hpp"
-#include "io/trace.hpp"
+#include "files/frame_reader.hpp"
+#include "files/frame_writer.hpp"
+#include "files/trace.hpp"
+#include "runtime/device.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -145,7 +145,7 @@ Json time_stages(Arguments arguments)
     Json stages;
     bool const on_gpu = !processor.device().is_cpu();
     for (Trace::Total const& total : gate.trace.totals()) {
-        if (total.on_device == on_gpu || total.name == "unpack") {
+        if (total.on_device == on_gpu || total.name == "collect") {
             stages[total.name] = Milliseconds(total.duration).count() / total.calls;
         }
     }

@@ -45,8 +45,16 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 wirespeed_find_library(deflate libdeflate.h)
 wirespeed_find_library(dnnl oneapi/dnnl/dnnl.hpp) # its own package asks for OpenCL's headers too
-wirespeed_find_library(fftw3 fftw3.h)
-wirespeed_find_library(fftw3f fftw3.h)
 wirespeed_find_library(hwloc hwloc.h)
 wirespeed_find_library(sqlite3 sqlite3.h)
 include(${CMAKE_CURRENT_LIST_DIR}/Jsonnet.cmake)
+
+# FFTW's planner is global. Where there are archives, ours is a private copy, which a host program's locks, wisdom and
+# clean-up cannot reach.
+find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED)
+add_library(system::fftw INTERFACE IMPORTED)
+target_include_directories(system::fftw INTERFACE ${FFTW_INCLUDE_DIR})
+foreach(name fftw3_threads fftw3f_threads fftw3 fftw3f)
+  find_library(FFTW_${name} NAMES lib${name}.a ${name} NAMES_PER_DIR REQUIRED)
+  target_link_libraries(system::fftw INTERFACE ${FFTW_${name}})
+endforeach()

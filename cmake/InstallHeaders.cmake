@@ -21,3 +21,11 @@ while(waiting)
   file(WRITE $ENV{DESTDIR}${DESTINATION}/${header} "${text}")
   list(APPEND CMAKE_INSTALL_MANIFEST_FILES ${DESTINATION}/${header})
 endwhile()
+
+# Earlier names, which programs may still include.
+foreach(moved backend/settings=runtime/settings chain/file_job=files/file_job chain/processor=engine/processor
+              io/frame_reader=files/frame_reader io/frame_writer=files/frame_writer io/stored_frame=files/stored_frame)
+  string(REGEX MATCH "(.*)=(.*)" _ ${moved})
+  file(WRITE $ENV{DESTDIR}${DESTINATION}/${CMAKE_MATCH_1}.hpp "#include <wirespeed/${CMAKE_MATCH_2}.hpp>\n")
+  list(APPEND CMAKE_INSTALL_MANIFEST_FILES ${DESTINATION}/${CMAKE_MATCH_1}.hpp)
+endforeach()

@@ -1,4 +1,4 @@
-# What find_package(wirespeed) needs: the target wirespeed::wirespeed, and its headers.
+# What find_package(wirespeed) needs: the targets wirespeed::wirespeed and wirespeed::engine, and their headers.
 
 include(CMakePackageConfigHelpers)
 install(EXPORT wirespeed NAMESPACE wirespeed:: FILE wirespeed-config.cmake DESTINATION lib/cmake/wirespeed)

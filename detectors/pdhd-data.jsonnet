@@ -5,6 +5,7 @@ local best = pdhd.presets.best;
 pdhd {
   name: 'pdhd-data',
   electronics+: { recorded_tick_ns: 512 },
+  channel_map: 'PD2HDChannelMap_WIBEth_visiblewires_v1.txt',
   bad_channels: [
     2297, 2580, 2940, 3347, 3758, 3805, 3866, 4722, 5379, 5472, 5556, 5607, 5608, 5920, 5921, 6072, 7099,
     7288, 7679, 7876, 9120, 9125, 9126, 9127, 9306, 9307, 9309, 9310, 9534, 9956, 9986, 9987, 9988,

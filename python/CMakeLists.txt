@@ -6,7 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(wirespeed_python STABLE_ABI NB_SUPPRESS_WARNINGS native/arrays.cpp native/chain.cpp native/files.cpp
                     native/module.cpp native/monitoring.cpp native/simulation.cpp)
 target_include_directories(wirespeed_python PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(wirespeed_python PRIVATE wirespeed nlohmann_json::nlohmann_json)
+target_link_libraries(wirespeed_python PRIVATE wirespeed_tools nlohmann_json::nlohmann_json)
+wirespeed_use_engine(wirespeed_python)
 
 # The package can be imported from the build tree's python/. In a wheel, the whole installation is inside it.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/wirespeed)

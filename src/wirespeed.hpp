@@ -2,9 +2,7 @@
 
 /// All that a program needs to use the library. These headers and those that they include are the installed ones.
 
-#include "chain/file_job.hpp"
-#include "chain/processor.hpp"
-#include "core/error.hpp"
-#include "core/installation.hpp"
-#include "io/frame_reader.hpp"
-#include "io/frame_writer.hpp"
+#include "engine.hpp"
+#include "files/file_job.hpp"
+#include "files/frame_reader.hpp"
+#include "files/frame_writer.hpp"

@@ -3,19 +3,21 @@ wirespeed_find_library(rapidcheck rapidcheck.h)
 
 add_executable(
   wirespeed_tests
-  backend/slow_conditioning.cpp backend/slow_stages.cpp backend/stages_test.cpp backend/toy_models.cpp
-  chain/device_pool_test.cpp chain/processor_test.cpp chain/windows_test.cpp
   core/core_test.cpp
   detector/description_test.cpp detector/pdhd_test.cpp
-  io/archive_test.cpp io/disk_cache_test.cpp
-  io/resume_test.cpp
-  network/torchscript_test.cpp
+  engine/async_test.cpp engine/device_pool_test.cpp engine/guest_test.cpp engine/masks_test.cpp
+  engine/processor_test.cpp engine/windows_test.cpp
+  files/charge_store_test.cpp
+  io/archive_test.cpp io/disk_cache_test.cpp io/resume_test.cpp
+  network/bands_test.cpp network/torchscript_test.cpp
   node/load_test.cpp node/sweeps_test.cpp
-  plan/bands_test.cpp plan/plan_test.cpp
   sim/simulator_test.cpp
-  support/slow_network.cpp support/support.cpp)
+  steps/awkward_frame.cpp steps/plan_test.cpp steps/slow_conditioning.cpp steps/slow_stages.cpp steps/stages_test.cpp
+  steps/toy_models.cpp
+  support/packing.cpp support/slow_network.cpp support/support.cpp)
 target_include_directories(wirespeed_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(wirespeed_tests PRIVATE wirespeed GTest::gmock GTest::gtest_main system::rapidcheck)
+target_link_libraries(wirespeed_tests PRIVATE wirespeed_tools GTest::gmock GTest::gtest_main system::rapidcheck)
+wirespeed_use_engine(wirespeed_tests)
 target_compile_options(wirespeed_tests PRIVATE -O1) # quicker to compile
 set_source_files_properties(support/support.cpp PROPERTIES COMPILE_DEFINITIONS
                                                            WIRESPEED_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")

@@ -1,12 +1,14 @@
-#include "backend/devices.hpp"
-#include "chain/processor.hpp"
 #include "core/check.hpp"
 #include "detector/detector.hpp"
+#include "engine/processor.hpp"
 #include "io/dense_frame.hpp"
+#include "io/raw/fragments.hpp"
 #include "native/bindings.hpp"
+#include "runtime/devices.hpp"
 #include "workflows/sizing/tuned.hpp"
 
 #include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/unique_ptr.h>
 
 namespace wirespeed::python {
 namespace {
@@ -72,23 +74,66 @@ nb::dict arrays_of(SharedCharge const& frame)
     return arrays;
 }
 
-nb::tuple process(Processor& processor, nb::handle header, SampleArray const& adc, bool gives_stages)
+using Fragment = nb::ndarray<std::uint8_t const, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+/// A frame under way, with all that it borrows.
+struct Pending {
+    SampleArray array;
+    std::vector<Fragment> fragments;
+    Taps taps;
+    std::optional<PendingFrame> frame;
+};
+
+std::unique_ptr<Pending> submit(Processor& processor, nb::handle header, SampleArray const& adc, bool gives_stages)
 {
     FrameInfo const info = info_of(header);
     Samples const samples = samples_of(adc);
-    Taps taps;
+    auto pending = std::make_unique<Pending>(Pending{.array = adc});
+    nb::gil_scoped_release const unlocked;
+    if (!samples.is_on_card() && looks_like_charge(samples)) {
+        refuse("the samples are charge already, not ADC counts");
+    }
+    pending->frame = processor.submit(info, samples, gives_stages ? &pending->taps : nullptr);
+    return pending;
+}
+
+std::unique_ptr<Pending> submit_fragments(Processor& processor, std::vector<Fragment> const& fragments,
+                                          raw::ChannelMap const& map, bool gives_stages)
+{
+    auto pending = std::make_unique<Pending>(Pending{.fragments = fragments});
+    nb::gil_scoped_release const unlocked;
+    std::vector<Bytes> contents(fragments.size());
+    std::ranges::transform(fragments, contents.begin(),
+                           [](Fragment const& each) { return std::as_bytes(std::span(each.data(), each.size())); });
+    raw::PackedFrame const packed = raw::index_fragments(contents, map);
+    pending->frame = processor.submit(packed.info, packed.samples, gives_stages ? &pending->taps : nullptr);
+    return pending;
+}
+
+nb::tuple result_of(Pending& pending)
+{
+    PendingFrame frame = std::move(pending.frame.value()); // with the GIL, so that only one thread gets it
     SharedCharge const charge = [&] {
         nb::gil_scoped_release const unlocked;
-        if (!samples.is_on_card() && looks_like_charge(samples)) {
-            refuse("the samples are charge already, not ADC counts");
-        }
-        return std::make_shared<ChargeFrame>(processor.process(info, samples, gives_stages ? &taps : nullptr));
+        return std::make_shared<ChargeFrame>(frame.get());
     }();
     nb::dict stages;
-    for (auto& [name, array] : taps) {
+    for (auto& [name, array] : pending.taps) {
         stages[name.c_str()] = to_numpy(std::move(array));
     }
     return nb::make_tuple(charge, stages);
+}
+
+raw::ChannelMap channel_map(Processor const& processor, std::optional<std::filesystem::path> const& name)
+{
+    if (name) {
+        return raw::read_channel_map(*name);
+    }
+    auto const own = processor.read_channel_map();
+    if (!own) {
+        refuse("the detector {} names no channel map, so give one", processor.detector().description().name);
+    }
+    return *own;
 }
 
 auto dense_on_card(Processor& processor, ChargeFrame const& frame, int card)
@@ -113,9 +158,16 @@ void bind_chain(nb::module_& module)
         .def("arrays", arrays_of)
         .def("dense", dense);
 
+    nb::class_<Pending>(module, "Pending").def("result", result_of);
+    nb::class_<raw::ChannelMap>(module, "ChannelMap").def_prop_ro("path", [](raw::ChannelMap const& map) {
+        return map.file.path;
+    });
+
     nb::class_<Processor>(module, "Processor")
         .def(nb::init<Options const&>(), ReleasesGil())
-        .def("process", process)
+        .def("submit", submit)
+        .def("submit_fragments", submit_fragments)
+        .def("channel_map", channel_map, nb::arg().none(), ReleasesGil())
         .def("dense_on_card", dense_on_card)
         .def("channels", &Processor::channels)
         .def("tick_ns",

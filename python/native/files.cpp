@@ -1,6 +1,6 @@
-#include "chain/processor.hpp"
-#include "chain/provenance.hpp"
-#include "io/frame_reader.hpp"
+#include "engine/processor.hpp"
+#include "files/frame_reader.hpp"
+#include "files/provenance.hpp"
 #include "native/bindings.hpp"
 
 namespace wirespeed::python {
@@ -33,9 +33,7 @@ class Writer {
   public:
     Writer(fs::path const& path, std::vector<std::string> const& tags, bool is_sparse) : path_(path)
     {
-        auto const anode_of = [this](int channel) {
-            return detector_->anodes()[detector_->locate(channel).anode].ident();
-        };
+        auto const anode_of = [this](int channel) { return detector_->ident_of(channel); };
         writer_.emplace(path, FrameFormat{tags, is_sparse, anode_of});
     }
 

@@ -5,7 +5,7 @@ from ._native import Error, InputError
 from .files import read_frames, write_frames
 from .frames import Frame, Header
 from .monitoring import Report, monitor, report
-from .processor import Device, Processor, Result, devices
+from .processor import Device, Pending, Processor, Result, devices
 from .simulation import Event, Score, score, simulate
 
 __version__ = _native.version
@@ -17,6 +17,7 @@ __all__ = [
     "Frame",
     "Header",
     "InputError",
+    "Pending",
     "Processor",
     "Report",
     "Result",

@@ -2,8 +2,9 @@
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -63,10 +64,21 @@ class Result(Header):
         )
 
 
+class Pending:
+    """A frame that has been submitted. Its samples must stay as they are until `result` has been called."""
+
+    def __init__(self, processor: _native.Processor, native: _native.Pending, adc: Any = None) -> None:
+        self._processor, self._native, self._adc = processor, native, adc
+
+    def result(self) -> Result:
+        """Waits for the frame. Call it once."""
+        return Result(self._processor, self._native.result(), self._adc)
+
+
 class Processor:
     """Turns ADC frames into charge. The arguments are the options of `wirespeed process`; `gpu_memory` is in bytes.
 
-    Any number of threads may call `process` at once. On a GPU, it takes `frames_in_flight` of them to keep it busy.
+    Any number of threads may use it at once. It takes `frames_in_flight` frames under way to keep a GPU busy.
     """
 
     def __init__(
@@ -99,6 +111,7 @@ class Processor:
             options.gpu.frames_in_flight = frames_in_flight
         options.gpu.memory_bytes = gpu_memory
         self._native = _native.Processor(options)
+        self._channel_map = cache(self._native.channel_map)
 
         self.channels: NDArray[np.int32] = np.array(self._native.channels(), np.int32)
         """Those of `anode`, or else of the whole detector, ascending."""
@@ -119,6 +132,17 @@ class Processor:
         read where it lies. `channels` names the rows, in any order. It and `tick_ns` overrule the frame's; for samples
         alone, they default to `self.channels` and the tick that the detector records.
         """
+        return self.submit(adc, channels, tick_ns=tick_ns, stages=stages).result()
+
+    def submit(
+        self,
+        adc: Frame | ArrayLike,
+        channels: ArrayLike | None = None,
+        *,
+        tick_ns: float | None = None,
+        stages: bool = False,
+    ) -> Pending:
+        """Starts on a frame, given as for `process`. A GPU goes on with it while this thread submits the next."""
         frame = adc if isinstance(adc, Frame) else Frame(adc, channels=self.channels, tick_ns=self._native.tick_ns())
         if channels is not None:
             frame = replace(frame, channels=np.asarray(channels))
@@ -130,7 +154,21 @@ class Processor:
                 f"there are {rows} rows of samples, but {len(self.channels)} channels: "
                 "give the rows' channels, or the Processor an anode"
             )
-        return Result(self._native, self._native.process(frame.checked(), samples, stages), frame.samples)
+        return Pending(self._native, self._native.submit(frame.checked(), samples, stages), frame.samples)
+
+    def submit_fragments(
+        self,
+        fragments: Iterable[bytes | NDArray[Any]],
+        *,
+        channel_map: str | os.PathLike[str] | None = None,
+        stages: bool = False,
+    ) -> Pending:
+        """Starts on the WIBEth fragments of one trigger, each as the DAQ wrote it. The device unpacks them.
+
+        `channel_map` overrules the detector's own. What is damaged is masked, with a warning.
+        """
+        contents = [np.frombuffer(fragment, np.uint8) for fragment in fragments]
+        return Pending(self._native, self._native.submit_fragments(contents, self._channel_map(channel_map), stages))
 
     def __repr__(self) -> str:
         return f"<Processor of {len(self.channels)} channels on {self.device}>"

@@ -1,13 +1,14 @@
 # The benchmarks take the same options.
 add_library(wirespeed_options STATIC commands.cpp signals.cpp)
-target_link_libraries(wirespeed_options PUBLIC wirespeed CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(wirespeed_options PUBLIC wirespeed_tools CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_options(wirespeed_options PUBLIC -O1) # nothing here is hot, and CLI11 is slow to optimise
 
 add_executable(wirespeed_cli bench.cpp completion.cpp devices.cpp main.cpp manual.cpp monitor.cpp pack.cpp power.cpp
                              process.cpp progress_bar.cpp report.cpp score.cpp show.cpp simulate.cpp
                              submit.cpp tune.cpp validate.cpp)
 set_target_properties(wirespeed_cli PROPERTIES OUTPUT_NAME wirespeed)
-target_link_libraries(wirespeed_cli PRIVATE wirespeed wirespeed_options Threads::Threads)
+target_link_libraries(wirespeed_cli PRIVATE wirespeed_options Threads::Threads)
+wirespeed_use_engine(wirespeed_cli)
 install(TARGETS wirespeed_cli RUNTIME DESTINATION bin)
 
 # wirespeed_print(<file under share/> <argument>...): the program writes its own help files.

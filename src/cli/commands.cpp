@@ -85,7 +85,7 @@ void add_read_options(CLI::App& command, std::string& tag, std::shared_ptr<raw::
     };
     command
         .add_option_function<std::string>("--channel-map", read,
-                                          "For DUNE's raw HDF5 files; sought on WIRECELL_PATH too")
+                                          "For DUNE's raw HDF5 files, in place of the detector's own")
         ->type_name("FILE");
 }
 

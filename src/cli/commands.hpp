@@ -1,9 +1,9 @@
 #pragma once
 
-#include "chain/processor.hpp"
 #include "cli/signals.hpp"
 #include "core/text.hpp"
-#include "io/frame_writer.hpp"
+#include "engine/processor.hpp"
+#include "files/frame_writer.hpp"
 #include "io/raw/channel_map.hpp"
 #include "sim/score.hpp"
 #include "workflows/sizing/bench.hpp"

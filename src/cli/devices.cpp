@@ -1,4 +1,4 @@
-#include "backend/devices.hpp"
+#include "runtime/devices.hpp"
 
 #include "cli/commands.hpp"
 

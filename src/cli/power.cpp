@@ -1,8 +1,8 @@
 #include "workflows/sizing/power.hpp"
 
-#include "chain/outputs.hpp"
 #include "cli/commands.hpp"
 #include "core/check.hpp"
+#include "files/outputs.hpp"
 #include "io/file.hpp"
 #include "node/sweeps/limit_guard.hpp"
 #include "report/sweeps/power_report.hpp"

@@ -1,9 +1,9 @@
-#include "chain/file_job.hpp"
-#include "chain/outputs.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress_bar.hpp"
+#include "files/file_job.hpp"
+#include "files/outputs.hpp"
+#include "files/trace.hpp"
 #include "io/file.hpp"
-#include "io/trace.hpp"
 
 #include <fmt/core.h>
 

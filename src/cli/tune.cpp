@@ -1,8 +1,8 @@
 #include "workflows/sizing/tune.hpp"
 
-#include "chain/outputs.hpp"
 #include "cli/commands.hpp"
 #include "core/check.hpp"
+#include "files/outputs.hpp"
 #include "io/file.hpp"
 
 #include <fmt/ranges.h>

@@ -46,8 +46,21 @@ decltype(auto) in_context(std::string_view place, Work const& work)
 {
     try {
         return work();
+    } catch (SetupError const& error) {
+        throw SetupError(fmt::format("{}: {}", place, error.what()));
     } catch (InputError const& error) {
         refuse("{}: {}", place, error.what());
+    }
+}
+
+/// Returns `work()`, which depends on the job's settings alone, and turns its InputError into a SetupError.
+template <class Work>
+decltype(auto) as_setup(Work const& work)
+{
+    try {
+        return work();
+    } catch (InputError const& error) {
+        throw SetupError(error.what());
     }
 }
 

@@ -16,4 +16,11 @@ class InputError : public Error {
     using Error::Error;
 };
 
+/// Bad input that is the job's own, so that no other frame would fare better: a memory budget that is too small, a
+/// model that does not fit the preset.
+class SetupError : public InputError {
+  public:
+    using InputError::InputError;
+};
+
 } // namespace wirespeed

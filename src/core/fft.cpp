@@ -1,38 +1,30 @@
 #include "core/fft.hpp"
 
 #include "core/buffer.hpp"
+#include "core/owner.hpp"
 
 #include <fftw3.h>
 
 #include <algorithm>
 #include <cassert>
-#include <mutex>
-#include <type_traits>
 
 namespace wirespeed {
 namespace {
 
-/// FFTW's planner and its plan destructor share state; only execution is thread-safe.
-std::mutex& planner_mutex()
+/// FFTW's planner is not thread-safe by itself. Its own lock also covers a host program that shares the library with
+/// us. It is switched on as we are loaded, since that must not happen while another thread is planning.
+[[gnu::constructor]] void guard_planners()
 {
-    static std::mutex mutex;
-    return mutex;
+    fftw_make_planner_thread_safe();
+    fftwf_make_planner_thread_safe();
 }
 
-template <class Make>
-auto make_plan(Make const& make)
+std::shared_ptr<void> owned(fftwf_plan plan)
 {
-    using Plan = decltype(make());
-    std::scoped_lock const lock(planner_mutex());
-    return std::shared_ptr<std::remove_pointer_t<Plan>>(make(), [](Plan plan) {
-        std::scoped_lock const destroy_lock(planner_mutex());
-        if constexpr (std::is_same_v<Plan, fftwf_plan>) {
-            fftwf_destroy_plan(plan);
-        } else {
-            fftw_destroy_plan(plan);
-        }
-    });
+    return {plan, fftwf_destroy_plan};
 }
+
+using PrecisePlan = Owner<fftw_plan, fftw_destroy_plan>;
 
 fftwf_plan native(std::shared_ptr<void> const& plan)
 {
@@ -76,8 +68,8 @@ RealFft::RealFft(int length) : length_(length)
     Buffer const spectrum_memory(bins() * sizeof(Complex));
     auto* const signal = signal_memory.as<float>();
     auto* const spectrum = spectrum_memory.as<fftwf_complex>();
-    forward_ = make_plan([&] { return fftwf_plan_dft_r2c_1d(length, signal, spectrum, FFTW_ESTIMATE); });
-    inverse_ = make_plan([&] { return fftwf_plan_dft_c2r_1d(length, spectrum, signal, FFTW_ESTIMATE); });
+    forward_ = owned(fftwf_plan_dft_r2c_1d(length, signal, spectrum, FFTW_ESTIMATE));
+    inverse_ = owned(fftwf_plan_dft_c2r_1d(length, spectrum, signal, FFTW_ESTIMATE));
 }
 
 void RealFft::forward(float const* signal, Complex* spectrum) const
@@ -95,10 +87,8 @@ ColumnFft::ColumnFft(int rows, int columns)
     Buffer const source(sizeof(Complex) * rows * columns);
     Buffer const target(source.size());
     auto const plan = [&](int sign) {
-        return make_plan([&] {
-            return fftwf_plan_many_dft(1, &rows, columns, source.as<fftwf_complex>(), nullptr, columns, 1,
-                                       target.as<fftwf_complex>(), nullptr, columns, 1, sign, FFTW_ESTIMATE);
-        });
+        return owned(fftwf_plan_many_dft(1, &rows, columns, source.as<fftwf_complex>(), nullptr, columns, 1,
+                                         target.as<fftwf_complex>(), nullptr, columns, 1, sign, FFTW_ESTIMATE));
     };
     forward_ = plan(FFTW_FORWARD);
     inverse_ = plan(FFTW_BACKWARD);
@@ -120,8 +110,7 @@ std::vector<std::complex<double>> precise_spectrum(std::span<double const> signa
     std::vector<double> padded(length);
     std::ranges::copy(signal, padded.begin());
     std::vector<std::complex<double>> spectrum(spectrum_bins(length));
-    auto const plan =
-        make_plan([&] { return fftw_plan_dft_r2c_1d(length, padded.data(), native(spectrum), precise_flags); });
+    PrecisePlan const plan(fftw_plan_dft_r2c_1d(length, padded.data(), native(spectrum), precise_flags));
     fftw_execute(plan.get());
     return spectrum;
 }
@@ -130,8 +119,7 @@ std::vector<double> precise_signal(std::vector<std::complex<double>> spectrum, i
 {
     spectrum.resize(spectrum_bins(length));
     std::vector<double> signal(length);
-    auto const plan =
-        make_plan([&] { return fftw_plan_dft_c2r_1d(length, native(spectrum), signal.data(), precise_flags); });
+    PrecisePlan const plan(fftw_plan_dft_c2r_1d(length, native(spectrum), signal.data(), precise_flags));
     fftw_execute(plan.get());
     return signal;
 }

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-/// FFTW behind one lock. Plans are estimated, never timed, so that results repeat to the byte. No transform is
+/// Transforms by FFTW. Plans are estimated, never timed, so that results repeat to the byte. No transform is
 /// normalised: a forward and an inverse one multiply by the length. Any number of threads may run one plan at once.
 namespace wirespeed {
 

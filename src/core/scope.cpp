@@ -32,6 +32,25 @@ Scope::~Scope()
     }
 }
 
+AsyncScope::AsyncScope(EventSink* sink, std::string_view stage)
+    : sink_(sink), event_{.name = std::string(stage), .start = Clock::now(), .is_async = true}
+{
+#ifdef WIRESPEED_HAS_NVTX
+    range_ = nvtxRangeStartA(event_.name.c_str());
+#endif
+}
+
+AsyncScope::~AsyncScope()
+{
+    event_.duration = Clock::now() - event_.start;
+#ifdef WIRESPEED_HAS_NVTX
+    nvtxRangeEnd(range_);
+#endif
+    if (sink_ != nullptr) {
+        sink_->record(std::move(event_));
+    }
+}
+
 bool is_profiler_attached()
 {
     static bool const is_attached = std::getenv("NVTX_INJECTION64_PATH") != nullptr;

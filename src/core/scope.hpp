@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,7 @@ struct Event {
     Clock::time_point start;
     Clock::duration duration;
     std::size_t bytes = 0; ///< read, written or copied, for stages that only move data
+    bool is_async = false; ///< it need not nest with the others of its track
 };
 
 /// Receives events, from any thread.
@@ -42,6 +44,20 @@ class Scope {
   private:
     EventSink* sink_;
     Event event_;
+};
+
+/// The same for a stage that overlaps others of its thread, or ends on another thread.
+class AsyncScope {
+  public:
+    AsyncScope(EventSink* sink, std::string_view stage);
+    AsyncScope(AsyncScope const&) = delete;
+    AsyncScope& operator=(AsyncScope const&) = delete;
+    ~AsyncScope();
+
+  private:
+    EventSink* sink_;
+    Event event_;
+    std::uint64_t range_ = 0; ///< NVTX's
 };
 
 } // namespace wirespeed

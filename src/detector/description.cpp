@@ -137,13 +137,8 @@ AnodeDescription parse_anode(Setting const& anode)
         Setting const boards = anode["boards"].allow({"U", "V", "W"});
         parsed.boards = {parse_boards(boards["U"]), parse_boards(boards["V"]), parse_boards(boards["W"])};
     }
-    Electronics const& chip = parsed.electronics;
     for (std::string const& name : anode["presets"].keys()) {
-        parsed.presets[name] =
-            parse_preset(anode["presets"][name], chip.gain * std::exp2(chip.adc_bits) / (chip.adc_high - chip.adc_low));
-        if (parsed.presets[name].coherent_removal && !parsed.boards) {
-            refuse("the preset {} removes coherent noise, so the description needs \"boards\"", name);
-        }
+        parsed.presets.emplace(name, anode["presets"][name]);
     }
     if (anode.has("simulation")) {
         parsed.simulation = parse_simulation(anode["simulation"]);
@@ -163,14 +158,15 @@ int parse_ident(std::string const& key)
 
 Description parse_root(Setting const& root)
 {
-    root.allow({"name", "wires", "field_response", "electronics", "boards", "bad_channels", "presets", "anodes",
-                "simulation"});
+    root.allow({"name", "wires", "field_response", "electronics", "boards", "bad_channels", "channel_map", "presets",
+                "anodes", "simulation"});
     Description parsed{.name = root["name"].text(), .json = root.to_json(), .usual = parse_anode(root)};
     if (root["wires"].is_text()) {
         parsed.wires = root["wires"].text();
     } else {
         parsed.wires = parse_wound_anodes(root["wires"]);
     }
+    parsed.channel_map = root.has("channel_map") ? root["channel_map"].text() : "";
     for (Setting const& channel : root.has("bad_channels") ? root["bad_channels"].items() : std::vector<Setting>()) {
         parsed.bad_channels.insert(channel.integer(0, most_channels));
     }
@@ -189,18 +185,6 @@ Description parse_root(Setting const& root)
 }
 
 } // namespace
-
-Preset const& AnodeDescription::preset(std::string const& name) const
-{
-    std::vector<std::string> names;
-    for (auto const& [known, preset] : presets) {
-        if (known == name) {
-            return preset;
-        }
-        names.push_back(known);
-    }
-    refuse("the detector has no preset \"{}\" (it has {})", name, fmt::join(names, ", "));
-}
 
 AnodeDescription const& Description::anode(int ident) const
 {

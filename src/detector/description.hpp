@@ -2,10 +2,10 @@
 
 #include "detector/electronics.hpp"
 #include "detector/electrostatics.hpp"
-#include "detector/preset.hpp"
 #include "detector/rows.hpp"
 #include "detector/simulation_settings.hpp"
 #include "detector/wrapped_anode.hpp"
+#include "io/settings.hpp"
 
 #include <filesystem>
 #include <map>
@@ -22,10 +22,8 @@ struct AnodeDescription {
     std::variant<std::string, WireStack> field_response; ///< a data file, or what to compute it from
     Electronics electronics;
     std::optional<PerPlane<BoardLayout>> boards;
-    std::map<std::string, Preset> presets;
+    std::map<std::string, Setting> presets; ///< as they are written; the steps know their keys
     std::optional<SimulationSettings> simulation;
-
-    Preset const& preset(std::string const& name) const;
 };
 
 /// A detector as its Jsonnet file gives it. docs/detectors.md lists the keys.
@@ -38,6 +36,7 @@ struct Description {
     AnodeDescription usual;
     std::map<int, AnodeDescription> exceptions; ///< by anode ident
     std::set<int> bad_channels;
+    std::string channel_map; ///< the data file by which its raw data is read; empty for none
 
     AnodeDescription const& anode(int ident) const;
 };

@@ -10,6 +10,16 @@
 #include <utility>
 
 namespace wirespeed {
+namespace {
+
+std::filesystem::path find_for(Description const& description, std::string const& name)
+{
+    std::error_code ignored;
+    std::filesystem::path beside = description.path.parent_path() / name;
+    return std::filesystem::exists(beside, ignored) ? beside : find_data_file(name);
+}
+
+} // namespace
 
 std::vector<std::int32_t> Anode::channels() const
 {
@@ -25,7 +35,7 @@ Detector::Detector(Description description, Needs needs) : description_(std::mov
     std::vector<AnodeWires> wires;
     std::filesystem::path source = description_.path;
     if (auto const* const file = std::get_if<std::string>(&description_.wires)) {
-        source = find(*file);
+        source = find_for(description_, *file);
         wires = cached_wires(files_.emplace_back(identify_file(source)));
     }
     in_context(source.string(), [&] {
@@ -111,7 +121,7 @@ PerPlane<std::vector<NoiseSpectrum>> Detector::noise_spectra(std::string const& 
 
 FileIdentity Detector::identify(std::string const& name) const
 {
-    std::filesystem::path const path = find(name);
+    std::filesystem::path const path = find_for(description_, name);
     auto const known = std::ranges::find(files_, path, &FileIdentity::path);
     return known != files_.end() ? *known : files_.emplace_back(identify_file(path));
 }
@@ -122,11 +132,13 @@ std::vector<FileIdentity> Detector::files() const
     return files_;
 }
 
-std::filesystem::path Detector::find(std::string const& name) const
+std::shared_ptr<raw::ChannelMap const> channel_map_of(Description const& description)
 {
-    std::error_code ignored;
-    std::filesystem::path beside = description_.path.parent_path() / name;
-    return std::filesystem::exists(beside, ignored) ? beside : find_data_file(name);
+    if (description.channel_map.empty()) {
+        return nullptr;
+    }
+    return std::make_shared<raw::ChannelMap const>(
+        raw::read_channel_map(find_for(description, description.channel_map)));
 }
 
 } // namespace wirespeed

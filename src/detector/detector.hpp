@@ -6,6 +6,7 @@
 #include "detector/rows.hpp"
 #include "detector/wires.hpp"
 #include "io/data_file.hpp"
+#include "io/raw/channel_map.hpp"
 
 #include <list>
 #include <mutex>
@@ -48,6 +49,8 @@ class Detector {
 
     /// Refuses a channel that the detector does not have.
     ChannelPlace locate(int channel) const;
+    /// The ident of a channel's anode.
+    int ident_of(int channel) const { return anodes_[locate(channel).anode].ident(); }
 
     /// Read or computed when it is first asked for.
     FieldResponse const& field_response(int ident) const;
@@ -61,7 +64,6 @@ class Detector {
     void index_channels(int position);
     /// Adds it to `files()`. The mutex must be held.
     FileIdentity identify(std::string const& name) const;
-    std::filesystem::path find(std::string const& name) const;
 
     Description description_;
     std::vector<Anode> anodes_;
@@ -71,5 +73,8 @@ class Detector {
     mutable std::list<std::pair<decltype(AnodeDescription::field_response), FieldResponse>> responses_;
     mutable std::vector<FileIdentity> files_;
 };
+
+/// Reads the map that a description names, which is sought like its other files. Null if it names none.
+std::shared_ptr<raw::ChannelMap const> channel_map_of(Description const& description);
 
 } // namespace wirespeed

@@ -22,13 +22,14 @@ namespace {
 
 constexpr std::uint64_t block_size = 1U << 18U;
 
-/// Of every `step`th block from `first` onwards.
-std::string hash_blocks(InputFile const& file, std::uint64_t first, std::uint64_t step)
+/// Of the first `bytes` of every `step`th block from `first` onwards.
+std::string hash_blocks(InputFile const& file, std::uint64_t first, std::uint64_t step,
+                        std::uint64_t bytes = block_size)
 {
     std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> const state(EVP_MD_CTX_new(), EVP_MD_CTX_free);
     EVP_DigestInit_ex(state.get(), EVP_sha256(), nullptr);
     for (std::uint64_t at = first * block_size; at < file.size(); at += step * block_size) {
-        Buffer const block = file.read(at, std::min(block_size, file.size() - at));
+        Buffer const block = file.read(at, std::min(bytes, file.size() - at));
         EVP_DigestUpdate(state.get(), block.data(), block.size());
     }
     std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
@@ -79,6 +80,11 @@ FileIdentity identify_file(fs::path const& path)
 
 std::string sampled_hash(fs::path const& path)
 {
+    return sampled_hash(path, block_size);
+}
+
+std::string sampled_hash(fs::path const& path, std::uint64_t sample_bytes)
+{
     return in_context(path.string(), [&] {
         constexpr std::uint64_t most_blocks = 256;
         InputFile const file(path);
@@ -86,7 +92,8 @@ std::string sampled_hash(fs::path const& path)
         bool const is_zip = file.size() > 1 && as_text(file.read(0, 2).bytes()) == "PK";
         std::uint64_t const skipped =
             is_zip ? blocks - std::min(blocks, 2 + blocks / 8192) : 0; // its end has every member's checksum
-        return hash_blocks(file, skipped, is_zip ? 1 : std::max<std::uint64_t>(divide_up(blocks, most_blocks), 1));
+        std::uint64_t const step = is_zip ? 1 : std::max<std::uint64_t>(divide_up(blocks, most_blocks), 1);
+        return hash_blocks(file, skipped, step, step > 1 ? sample_bytes : block_size);
     });
 }
 

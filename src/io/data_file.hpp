@@ -25,6 +25,8 @@ FileIdentity identify_file(std::filesystem::path const& path);
 /// Tells frame files apart without reading all of a large one: it is exact for a zip and up to 64 MiB, and samples
 /// that much of a larger file evenly.
 std::string sampled_hash(std::filesystem::path const& path);
+/// The same from less of a large file: only so many bytes at each of its 256 places.
+std::string sampled_hash(std::filesystem::path const& path, std::uint64_t sample_bytes);
 
 std::string sha256(Bytes content);
 

@@ -12,9 +12,9 @@ namespace {
 constexpr int level = 1;
 
 /// libdeflate is several times faster than zlib, but takes only whole buffers.
-Buffer deflated_at_once(Content const& content)
+Buffer deflated_at_once(Content const& content, std::pmr::memory_resource* scratch)
 {
-    Buffer const whole(content.size);
+    Buffer const whole(content.size, scratch);
     std::byte* next = whole.data();
     content.pour([&](Bytes bytes) { next = std::ranges::copy(bytes, next).out; });
     std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> const deflater(
@@ -22,7 +22,7 @@ Buffer deflated_at_once(Content const& content)
     if (!deflater) {
         throw std::bad_alloc();
     }
-    Buffer const room(libdeflate_deflate_compress_bound(deflater.get(), whole.size()));
+    Buffer const room(libdeflate_deflate_compress_bound(deflater.get(), whole.size()), scratch);
     return Buffer::copy_of(room.bytes().first(
         libdeflate_deflate_compress(deflater.get(), whole.data(), whole.size(), room.data(), room.size())));
 }
@@ -57,10 +57,10 @@ Buffer deflated_in_pieces(Content const& content)
 
 } // namespace
 
-Buffer deflated(Content const& content)
+Buffer deflated(Content const& content, std::pmr::memory_resource* scratch)
 {
     constexpr std::uint64_t most_at_once = 256U << 20U;
-    return content.size <= most_at_once ? deflated_at_once(content) : deflated_in_pieces(content);
+    return content.size <= most_at_once ? deflated_at_once(content, scratch) : deflated_in_pieces(content);
 }
 
 std::uint32_t crc_of(Content const& content)

@@ -5,7 +5,8 @@
 namespace wirespeed {
 
 /// A raw deflate stream of `content`, made for speed: samples are noise or zeros, so more effort gains little.
-Buffer deflated(Content const& content);
+/// \param scratch  gives room for the content, twice, for the length of the call
+Buffer deflated(Content const& content, std::pmr::memory_resource* scratch);
 
 std::uint32_t crc_of(Content const& content);
 

@@ -76,15 +76,20 @@ Buffer InputFile::read(std::uint64_t offset, std::uint64_t count, std::pmr::memo
         refuse("the file is cut short: {} bytes should start at byte {}, but it has only {}", count, offset, size_);
     }
     Buffer content(count, memory);
-    for (std::uint64_t done = 0; done < count;) {
-        ssize_t const got = pread(descriptor_, content.data() + done, count - done, static_cast<off_t>(offset + done));
+    read_into(offset, content.bytes());
+    return content;
+}
+
+void InputFile::read_into(std::uint64_t offset, std::span<std::byte> target) const
+{
+    for (std::size_t done = 0; done < target.size();) {
+        ssize_t const got = pread(descriptor_, &target[done], target.size() - done, static_cast<off_t>(offset + done));
         if (got > 0) {
             done += got;
         } else if (got == 0 || errno != EINTR) {
             refuse("cannot be read: {}", got == 0 ? "the file shrank while it was open" : last_error());
         }
     }
-    return content;
 }
 
 Buffer read_file(fs::path const& path)

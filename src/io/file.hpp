@@ -25,6 +25,9 @@ class InputFile {
     Buffer read(std::uint64_t offset, std::uint64_t count,
                 std::pmr::memory_resource* memory = std::pmr::get_default_resource()) const;
 
+    /// Fills memory of the caller's.
+    void read_into(std::uint64_t offset, std::span<std::byte> target) const;
+
   private:
     int descriptor_;
     std::uint64_t size_ = 0;

@@ -96,8 +96,8 @@ class ZipWriter final : public ArchiveWriter {
 
     PackedMember pack(std::string name, Content content, bool compresses) const override
     {
-        return {std::move(name), compresses ? Content::of(deflated(content)) : content, content.size, crc_of(content),
-                compresses};
+        return {std::move(name), compresses ? Content::of(deflated(content, &scratch_)) : content, content.size,
+                crc_of(content), compresses};
     }
 
     void close() override
@@ -128,6 +128,7 @@ class ZipWriter final : public ArchiveWriter {
     }
 
     std::string directory_;
+    mutable RecyclingMemory scratch_; ///< large blocks that came and went with each member would fragment the heap
 };
 
 } // namespace

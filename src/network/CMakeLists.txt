@@ -1,7 +1,9 @@
 wirespeed_add_layer(
   network
+  IN engine
   USES io
-  SOURCES graph.cpp model.cpp onnx/attributes.cpp onnx/reader.cpp onnx/sizes.cpp
+  SOURCES bands.cpp graph.cpp model.cpp program.cpp schedule.cpp
+          onnx/attributes.cpp onnx/reader.cpp onnx/sizes.cpp
           torchscript/call.cpp torchscript/interpreter.cpp torchscript/pickle.cpp
           torchscript/reader.cpp torchscript/recorder.cpp torchscript/source.cpp torchscript/value.cpp
   LIBRARIES $<IF:$<TARGET_EXISTS:ONNX::onnx_proto>,ONNX::onnx_proto,onnx_proto>)

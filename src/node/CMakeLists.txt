@@ -1,5 +1,6 @@
 wirespeed_add_layer(
   node
+  IN tools
   USES core
   SOURCES child.cpp sqlite.cpp
           farm/htcondor.cpp farm/slurm.cpp

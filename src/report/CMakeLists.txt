@@ -1,5 +1,6 @@
 wirespeed_add_layer(
   report
+  IN tools
   USES io node
   SOURCES axis.cpp canvas.cpp chart.cpp heat_figure.cpp page.cpp time_chart.cpp
           inputs/activity.cpp inputs/any_run.cpp inputs/log_clock.cpp inputs/nsight_export.cpp inputs/smi_header.cpp

@@ -1,4 +1,5 @@
 wirespeed_add_layer(
   sim
-  USES detector
+  IN tools
+  USES files
   SOURCES drift.cpp events.cpp induction.cpp noise.cpp particles.cpp score.cpp simulator.cpp)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "detector/detector.hpp"
-#include "io/depo_file.hpp"
+#include "files/depo_file.hpp"
 
 #include <span>
 #include <vector>

@@ -1,6 +1,7 @@
 wirespeed_add_layer(
   workflows
-  USES chain report sim
+  IN tools
+  USES files report sim
   SOURCES monitor.cpp report.cpp
           score.cpp show.cpp simulate.cpp validate.cpp validation/angles.cpp validation/figures.cpp validation/page.cpp
           validation/points.cpp validation/rig.cpp

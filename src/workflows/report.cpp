@@ -1,8 +1,8 @@
 #include "workflows/report.hpp"
 
-#include "chain/outputs.hpp"
 #include "core/check.hpp"
 #include "core/text.hpp"
+#include "files/outputs.hpp"
 #include "io/file.hpp"
 #include "node/sqlite.hpp"
 #include "report/inputs/any_run.hpp"

@@ -1,9 +1,9 @@
 #include "workflows/score.hpp"
 
-#include "chain/provenance.hpp"
 #include "core/check.hpp"
 #include "core/masks.hpp"
-#include "io/frame_reader.hpp"
+#include "files/frame_reader.hpp"
+#include "files/provenance.hpp"
 
 namespace wirespeed {
 

@@ -1,11 +1,12 @@
 #include "workflows/show.hpp"
 
-#include "chain/outputs.hpp"
-#include "chain/provenance.hpp"
 #include "core/check.hpp"
 #include "core/log.hpp"
+#include "files/frame_reader.hpp"
+#include "files/outputs.hpp"
+#include "files/provenance.hpp"
+#include "files/raw/record_file.hpp"
 #include "io/file.hpp"
-#include "io/frame_reader.hpp"
 #include "report/heat_figure.hpp"
 
 #include <algorithm>
@@ -39,7 +40,9 @@ bool is_mostly_zero(Samples const& samples)
 
 Input read_input(std::filesystem::path const& path, ShowJob const& job)
 {
-    FrameReader reader(path, {job.tag, job.channel_map});
+    bool const needs_map = !job.channel_map && in_context(path.string(), [&] { return raw::is_hdf5(path); });
+    FrameReader reader(path, {job.tag, needs_map ? channel_map_of(description_for(job.inputs, job.options.detector))
+                                                 : job.channel_map});
     while (std::optional<StoredFrame> const stored = reader.next()) {
         if (stored->number() == job.frame.value_or(stored->number())) {
             DenseFrame frame = stored->load();
@@ -143,7 +146,7 @@ class Display {
         PerPlane<std::optional<Interval>> planes;
         for (int const channel : channels_) {
             Detector::ChannelPlace const place = detector.locate(channel);
-            int const ident = detector.anodes()[place.anode].ident();
+            int const ident = detector.ident_of(channel);
             if (overlap(Interval{channel, channel}, job_.channels) && ident == options_.anode.value_or(ident)) {
                 options_.anode = ident;
                 widen(planes[place.plane], channel, channel);

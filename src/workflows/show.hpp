@@ -1,6 +1,6 @@
 #pragma once
 
-#include "chain/processor.hpp"
+#include "engine/processor.hpp"
 #include "io/raw/channel_map.hpp"
 
 #include <set>

@@ -1,12 +1,12 @@
 #include "workflows/simulate.hpp"
 
-#include "chain/outputs.hpp"
-#include "chain/provenance.hpp"
 #include "core/check.hpp"
 #include "core/log.hpp"
 #include "core/masks.hpp"
 #include "core/scope.hpp"
-#include "io/frame_writer.hpp"
+#include "files/frame_writer.hpp"
+#include "files/outputs.hpp"
+#include "files/provenance.hpp"
 
 #include <algorithm>
 #include <map>

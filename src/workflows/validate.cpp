@@ -1,9 +1,9 @@
 #include "workflows/validate.hpp"
 
-#include "backend/backend.hpp"
-#include "chain/outputs.hpp"
 #include "core/installation.hpp"
+#include "files/outputs.hpp"
 #include "io/file.hpp"
+#include "runtime/device.hpp"
 #include "workflows/validation/page.hpp"
 
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-"""The OpenCL back end from the command line. tests/backend checks its arithmetic."""
+"""The OpenCL back end from the command line. tests/steps checks its arithmetic."""
 
 import json
 import os

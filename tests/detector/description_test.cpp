@@ -2,6 +2,7 @@
 #include "detector/description.hpp"
 #include "detector/response.hpp"
 #include "io/file.hpp"
+#include "steps/preset.hpp"
 #include "support/support.hpp"
 
 #include <numeric>
@@ -19,7 +20,7 @@ class UserDescription : public testing::Test {
 
     auto reading_pdhd_with(std::string const& changes) const
     {
-        return [=, this] { read("(import 'pdhd.jsonnet') + " + changes); };
+        return [=, this] { check_presets(read("(import 'pdhd.jsonnet') + " + changes)); };
     }
 
     TemporaryFolder folder_;
@@ -42,9 +43,9 @@ TEST_F(UserDescription, GivesOneAnodeItsOwnSettings)
     Description const mixed = read(R"((import 'pdhd.jsonnet') {
         anodes: { '2': { field_response: 'fitted.json', presets: { spng: { W: { threshold: { factor: 2 } } } } } } })");
     EXPECT_EQ(std::get<std::string>(mixed.anode(2).field_response), "fitted.json");
-    EXPECT_EQ(mixed.anode(2).preset("spng").planes[2].threshold.factor, 2);
-    EXPECT_EQ(mixed.anode(2).preset("spng").planes[0].threshold.factor, 3);
-    EXPECT_EQ(mixed.anode(1).preset("spng").planes[2].threshold.factor, 5);
+    EXPECT_EQ(read_preset(mixed.anode(2), "spng").planes[2].threshold.factor, 2);
+    EXPECT_EQ(read_preset(mixed.anode(2), "spng").planes[0].threshold.factor, 3);
+    EXPECT_EQ(read_preset(mixed.anode(1), "spng").planes[2].threshold.factor, 5);
 }
 
 TEST_F(UserDescription, IsRefusedWithTheKeyAtFault)

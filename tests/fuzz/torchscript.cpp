@@ -1,6 +1,6 @@
 #include "fuzz/target.hpp"
+#include "network/program.hpp"
 #include "network/torchscript/reader.hpp"
-#include "plan/program.hpp"
 
 namespace wirespeed::fuzz {
 namespace {

@@ -1,6 +1,6 @@
-#include "io/raw/wib_eth.hpp"
-
+#include "engine/unpacked.hpp"
 #include "fuzz/target.hpp"
+#include "io/raw/fragments.hpp"
 
 #include <numeric>
 
@@ -14,9 +14,11 @@ void parse(Bytes input)
         auto& channels = map.streams[{0, 1, 0, quarter}];
         std::iota(channels.begin(), channels.end(), 64 * quarter - 1);
     }
-    std::array const fragments = {raw::Fragment{"a", Buffer::copy_of(input.first(input.size() / 2))},
-                                  raw::Fragment{"b", Buffer::copy_of(input.subspan(input.size() / 2))}};
-    raw::decode_record(fragments, map, std::pmr::get_default_resource());
+    std::array const copies = {Buffer::copy_of(input.first(input.size() / 2)),
+                               Buffer::copy_of(input.subspan(input.size() / 2))};
+    raw::PackedFrame const frame =
+        raw::index_fragments(std::array<Bytes, 2>{copies[0].bytes(), copies[1].bytes()}, map);
+    unpacked(frame.info, frame.samples);
 }
 
 } // namespace wirespeed::fuzz

@@ -1,5 +1,5 @@
+#include "files/frame_reader.hpp"
 #include "fuzz/target.hpp"
-#include "io/frame_reader.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

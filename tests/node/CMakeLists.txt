@@ -13,5 +13,6 @@ target_compile_definitions(old_nvml_double PRIVATE OLD_DRIVER)
 
 add_executable(judge judge.cpp)
 set_target_properties(judge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/doubles)
-target_link_libraries(judge PRIVATE wirespeed nlohmann_json::nlohmann_json)
+target_link_libraries(judge PRIVATE wirespeed_tools nlohmann_json::nlohmann_json)
+wirespeed_use_engine(judge)
 target_compile_options(judge PRIVATE -O1)

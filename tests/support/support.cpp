@@ -1,7 +1,7 @@
 #include "support/support.hpp"
 
-#include "backend/devices.hpp"
 #include "io/archive.hpp"
+#include "runtime/devices.hpp"
 
 #include <algorithm>
 #include <cstdlib>

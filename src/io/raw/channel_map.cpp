@@ -16,19 +16,43 @@ namespace {
 
 constexpr std::size_t column_count = 13;
 
-int number(std::vector<std::string> const& columns, std::size_t index, int most)
+std::optional<int> whole_number(std::string const& text, int most)
 {
-    std::string const& text = columns[index];
     double value = -1;
     auto const [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size() || value < 0 || value > most ||
-        value != std::trunc(value)) {
-        refuse("column {} must be a whole number from 0 to {}, not \"{:.20}\"", index + 1, most, text);
-    }
-    return static_cast<int>(value);
+    bool const is_whole = error == std::errc() && end == text.data() + text.size() && value == std::trunc(value);
+    return is_whole && value >= 0 && value <= most ? std::optional(static_cast<int>(value)) : std::nullopt;
 }
 
-void add_line(std::vector<std::string> const& columns, ChannelMap& map, std::set<int>& channels)
+int number(std::vector<std::string> const& columns, std::size_t index, int most)
+{
+    std::optional<int> const value = whole_number(columns[index], most);
+    if (!value) {
+        refuse("column {} must be a whole number from 0 to {}, not \"{:.20}\"", index + 1, most, columns[index]);
+    }
+    return *value;
+}
+
+/// What the lines so far have shown.
+struct Seen {
+    std::set<int> channels;
+    std::set<int> board_places;   ///< 16 times the chip on its front-end board, plus the channel on the chip
+    std::size_t out_of_order = 0; ///< lines whose place in the frame is not their place on the board
+};
+
+/// A WIBEth frame has a board's 128 channels chip by chip. The maps of the FELIX readout before it have the same
+/// columns, but another order. A map whose chip columns are only fillers shows neither.
+void check_order(Seen const& seen)
+{
+    if (seen.board_places.size() > 1 && seen.out_of_order > seen.channels.size() / 2) {
+        refuse("it is not a channel map for WIBEth data: in {} of its {} lines, column 13 modulo 128 is not 16 times "
+               "column 11 "
+               "plus column 12. Maps of the earlier FELIX readout are like that, and would scramble the channels",
+               seen.out_of_order, seen.channels.size());
+    }
+}
+
+void add_line(std::vector<std::string> const& columns, ChannelMap& map, Seen& seen)
 {
     if (columns.size() != column_count) {
         refuse("it has {} columns, but a WIBEth channel map has {}", columns.size(), column_count);
@@ -40,8 +64,14 @@ void add_line(std::vector<std::string> const& columns, ChannelMap& map, std::set
     if (is_new) {
         stream->second.fill(-1);
     }
-    if (std::exchange(stream->second[place % StreamId::channels], channel) >= 0 || !channels.insert(channel).second) {
+    if (std::exchange(stream->second[place % StreamId::channels], channel) >= 0 ||
+        !seen.channels.insert(channel).second) {
         refuse("channel {}, or its place in the hardware, is listed twice", channel);
+    }
+    if (std::optional<int> const chip = whole_number(columns[10], 8), pin = whole_number(columns[11], 15);
+        chip && pin) {
+        seen.board_places.insert(16 * *chip + *pin);
+        seen.out_of_order += 16 * *chip + *pin != place % 128 ? 1 : 0;
     }
 }
 
@@ -56,19 +86,20 @@ ChannelMap read_channel_map(std::string const& name)
         std::ranges::replace_if(
             text, [](char letter) { return letter == ',' || letter == ';' || letter == '"'; }, ' ');
         std::istringstream lines(text);
-        std::set<int> channels;
+        Seen seen;
         int count = 0;
         for (std::string line; std::getline(lines, line);) {
             ++count;
             std::istringstream words{std::string(without_comment(line))};
             if (std::vector<std::string> const columns(std::istream_iterator<std::string>(words), {});
                 !columns.empty()) {
-                in_context(fmt::format("line {}", count), [&] { add_line(columns, map, channels); });
+                in_context(fmt::format("line {}", count), [&] { add_line(columns, map, seen); });
             }
         }
-        if (channels.empty()) {
+        if (seen.channels.empty()) {
             refuse("it lists no channels");
         }
+        check_order(seen);
     });
     return map;
 }

@@ -25,6 +25,7 @@ struct ChannelMap {
     FileIdentity file;
 };
 
+/// Refuses a map of the FELIX readout, which has the same columns.
 /// \param name  sought as by `find_data_file`. Every error names the file and the line.
 ChannelMap read_channel_map(std::string const& name);
 

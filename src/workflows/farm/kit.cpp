@@ -3,6 +3,7 @@
 #include "core/check.hpp"
 #include "core/installation.hpp"
 #include "detector/detector.hpp"
+#include "files/raw/inputs.hpp"
 #include "io/archive.hpp"
 #include "io/file.hpp"
 
@@ -67,6 +68,7 @@ JobData::JobData(SubmitJob const& job) : job_(job)
         rename_in(json, file, description.path, name);
         files_[name] = file;
     }
+    json.erase("channel_map"); // it goes by the option, and only with raw data
     description_ = report::to_text(json, 1);
     if (fs::path const& model = job.options.model; !model.empty()) {
         files_["model"] = identify_file(model);
@@ -74,8 +76,8 @@ JobData::JobData(SubmitJob const& job) : job_(job)
             files_["model.json"] = identify_file(conventions);
         }
     }
-    if (job.files.channel_map) {
-        files_["channel-map.txt"] = job.files.channel_map->file;
+    if (auto const map = raw::channel_map_for(job.files.inputs, job.files.channel_map, description)) {
+        files_["channel-map.txt"] = map->file;
     }
 }
 

@@ -1,7 +1,7 @@
 #include "workflows/farm/ledger.hpp"
 
-#include "chain/provenance.hpp"
 #include "core/check.hpp"
+#include "files/provenance.hpp"
 #include "io/data_file.hpp"
 #include "io/file.hpp"
 #include "io/settings.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "chain/outputs.hpp"
+#include "files/outputs.hpp"
 #include "node/farm/batch_system.hpp"
 #include "report/json.hpp"
 

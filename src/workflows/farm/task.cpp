@@ -1,8 +1,8 @@
 #include "workflows/farm/task.hpp"
 
-#include "chain/journal.hpp"
 #include "core/check.hpp"
 #include "core/installation.hpp"
+#include "files/journal.hpp"
 #include "io/file.hpp"
 #include "io/settings.hpp"
 #include "workflows/farm/kit.hpp"

@@ -1,7 +1,7 @@
 #include "workflows/sizing/bench.hpp"
 
-#include "backend/backend.hpp"
 #include "node/monitor/monitor.hpp"
+#include "runtime/device.hpp"
 
 namespace wirespeed {
 namespace {

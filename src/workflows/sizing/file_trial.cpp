@@ -1,9 +1,9 @@
 #include "workflows/sizing/file_trial.hpp"
 
-#include "backend/backend.hpp"
-#include "chain/provenance.hpp"
 #include "core/check.hpp"
+#include "files/provenance.hpp"
 #include "io/archive.hpp"
+#include "runtime/device.hpp"
 
 #include <numeric>
 #include <random>

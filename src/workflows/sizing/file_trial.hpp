@@ -1,7 +1,7 @@
 #pragma once
 
-#include "chain/file_job.hpp"
-#include "chain/processor.hpp"
+#include "engine/processor.hpp"
+#include "files/file_job.hpp"
 
 namespace wirespeed {
 

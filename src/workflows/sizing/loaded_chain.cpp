@@ -1,8 +1,9 @@
 #include "workflows/sizing/loaded_chain.hpp"
 
-#include "backend/backend.hpp"
 #include "core/check.hpp"
 #include "core/units.hpp"
+#include "files/raw/inputs.hpp"
+#include "runtime/device.hpp"
 #include "sim/events.hpp"
 #include "sim/simulator.hpp"
 
@@ -42,7 +43,9 @@ BenchFrames::BenchFrames(Processor& processor, std::filesystem::path const& inpu
     if (input.empty()) {
         adc = simulated(processor);
     } else {
-        FrameReader reader(input, read);
+        ReadOptions options = read;
+        options.channel_map = raw::channel_map_for({&input, 1}, read.channel_map, processor.detector().description());
+        FrameReader reader(input, options);
         for (std::optional<StoredFrame> stored; adc.size() < frames_in_rotation && (stored = reader.next());) {
             adc.push_back(stored->load());
         }

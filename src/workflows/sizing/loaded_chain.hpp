@@ -1,8 +1,8 @@
 #pragma once
 
-#include "chain/processor.hpp"
+#include "engine/processor.hpp"
+#include "files/frame_reader.hpp"
 #include "io/dense_frame.hpp"
-#include "io/frame_reader.hpp"
 #include "node/load/generator.hpp"
 
 namespace wirespeed {

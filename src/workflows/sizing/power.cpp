@@ -1,11 +1,11 @@
 #include "workflows/sizing/power.hpp"
 
-#include "backend/backend.hpp"
-#include "backend/devices.hpp"
 #include "core/check.hpp"
 #include "core/text.hpp"
 #include "node/child.hpp"
 #include "node/telemetry/visible.hpp"
+#include "runtime/device.hpp"
+#include "runtime/devices.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,7 +1,7 @@
 #include "workflows/sizing/tune.hpp"
 
-#include "backend/backend.hpp"
 #include "core/check.hpp"
+#include "runtime/device.hpp"
 #include "workflows/sizing/file_trial.hpp"
 
 #include <bit>

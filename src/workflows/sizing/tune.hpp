@@ -1,6 +1,6 @@
 #pragma once
 
-#include "chain/file_job.hpp"
+#include "files/file_job.hpp"
 #include "workflows/sizing/bench.hpp"
 #include "workflows/sizing/tuned.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "chain/processor.hpp"
+#include "engine/processor.hpp"
 #include "node/load/generator.hpp"
 #include "node/sweeps/search.hpp"
 #include "report/json.hpp"

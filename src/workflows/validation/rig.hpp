@@ -1,6 +1,6 @@
 #pragma once
 
-#include "chain/processor.hpp"
+#include "engine/processor.hpp"
 #include "sim/events.hpp"
 #include "sim/particles.hpp"
 #include "sim/score.hpp"

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "backend/gpu/driver.hpp"
-
-namespace wirespeed::cuda {
-
-std::unique_ptr<gpu::Fft> new_fft(gpu::FftShape const& shape);
-
-} // namespace wirespeed::cuda

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "backend/gpu/driver.hpp"
-
-namespace wirespeed::opencl {
-
-std::unique_ptr<gpu::Convolution> new_convolution(gpu::Driver& driver, layer::Convolution const& layer);
-
-} // namespace wirespeed::opencl

@@ -1,2 +1,0 @@
-// Its event marks a moment in a queue.
-KERNEL(mark, Offset) {}

@@ -1,0 +1,99 @@
+#include "engine/masking.hpp"
+
+#include "core/masks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+namespace wirespeed {
+namespace {
+
+/// Calls `use(first, end)` for each part of a range of ticks that none of one channel's `spans` covers.
+template <class Use>
+void for_unmasked(std::span<MaskedSpan const> spans, int first, int end, Use const& use)
+{
+    for (MaskedSpan const& span : spans) {
+        if (first < std::min(span.first_tick, end)) {
+            use(first, std::min(span.first_tick, end));
+        }
+        first = std::max(first, span.end_tick);
+    }
+    if (first < end) {
+        use(first, end);
+    }
+}
+
+} // namespace
+
+std::span<MaskedSpan const> of_channel(std::span<MaskedSpan const> sorted, std::int32_t channel)
+{
+    auto const found = std::ranges::equal_range(sorted, channel, {}, &MaskedSpan::channel);
+    return {found.begin(), found.end()};
+}
+
+void clear_masked(ChargeFrame& frame)
+{
+    std::vector<MaskedSpan> const bad = bad_columns(frame.info, frame.ticks);
+    std::vector<std::span<MaskedSpan const>> of_row(frame.rows());
+    for (int row = 0; row < frame.rows() && !bad.empty(); ++row) {
+        of_row[row] = of_channel(bad, frame.info.channels[row]);
+        if (!of_row[row].empty() && of_row[row][0].end_tick - of_row[row][0].first_tick == frame.ticks) {
+            frame.thresholds[row] = 0;
+        }
+    }
+    if (std::ranges::all_of(frame.rois, [&](Roi const& roi) { return of_row[roi.row].empty(); })) {
+        return;
+    }
+
+    std::vector<Roi> rois;
+    float const* source = frame.charge.data();
+    float* target = frame.charge.data();
+    for (Roi const& roi : frame.rois) {
+        for_unmasked(of_row[roi.row], roi.first_tick, roi.first_tick + roi.ticks, [&](int first, int end) {
+            rois.push_back({roi.row, first, end - first});
+            std::memmove(target, source + (first - roi.first_tick), sizeof(float) * (end - first));
+            target += end - first;
+        });
+        source += roi.ticks;
+    }
+    frame.rois = std::move(rois);
+    frame.charge.resize(target - frame.charge.data());
+}
+
+std::vector<MaskedSpan> bad_columns(FrameInfo const& info, int ticks)
+{
+    std::span<MaskedSpan const> const given = spans_of(info.masks, bad_mask);
+    std::vector<MaskedSpan> spans = moved_masks({{"", {given.begin(), given.end()}}}, info.first_tick,
+                                                std::int64_t{info.first_tick} + ticks, -info.first_tick)
+                                        .front()
+                                        .spans;
+    join_spans(spans);
+    return spans;
+}
+
+FrameInfo resampled(FrameInfo info, int ticks, TickRatio ratio)
+{
+    if (ratio == TickRatio()) {
+        return info;
+    }
+    double const stretch = static_cast<double>(ratio.processed) / ratio.recorded;
+    int const first = std::exchange(info.first_tick, static_cast<int>(std::floor(info.first_tick * stretch)));
+    double const recorded_tick = std::exchange(info.tick_ns, info.tick_ns * ratio.recorded / ratio.processed);
+    info.time_ns += first * recorded_tick - info.first_tick * info.tick_ns;
+    auto const column = [&](int tick) {
+        return std::clamp(tick - static_cast<double>(first), 0.0, static_cast<double>(ticks)) * ratio.processed /
+               ratio.recorded;
+    };
+    for (ChannelMask& mask : info.masks) {
+        for (MaskedSpan& span : mask.spans) {
+            span.first_tick = info.first_tick + static_cast<int>(column(span.first_tick));
+            span.end_tick = info.first_tick + static_cast<int>(std::min<double>(std::ceil(column(span.end_tick)),
+                                                                                static_cast<double>(ratio.of(ticks))));
+        }
+    }
+    return info;
+}
+
+} // namespace wirespeed

@@ -1,0 +1,54 @@
+#include "engine/plan_cache.hpp"
+
+#include "core/check.hpp"
+#include "steps/chain.hpp"
+
+namespace wirespeed {
+
+PlanCache::PlanCache(Detector const& detector, std::string preset, Model const* model, DevicePool& devices,
+                     EventSink& events)
+    : detector_(detector), preset_(std::move(preset)),
+      inputs_(model != nullptr ? model->inputs : std::vector<NetworkInput>()), devices_(devices), events_(events)
+{
+    for (Anode const& anode : detector.anodes()) {
+        anodes_[anode.ident()];
+    }
+}
+
+std::shared_ptr<AnodePlan const> PlanCache::anode(int ident)
+{
+    KnownAnode& known = anodes_.at(ident);
+    std::scoped_lock const lock(known.mutex);
+    if (!known.plan) {
+        Scope const scope(&events_, "plan anode");
+        auto const plan =
+            as_setup([&] { return std::make_shared<AnodePlan const>(detector_, ident, preset_, inputs_); });
+        std::scoped_lock const shapes_lock(shapes_mutex_);
+        known.plan = shapes_.try_emplace(plan->shape, plan).first->second;
+    }
+    return known.plan;
+}
+
+std::shared_ptr<Backend> PlanCache::backend(int ident, int ticks, TickRatio ratio, int device)
+{
+    std::shared_ptr<AnodePlan const> const plan = anode(ident);
+    std::shared_ptr<Lengths> const lengths = chains_.get(plan.get(), [] { return std::make_shared<Lengths>(); });
+    int const length = plan->padded_length(ticks, ratio);
+
+    std::scoped_lock const lock(lengths->mutex);
+    return as_setup([&] {
+        std::shared_ptr<Loaded> const loaded = lengths->recent.get({length, ratio}, [&] {
+            Scope const scope(&events_, "plan length");
+            return std::make_shared<Loaded>(
+                Loaded{std::make_shared<Chain const>(make_chain(Plan(plan, length, ratio)))});
+        });
+        std::shared_ptr<Backend>& backend = loaded->backends[device];
+        if (!backend) {
+            Scope const scope(&events_, "load plan");
+            backend = devices_[device].load(loaded->chain);
+        }
+        return backend;
+    });
+}
+
+} // namespace wirespeed

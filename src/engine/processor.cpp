@@ -1,0 +1,196 @@
+#include "engine/processor.hpp"
+
+#include "core/check.hpp"
+#include "engine/provenance.hpp"
+#include "engine/submission.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <memory_resource>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace wirespeed {
+
+PendingFrame::PendingFrame(std::unique_ptr<Submission> submission) : submission_(std::move(submission)) {}
+PendingFrame::PendingFrame(PendingFrame&&) noexcept = default;
+PendingFrame& PendingFrame::operator=(PendingFrame&&) noexcept = default;
+PendingFrame::~PendingFrame() = default;
+
+ChargeFrame PendingFrame::get()
+{
+    if (!submission_) {
+        refuse("the frame's result has been taken already");
+    }
+    return std::exchange(submission_, nullptr)->result();
+}
+
+Processor::Processor(Options const& options) : Processor(options, load_description(options)) {}
+
+Processor::Processor(Options options, Description const& description)
+    : engine_(std::make_shared<Engine>(std::move(options), description))
+{
+}
+
+Processor::Processor(Processor&&) noexcept = default;
+Processor& Processor::operator=(Processor&&) noexcept = default;
+Processor::~Processor() = default;
+
+PendingFrame Processor::submit(FrameInfo const& info, Samples const& adc, Taps* taps)
+{
+    return PendingFrame(std::make_unique<Submission>(engine_, info, Adc(adc), taps, true));
+}
+
+PendingFrame Processor::submit(FrameInfo const& info, PackedSamples const& adc, Taps* taps)
+{
+    return PendingFrame(std::make_unique<Submission>(engine_, info, Adc(adc), taps, true));
+}
+
+PendingFrame Processor::submit_part(FrameInfo const& info, PackedSamples const& adc, Taps* taps)
+{
+    return PendingFrame(std::make_unique<Submission>(engine_, info, Adc(adc), taps, false));
+}
+
+ChargeFrame Processor::process(FrameInfo const& info, Samples const& adc, Taps* taps)
+{
+    return submit(info, adc, taps).get();
+}
+
+ChargeFrame Processor::process(FrameInfo const& info, PackedSamples const& adc, Taps* taps)
+{
+    return submit(info, adc, taps).get();
+}
+
+ChargeFrame Processor::process_window(FrameInfo const& info, Samples const& adc, Taps* taps)
+{
+    return Submission(engine_, info, Adc(adc), taps, false).result();
+}
+
+std::vector<ChargeFrame> Processor::process_batch(std::span<AdcFrame const> frames)
+{
+    std::vector<PendingFrame> pending;
+    for (AdcFrame const& frame : frames) {
+        pending.push_back(submit(frame.info, frame.adc));
+    }
+    std::vector<ChargeFrame> results(frames.size());
+    std::ranges::transform(pending, results.begin(), &PendingFrame::get);
+    return results;
+}
+
+std::shared_ptr<float> Processor::dense_on_card(ChargeFrame const& frame, int card)
+{
+    Scope const scope(&events(), "spread");
+    return engine_->devices.arrays_on(card).dense(frame);
+}
+
+TickRatio Processor::check(FrameInfo const& info, Samples const& adc)
+{
+    AdmittedFrame const frame = engine_->admission.admit(info, Adc(adc));
+    if (adc.is_on_card()) { // only the chain can look at them
+        process_window(info, adc);
+    } else {
+        std::ranges::for_each(frame.shares, check_finite);
+    }
+    return frame.ratio;
+}
+
+std::vector<std::int32_t> Processor::channels() const
+{
+    return engine_->admission.channels();
+}
+
+int Processor::response_ticks(std::span<std::int32_t const> channels) const
+{
+    int longest = 0;
+    for (std::int32_t const channel : channels) {
+        if (int const ident = detector().ident_of(channel); ident == options().anode.value_or(ident)) {
+            longest = std::max(longest, engine_->plans.anode(ident)->response_ticks());
+        }
+    }
+    return longest;
+}
+
+std::shared_ptr<raw::ChannelMap const> Processor::read_channel_map() const
+{
+    return channel_map_of(detector().description());
+}
+
+Options const& Processor::options() const
+{
+    return engine_->options;
+}
+
+Detector const& Processor::detector() const
+{
+    return engine_->detector;
+}
+
+Device& Processor::device() const
+{
+    return engine_->devices[0];
+}
+
+std::string Processor::device_names() const
+{
+    std::string names = device().name();
+    for (int index = 1; index < engine_->devices.size(); ++index) {
+        std::string const name = engine_->devices[index].name();
+        names.append(",").append(name, name.find(':') + 1);
+    }
+    return names;
+}
+
+std::vector<Device const*> Processor::devices() const
+{
+    std::vector<Device const*> all(engine_->devices.size());
+    for (int index = 0; index < engine_->devices.size(); ++index) {
+        all[index] = &engine_->devices[index];
+    }
+    return all;
+}
+
+int Processor::frames_in_flight() const
+{
+    return engine_->devices.size() * device().frames_in_flight();
+}
+
+std::pmr::memory_resource* Processor::host_memory() const
+{
+    return &engine_->devices;
+}
+
+EventSink& Processor::events() const
+{
+    return engine_->observers;
+}
+
+Threads& Processor::threads() const
+{
+    return *engine_->threads;
+}
+
+std::string Processor::provenance() const
+{
+    using nlohmann::json;
+    json model;
+    if (Model const* const used = engine_->parts.model.get()) {
+        model = describe(used->file);
+        model["normalisation"] = used->graph.normalises_per_image() ? "per image" : "fixed";
+        if (!used->conventions.empty()) {
+            model["conventions"] = json::parse(used->conventions);
+        }
+        model["precision_bits"] = device().network_bits();
+    }
+    Options const& given = options();
+    json record = describe(detector());
+    record.update({{"anode", given.anode ? json(*given.anode) : json()},
+                   {"preset", given.preset},
+                   {"model", model},
+                   {"precision", given.precision == Precision::fp32 ? "fp32" : "auto"},
+                   {"device", {{"name", device_names()}, {"product", device().product()}}},
+                   {"threads", threads().count()}});
+    return to_text(record);
+}
+
+} // namespace wirespeed

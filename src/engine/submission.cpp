@@ -1,0 +1,128 @@
+#include "engine/submission.hpp"
+
+#include "core/check.hpp"
+#include "engine/results.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <exception>
+#include <utility>
+
+namespace wirespeed {
+
+class Submission::Task final : DeviceQueue::Task {
+  public:
+    Task(Engine& engine, AnodeShare const& share, Window const& window, TickRatio ratio, Taps* dump)
+        : events_(engine.observers), channels_(share.channels), window_(window), ratio_(ratio),
+          turn_(std::in_place, engine.devices, share.job.adc.address(), share.job.adc.samples.card),
+          queue_(engine.devices.queue(turn_->index())),
+          stages_(std::in_place, engine.observers, engine.devices[turn_->index()].is_cpu()),
+          backend_(engine.plans.backend(share.ident, ticks(), ratio, turn_->index())),
+          job_{share.job.adc.tick_range(static_cast<int>(window.first), ticks()), share.job.source_rows,
+               share.job.masked.tick_range(static_cast<int>(window.first), ticks()), stages_->sink(), dump}
+    {
+        queue_.submit(*this);
+    }
+    Task(Task const&) = delete;
+    Task& operator=(Task const&) = delete;
+    ~Task() override { queue_.finish(*this); }
+
+    Window const& window() const { return window_; }
+
+    ChargeFrame& result()
+    {
+        if (std::exception_ptr const failure = queue_.finish(*this)) {
+            std::rethrow_exception(failure);
+        }
+        return result_;
+    }
+
+  private:
+    int ticks() const { return static_cast<int>(window_.end - window_.first); }
+
+    void start(Workspace& workspace) override
+    {
+        std::shared_ptr<void> const binding = turn_.value().bind_thread();
+        backend_->submit(job_, workspace);
+    }
+
+    void collect(Workspace& workspace) override
+    {
+        std::shared_ptr<void> const binding = turn_.value().bind_thread();
+        PackedCharge const packed = backend_->wait(workspace);
+        turn_.reset();
+        stages_.reset();
+        backend_.reset(); // or a frame of many anodes would keep every chain from leaving the cache
+        Scope const scope(&events_, "collect");
+        result_ = collect_rows(packed, channels_, static_cast<int>(ratio_.of(ticks())), window_.first);
+    }
+
+    EventSink& events_;
+    std::span<std::int32_t const> channels_;
+    Window window_;
+    TickRatio ratio_;
+    std::optional<DevicePool::Turn> turn_;
+    DeviceQueue& queue_;
+    std::optional<Observers::Stages> stages_;
+    std::shared_ptr<Backend> backend_;
+    FrameJob job_;
+    ChargeFrame result_;
+};
+
+Submission::Submission(std::shared_ptr<Engine> engine, FrameInfo const& info, Adc const& adc, Taps* dump, bool is_frame)
+    : engine_(std::move(engine))
+{
+    if (is_frame) {
+        scope_.emplace(&engine_->observers, "frame");
+    }
+    frame_ = engine_->admission.admit(info, adc);
+    if (adc.samples.is_on_card() && !frame_.shares.empty()) {
+        engine_->devices.arrays_on(adc.samples.card).await_caller();
+    }
+    for (AnodeShare const& share : frame_.shares) {
+        submit(share, std::exchange(dump, nullptr));
+    }
+}
+
+Submission::~Submission() = default;
+
+void Submission::submit(AnodeShare const& share, Taps* dump)
+{
+    std::vector<std::unique_ptr<Task>>& tasks = tasks_.emplace_back();
+    if (frame_.ticks == 0) {
+        return;
+    }
+    std::shared_ptr<AnodePlan const> const plan = engine_->plans.anode(share.ident);
+    for (int index = 0; dump != nullptr && index < plane_count; ++index) {
+        AnodePlan::Plane const& plane = plan->planes[index];
+        dump->insert_or_assign(fmt::format("channels_{}", plane_names[index]),
+                               NpyArray::of(share.channels.subspan(plane.first_row, plane.rows), {plane.rows}));
+    }
+    for (Window const& window : windows_of(frame_.ticks, frame_.ratio, plan->response_ticks())) {
+        tasks.push_back(std::make_unique<Task>(*engine_, share, window, frame_.ratio, std::exchange(dump, nullptr)));
+    }
+}
+
+ChargeFrame Submission::result()
+{
+    std::vector<ChargeFrame> parts(tasks_.size());
+    for (std::size_t index = 0; index < tasks_.size(); ++index) {
+        parts[index] = anode_result(frame_.shares[index], std::exchange(tasks_[index], {}));
+    }
+    return assemble(frame_, std::move(parts));
+}
+
+ChargeFrame Submission::anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows) const
+{
+    if (windows.size() <= 1) {
+        return windows.empty() ? collect_rows({}, share.channels, 0, 0) : std::move(windows.front()->result());
+    }
+    std::vector<Piece> pieces;
+    for (std::unique_ptr<Task> const& task : windows) {
+        pieces.push_back(kept_piece(task->result(), task->window(), frame_.ratio, 0, frame_.ticks));
+    }
+    return splice(pieces);
+}
+
+} // namespace wirespeed

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/engine.hpp"
+#include "engine/windows.hpp"
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace wirespeed {
+
+/// One frame on its way through the devices, as a task for each window of each anode. A frame of the usual length is
+/// one window. It waits for its tasks when it is destroyed.
+class Submission {
+  public:
+    /// \param is_frame  whether profiles and records count it as one
+    Submission(std::shared_ptr<Engine> engine, FrameInfo const& info, Adc const& adc, Taps* dump, bool is_frame);
+    Submission(Submission const&) = delete;
+    Submission& operator=(Submission const&) = delete;
+    ~Submission();
+
+    /// Call it once.
+    ChargeFrame result();
+
+  private:
+    class Task;
+
+    void submit(AnodeShare const& share, Taps* dump);
+    ChargeFrame anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows) const;
+
+    std::shared_ptr<Engine> engine_;
+    std::optional<AsyncScope> scope_;
+    AdmittedFrame frame_;
+    std::vector<std::vector<std::unique_ptr<Task>>> tasks_; ///< [share][window]
+};
+
+} // namespace wirespeed

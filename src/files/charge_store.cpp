@@ -1,0 +1,88 @@
+#include "files/charge_store.hpp"
+
+#include "core/masks.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace wirespeed {
+namespace {
+
+constexpr std::size_t most_held_bytes = 32U << 20U; // the charge of some 16 busy anodes
+
+} // namespace
+
+void ChargeStore::add(ChargeFrame part)
+{
+    Part& kept = parts_.emplace_back(Part{std::move(part.rois), std::move(part.charge)});
+    auto const earlier = std::ssize(rows_);
+    std::span<Roi const> rois = kept.rois;
+    for (std::size_t row = 0, first_sample = 0; row < part.info.channels.size(); ++row) {
+        std::size_t count = 0;
+        std::size_t samples = 0;
+        for (; count < rois.size() && std::cmp_equal(rois[count].row, row); ++count) {
+            samples += rois[count].ticks;
+        }
+        rows_.push_back({part.info.channels[row], rois.first(count),
+                         part.thresholds.empty() ? std::nullopt : std::optional(part.thresholds[row]),
+                         static_cast<int>(parts_.size()) - 1, first_sample, samples});
+        rois = rois.subspan(count);
+        first_sample += samples;
+    }
+
+    if (parts_.size() == 1) {
+        info_ = std::move(part.info);
+        info_.channels.clear();
+        ticks_ = part.ticks;
+    } else {
+        add_masks(info_.masks, part.info.masks);
+        std::ranges::inplace_merge(rows_, rows_.begin() + earlier, {}, &Row::channel);
+    }
+    if (held_bytes_ += sizeof(float) * kept.charge.size(); held_bytes_ > most_held_bytes && !spill_path_.empty()) {
+        spill(kept);
+    }
+}
+
+void ChargeStore::spill(Part& part)
+{
+    if (!spill_) {
+        spill_ = OutputFile::kept(spill_path_, "");
+        spilled_.emplace(spill_path_);
+        std::filesystem::remove(spill_path_);
+    }
+    part.spilled_at = spill_->size();
+    spill_->write(std::as_bytes(std::span(part.charge)));
+    part.charge = std::vector<float>();
+}
+
+std::size_t ChargeStore::roi_count() const
+{
+    return std::transform_reduce(parts_.begin(), parts_.end(), std::size_t(0), std::plus(),
+                                 [](Part const& part) { return part.rois.size(); });
+}
+
+void ChargeStore::read(std::span<Row const> rows, Use const& use) const
+{
+    std::vector<float> fetched;
+    while (!rows.empty()) {
+        Row const& first = rows.front();
+        std::size_t count = 0;
+        std::size_t samples = 0;
+        for (; count < rows.size() && rows[count].part == first.part &&
+               rows[count].first_sample == first.first_sample + samples;
+             ++count) {
+            samples += rows[count].samples;
+        }
+        if (Part const& part = parts_[first.part]; part.spilled_at) {
+            fetched.resize(samples);
+            spilled_.value().read_into(*part.spilled_at + sizeof(float) * first.first_sample,
+                                       std::as_writable_bytes(std::span(fetched)));
+            use(rows.first(count), fetched);
+        } else {
+            use(rows.first(count), std::span(part.charge).subspan(first.first_sample, samples));
+        }
+        rows = rows.subspan(count);
+    }
+}
+
+} // namespace wirespeed

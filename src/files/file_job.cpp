@@ -1,0 +1,228 @@
+#include "files/file_job.hpp"
+
+#include "core/log.hpp"
+#include "detector/detector.hpp"
+#include "files/frame_stages.hpp"
+#include "files/raw/inputs.hpp"
+#include "files/readout_stages.hpp"
+#include "runtime/device.hpp"
+
+#include <tbb/parallel_pipeline.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+namespace wirespeed {
+namespace {
+
+using ItemPointer = std::shared_ptr<Item>;
+using Filter = tbb::filter<ItemPointer, ItemPointer>;
+using tbb::filter_mode;
+
+/// Each holds an anode's samples, and more would not read a file any faster.
+constexpr int most_items = 16;
+
+class Pipeline {
+  public:
+    Pipeline(Processor& processor, FileJob job)
+        : processor_(processor), job_(std::move(job)), events_(&processor.events()),
+          source_(job_, processor.host_memory(), [this](OutputPlan const& plan) { return open(plan); }),
+          dump_(job_.dump.empty() ? nullptr : create_archive(job_.dump))
+    {
+        check_tags(job_.format.tags);
+        Detector const& detector = processor.detector();
+        job_.format.anode_of = [&detector](int channel) { return detector.ident_of(channel); };
+        job_.channel_map = raw::channel_map_for(job_.inputs, job_.channel_map, detector.description());
+    }
+
+    FileJobResult run()
+    {
+        std::stop_callback const on_stop(job_.stop, [this] { stop(); });
+        // A CPU puts all its threads on one frame, so a second frame would only hold a thread that waits.
+        filter_mode const computing = is_cpu() ? filter_mode::serial_in_order : filter_mode::parallel;
+        Taps* const dump = dump_ ? &taps_ : nullptr;
+        if (job_.continuous) {
+            ReadoutStages stages(processor_, job_, source_, dump);
+            run(stages, stage(filter_mode::serial_in_order, &ReadoutStages::cut, &stages) &
+                            stage(computing, &ReadoutStages::compute, &stages) &
+                            stage(filter_mode::serial_in_order, &ReadoutStages::splice, &stages));
+        } else {
+            FrameStages stages(processor_, job_, source_, dump);
+            run(stages, stage(computing, &FrameStages::submit, &stages) & lag() &
+                            stage(filter_mode::parallel, &FrameStages::collect, &stages) &
+                            stage(filter_mode::serial_in_order, &FrameStages::gather, &stages));
+        }
+        if (failure_) {
+            std::rethrow_exception(failure_);
+        }
+        write_dump();
+        return result_;
+    }
+
+  private:
+    bool is_cpu() const { return processor_.device().is_cpu(); }
+
+    template <class Stages>
+    void run(Stages& stages, Filter const& compute)
+    {
+        bool has_flushed = false;
+        auto const source = [&](tbb::flow_control& control) {
+            auto item = std::make_shared<Item>();
+            if (!failed_ && !stages.is_over()) {
+                attempt(*item, [&] { stages.read(*item); });
+            } else if (std::exchange(has_flushed, true)) { // one empty item first, to bring the last out of `lag`
+                control.stop();
+            }
+            return item;
+        };
+        int const threads = processor_.threads().count();
+        processor_.threads().run([&] {
+            tbb::parallel_pipeline(
+                is_cpu() ? std::min(threads, 4)
+                         : std::min(threads + processor_.frames_in_flight(),
+                                    most_items * static_cast<int>(processor_.devices().size())),
+                tbb::make_filter<void, ItemPointer>(filter_mode::serial_in_order, source) &
+                    stage(filter_mode::parallel, &Stages::load, &stages) & compute &
+                    stage(filter_mode::parallel, &Pipeline::encode, this) &
+                    tbb::make_filter<ItemPointer, void>(filter_mode::serial_in_order,
+                                                        [this](ItemPointer const& item) { write(*item); }));
+        });
+    }
+
+    Filter stage(filter_mode mode, auto work, auto* owner)
+    {
+        return tbb::make_filter<ItemPointer, ItemPointer>(mode, [this, work, owner](ItemPointer item) {
+            if (!item->entries.empty()) {
+                attempt(*item, [&] { (owner->*work)(*item); });
+            }
+            return item;
+        });
+    }
+
+    /// Passes on the item before, so that a GPU works on one frame while even a single thread reads the next.
+    Filter lag()
+    {
+        return tbb::make_filter<ItemPointer, ItemPointer>(filter_mode::serial_in_order, [this](ItemPointer item) {
+            return is_cpu() ? std::move(item) : std::exchange(lagging_, std::move(item));
+        });
+    }
+
+    void attempt(Item& item, auto const& work)
+    {
+        try {
+            if (!item.failure) {
+                work();
+            }
+        } catch (...) {
+            item.failure = std::current_exception();
+            failed_ = true;
+        }
+    }
+
+    std::shared_ptr<JobOutput> open(OutputPlan const& plan)
+    {
+        std::unique_lock const lock = lock_outputs();
+        auto output = std::make_shared<JobOutput>(plan, job_, nlohmann::json::parse(processor_.provenance()));
+        std::erase_if(outputs_, [](std::weak_ptr<JobOutput> const& other) { return other.expired(); });
+        outputs_.push_back(output);
+        return output;
+    }
+
+    std::unique_lock<std::mutex> lock_outputs()
+    {
+        std::unique_lock lock(outputs_mutex_);
+        if (job_.stop.stop_requested()) {
+            fail("the job was stopped");
+        }
+        return lock;
+    }
+
+    void stop()
+    {
+        std::scoped_lock const lock(outputs_mutex_);
+        for (std::weak_ptr<JobOutput> const& each : outputs_) {
+            if (std::shared_ptr<JobOutput> const output = each.lock()) {
+                output->seal();
+            }
+        }
+    }
+
+    void encode(Item& item)
+    {
+        for (Entry& entry : item.entries) {
+            if (entry.is_wanted()) {
+                Scope const scope(events_, "encode");
+                entry.outcome.rois = entry.charge->roi_count();
+                entry.encoded = entry.output->encode(std::move(entry.charge), entry.number);
+            }
+        }
+    }
+
+    /// It keeps the first failure rather than throw it, or oneTBB would leak the items in flight, with their files.
+    void write(Item& item)
+    {
+        if (!failure_) {
+            attempt(item, [&] { std::ranges::for_each(item.entries, [&](Entry const& entry) { write(entry); }); });
+            failure_ = item.failure;
+        }
+    }
+
+    void write(Entry const& entry)
+    {
+        std::unique_lock lock = lock_outputs();
+        if (entry.ends_output) {
+            Scope const scope(events_, "commit");
+            entry.output->finish(result_);
+        } else if (!entry.is_done) {
+            Scope scope(events_, "write");
+            entry.output->append(entry.encoded, entry.outcome);
+            scope.count_bytes(entry.encoded.empty() ? 0 : entry.encoded.front().stored.size);
+            if (!entry.outcome.skipped.empty()) {
+                warn("skipped " + entry.outcome.skipped);
+            }
+        }
+        lock.unlock();
+        if (job_.on_progress && !entry.ends_output) {
+            job_.on_progress(entry.progress);
+        }
+    }
+
+    void write_dump()
+    {
+        if (dump_) {
+            for (auto& [name, array] : taps_) {
+                dump_->append(dump_->pack(name + ".npy", std::move(array).into_file()));
+            }
+            dump_->commit();
+        }
+    }
+
+    Processor& processor_;
+    FileJob job_;
+    EventSink* events_;
+    JobSource source_;
+    std::unique_ptr<ArchiveWriter> dump_;
+    Taps taps_;
+    ItemPointer lagging_ = std::make_shared<Item>();
+    std::atomic<bool> failed_ = false;
+
+    std::mutex outputs_mutex_; ///< held while one is opened, written or sealed
+    std::vector<std::weak_ptr<JobOutput>> outputs_;
+
+    // The last stage's own.
+    FileJobResult result_;
+    std::exception_ptr failure_;
+};
+
+} // namespace
+
+FileJobResult process_files(Processor& processor, FileJob const& job)
+{
+    return Pipeline(processor, job).run();
+}
+
+} // namespace wirespeed

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "files/stored_frame.hpp"
+#include "io/raw/channel_map.hpp"
+
+#include <deque>
+#include <exception>
+
+namespace wirespeed {
+
+struct ReadOptions {
+    /// The arrays to read: a tag, or "raw" for all of "raw0", "raw1"... If empty: the untagged ones, or else the only
+    /// ones, or else "gauss" among charge.
+    std::string tag;
+    std::shared_ptr<raw::ChannelMap const> channel_map; ///< for DUNE's raw data
+    bool salvages = false; ///< gives the frames before the damage in an archive, and only then the error
+    std::pmr::memory_resource* memory = std::pmr::get_default_resource(); ///< holds the samples
+    bool joins_sequences = true; ///< or else each part of a trigger's window in raw data is a frame of its own
+};
+
+/// Reads a Wire-Cell frame file, a sparse one, or DUNE's raw HDF5. Every error names the file, and any member.
+class FrameReader {
+  public:
+    explicit FrameReader(std::filesystem::path const& path, ReadOptions options = {});
+
+    /// Frames come in the order in which their first members are stored. After an error it goes on with any that
+    /// follow.
+    std::optional<StoredFrame> next();
+
+    /// The number of frames in the file, unless it is a stream that would have to be read to the end.
+    std::optional<int> frame_count() const { return frame_count_; }
+
+  private:
+    void list_records(std::filesystem::path const& path);
+    bool gather();
+    bool gather_member();
+
+    std::string file_name_;
+    ReadOptions options_;
+    std::unique_ptr<ArchiveReader> archive_; ///< null once nothing more can come of it
+    std::deque<StoredFrame> gathered_;
+    std::uint64_t waiting_bytes_ = 0;
+    int latest_number_ = 0; ///< the frame of the last member gathered
+    bool found_any_ = false;
+    std::optional<int> frame_count_;
+    std::exception_ptr damage_;
+};
+
+} // namespace wirespeed

@@ -1,0 +1,120 @@
+#include "files/frame_stages.hpp"
+
+#include "detector/detector.hpp"
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <random>
+#include <utility>
+
+namespace wirespeed {
+namespace {
+
+/// Beside the output, where there must be room for it. The name is random, since jobs share folders.
+std::filesystem::path spill_path_for(JobOutput const& output)
+{
+    return output.plan().path.parent_path() / fmt::format(".wirespeed.{:08x}.spill", std::random_device()());
+}
+
+} // namespace
+
+void FrameStages::read(Item& item)
+{
+    if (shares_.empty()) {
+        Scope const scope(&processor_.events(), "read");
+        entry_ = {source_.next()};
+        if (raw::Record const* const record = entry_.is_wanted() ? entry_.stored.value().record() : nullptr) {
+            entry_.attempt(job_, [&] { in_context(entry_.place(), [&] { share_out(*record); }); });
+        }
+    }
+    if (!shares_.empty()) {
+        item.share = std::move(shares_.front());
+        shares_.pop_front();
+    }
+    Entry const& entry = item.entries.emplace_back(shares_.empty() ? std::exchange(entry_, {}) : entry_);
+    item.dump = entry.is_wanted() ? std::exchange(dump_, nullptr) : nullptr;
+}
+
+void FrameStages::share_out(raw::Record const& record)
+{
+    auto const open = std::make_shared<raw::OpenRecord const>(record);
+    std::map<int, raw::RecordPart> parts =
+        open->index().parts([&](int channel) { return processor_.detector().ident_of(channel); });
+    if (std::optional<int> const only = processor_.options().anode) {
+        int const kept = parts.contains(*only) ? *only : parts.begin()->first; // the Processor refuses any other
+        std::erase_if(parts, [&](auto const& part) { return part.first != kept; });
+    }
+    auto const scope = std::make_shared<AsyncScope>(&processor_.events(), "frame");
+    for (auto& [ident, part] : parts) {
+        shares_.push_back({open, scope, std::move(part), ident == parts.rbegin()->first});
+    }
+}
+
+void FrameStages::load(Item& item) const
+{
+    Entry& entry = item.entries.front();
+    if (std::optional<RecordShare>& share = item.share) {
+        Scope scope(&processor_.events(), "decode");
+        entry.attempt(job_, [&] {
+            share->loaded =
+                in_context(entry.place(), [&] { return share->record->load(share->part, processor_.host_memory()); });
+        });
+        scope.count_bytes(share->loaded.bytes.size());
+    } else if (entry.is_wanted()) {
+        entry.attempt(job_, [&] { entry.load(processor_.events()); });
+    }
+}
+
+void FrameStages::submit(Item& item) const
+{
+    if (Entry& entry = item.entries.front(); entry.is_wanted()) {
+        entry.attempt(job_, [&] {
+            item.pending = in_context(entry.place(), [&] {
+                return item.share ? processor_.submit_part(item.share->loaded.frame.info,
+                                                           item.share->loaded.frame.samples, item.dump)
+                                  : processor_.submit(entry.adc->info, entry.adc->samples, item.dump);
+            });
+        });
+    }
+}
+
+void FrameStages::collect(Item& item) const
+{
+    Entry& entry = item.entries.front();
+    if (item.pending) {
+        entry.attempt(job_,
+                      [&] { item.result = in_context(entry.place(), [&] { return item.pending.value().get(); }); });
+    }
+    entry.adc.reset();
+    if (item.share) {
+        item.share->loaded.bytes = {};
+    }
+}
+
+void FrameStages::gather(Item& item)
+{
+    Entry& entry = item.entries.front();
+    if (entry.is_wanted() && skipped_.empty()) {
+        charge_ = charge_ ? charge_ : std::make_shared<ChargeStore>(item.share ? spill_path_for(*entry.output) : "");
+        charge_->add(std::move(item.result));
+        if (!job_.format.is_sparse) {
+            entry.attempt(job_, [&] {
+                in_context(entry.place(), [&] { check_frame_size(std::ssize(charge_->rows()), charge_->ticks()); });
+            });
+        }
+    }
+    skipped_ = skipped_.empty() ? entry.outcome.skipped : skipped_;
+    if (std::optional<RecordShare> const share = std::exchange(item.share, std::nullopt)) {
+        damage_.add(share->loaded.damage);
+        if (!share->is_last) {
+            item.entries.clear();
+            return;
+        }
+        share->record->report(std::exchange(damage_, {}), entry.place());
+    }
+    entry.charge = std::exchange(charge_, nullptr);
+    entry.outcome.skipped = std::exchange(skipped_, {});
+}
+
+} // namespace wirespeed

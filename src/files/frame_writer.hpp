@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/frame.hpp"
+#include "io/archive.hpp"
+
+namespace wirespeed {
+
+class ChargeArrays;
+class ChargeStore;
+
+/// A frame's members, ready to be written.
+using EncodedFrame = std::vector<PackedMember>;
+
+/// How charge frames are stored.
+struct FrameFormat {
+    /// The charge is written under each of these. "gauss", "wiener" and "dnnsp" become a tag for each anode, with its
+    /// ident after them, as in Wire-Cell.
+    std::vector<std::string> tags = {"*"};
+    bool is_sparse = false;                   ///< only the ROIs; Wire-Cell cannot read that
+    std::function<int(int channel)> anode_of; ///< if not given, no tag is numbered
+};
+
+/// Refuses a tag that Wire-Cell could not read back, and one that is given twice.
+void check_tags(std::vector<std::string> const& tags);
+
+/// Writes a frame file, in the container that the name asks for. It appears on `commit`.
+class FrameWriter {
+  public:
+    explicit FrameWriter(std::filesystem::path const& path, FrameFormat format = {});
+    FrameWriter(std::unique_ptr<ArchiveWriter> archive, FrameFormat format);
+
+    /// The slow half of writing a frame. Thread-safe.
+    EncodedFrame encode(ChargeFrame frame) const;
+    EncodedFrame encode(FrameInfo const& info, Samples const& samples) const;
+    /// For a job, which gathers a result anode by anode.
+    EncodedFrame encode(std::shared_ptr<ChargeStore const> const& store, int number) const;
+
+    /// Neighbouring frames must differ in number.
+    void append(EncodedFrame const& frame);
+
+    ArchiveWriter& archive() { return *archive_; }
+    void commit() { archive_->commit(); }
+
+  private:
+    PackedMember pack(std::string_view kind, std::string_view tag, int number, Content content) const;
+    void add_charge(FrameInfo info, ChargeArrays const& arrays, std::string const& tag, EncodedFrame& members) const;
+    void add_axes(FrameInfo const& info, std::string const& tag, EncodedFrame& members) const;
+    void add_masks(FrameInfo const& info, EncodedFrame& members) const;
+
+    std::unique_ptr<ArchiveWriter> archive_;
+    FrameFormat format_;
+};
+
+} // namespace wirespeed

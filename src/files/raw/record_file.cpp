@@ -1,0 +1,185 @@
+#include "files/raw/record_file.hpp"
+
+#include "core/arithmetic.hpp"
+#include "core/check.hpp"
+#include "core/limits.hpp"
+#include "files/raw/hdf5.hpp"
+
+#include <libdeflate.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <regex>
+#include <string_view>
+
+namespace wirespeed::raw {
+namespace {
+
+using hdf5::checked;
+using hdf5::Handle;
+
+/// Leaves the list empty unless the dataset is one column, all of which has been written, plain or deflated.
+void list_chunks(hid_t handle, hid_t space, hid_t creation, RecordFile::Dataset& dataset)
+{
+    std::array<hsize_t, H5S_MAX_RANK> shape{};
+    std::array<hsize_t, H5S_MAX_RANK> chunk{};
+    checked(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
+    int const rank = checked(H5Pget_chunk(creation, H5S_MAX_RANK, chunk.data()));
+    int const filters = checked(H5Pget_nfilters(creation));
+    bool const is_deflated = filters == 1 && H5Pget_filter2(creation, 0, nullptr, nullptr, nullptr, 0, nullptr,
+                                                            nullptr) == H5Z_FILTER_DEFLATE;
+    bool const is_column = rank > 0 && shape[0] == dataset.size && chunk[0] > 0 &&
+                           std::all_of(&chunk[1], &chunk[rank], [](hsize_t extent) { return extent == 1; });
+    constexpr hsize_t most_chunks = 256; // to find one, the library walks past all before it
+    if (!is_column || (filters > 0 && !is_deflated) || dataset.size > most_chunks * chunk[0]) {
+        return;
+    }
+
+    std::vector<RecordFile::Chunk> chunks;
+    for (std::array<hsize_t, H5S_MAX_RANK> start{}; start[0] < dataset.size; start[0] += chunk[0]) {
+        unsigned skipped_filters = 0;
+        haddr_t offset = HADDR_UNDEF;
+        hsize_t size = 0;
+        checked(H5Dget_chunk_info_by_coord(handle, start.data(), &skipped_filters, &offset, &size));
+        if (offset == HADDR_UNDEF || size == 0) {
+            return;
+        }
+        chunks.push_back({offset, size, is_deflated && skipped_filters == 0});
+    }
+    dataset.chunk_size = chunk[0];
+    dataset.chunks = std::move(chunks);
+}
+
+void locate(hid_t group, RecordFile::Dataset& dataset)
+{
+    Handle const handle(H5Dopen2(group, dataset.name.c_str(), H5P_DEFAULT));
+    if (haddr_t const offset = H5Dget_offset(*handle); offset != HADDR_UNDEF) { // it is in one piece, as is usual
+        dataset.size = dataset.chunk_size = H5Dget_storage_size(*handle);
+        dataset.chunks = {{offset, dataset.size, false}};
+        return;
+    }
+    Handle const creation(H5Dget_create_plist(*handle));
+    if (H5Pget_layout(*creation) == H5D_VIRTUAL || H5Pget_external_count(*creation) != 0) {
+        refuse("its bytes are in another file");
+    }
+    if (H5Tget_size(*Handle(H5Dget_type(*handle))) != 1) {
+        refuse("it is not an array of bytes");
+    }
+    Handle const space(H5Dget_space(*handle));
+    dataset.size = checked(H5Sget_simple_extent_npoints(*space));
+    if (H5Pget_layout(*creation) == H5D_CHUNKED) {
+        list_chunks(*handle, *space, *creation, dataset);
+    }
+}
+
+/// libdeflate is the faster, but cannot stop early.
+bool inflate_into(Bytes stored, std::uint64_t size, std::span<std::byte> target)
+{
+    if (target.size() < size) {
+        uLongf filled = target.size();
+        int const status = uncompress(reinterpret_cast<Bytef*>(target.data()), &filled,
+                                      reinterpret_cast<Bytef const*>(stored.data()), stored.size());
+        return status == Z_BUF_ERROR && filled == target.size();
+    }
+    std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> const inflater(
+        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+    return libdeflate_zlib_decompress(inflater.get(), stored.data(), stored.size(), target.data(), target.size(),
+                                      nullptr) == LIBDEFLATE_SUCCESS;
+}
+
+} // namespace
+
+bool is_hdf5(std::filesystem::path const& path)
+{
+    constexpr std::string_view signature = "\x89HDF\r\n\x1A\n";
+    InputFile const file(path);
+    return file.size() >= signature.size() && as_text(file.read(0, signature.size()).bytes()) == signature;
+}
+
+RecordFile::RecordFile(std::filesystem::path const& path) : bytes_(path)
+{
+    hdf5::Lock const lock;
+    Handle const access(H5Pcreate(H5P_FILE_ACCESS));
+    H5Pset_file_locking(*access, false, true); // many batch file systems have no locks
+    auto file = std::make_unique<Handle>(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access));
+
+    std::regex const pattern(R"(TriggerRecord0*(\d{1,9})(?:\.0*(\d{1,9}))?)");
+    for (std::string const& name : hdf5::members_of(**file)) {
+        if (std::smatch parts; name.size() < 100 && std::regex_match(name, parts, pattern)) {
+            groups_.push_back({std::stoi(parts[1]), parts[2].matched ? std::stoi(parts[2]) : 0, name});
+        }
+    }
+    if (groups_.empty()) {
+        refuse("it is an HDF5 file, but has no TriggerRecord group, as DUNE's raw data does");
+    }
+    std::ranges::sort(groups_);
+    file_ = std::move(file);
+}
+
+RecordFile::~RecordFile()
+{
+    hdf5::Lock const lock;
+    file_.reset();
+}
+
+std::vector<RecordFile::Dataset> RecordFile::fragments(Group const& group) const
+{
+    hdf5::Lock const lock;
+    Handle const record(H5Gopen2(**file_, group.name.c_str(), H5P_DEFAULT));
+    if (std::ranges::count(hdf5::members_of(*record), "RawData") == 0) {
+        refuse("it has no group RawData");
+    }
+    Handle const data(H5Gopen2(*record, "RawData", H5P_DEFAULT));
+    std::vector<Dataset> fragments;
+    for (std::string const& name : hdf5::members_of(*data)) {
+        if (!name.ends_with("_WIBEth")) {
+            continue;
+        }
+        Dataset& dataset = fragments.emplace_back(Dataset{name, group.name + "/RawData/" + name});
+        try {
+            locate(*data, dataset);
+            if (dataset.size > most_fragment_bytes) {
+                refuse("it is larger than the limit of {} MiB", most_fragment_bytes >> 20U);
+            }
+        } catch (InputError const& error) {
+            dataset = {.name = name, .fault = error.what()};
+        }
+    }
+    return fragments;
+}
+
+void RecordFile::read(Dataset const& dataset, std::span<std::byte> target) const
+{
+    if (!dataset.fault.empty()) {
+        refuse("{}", dataset.fault);
+    }
+    if (dataset.chunks.empty() && !target.empty()) {
+        Buffer const whole(target.size() < dataset.size ? dataset.size : 0);
+        hdf5::Lock const lock;
+        Handle const handle(H5Dopen2(**file_, dataset.path.c_str(), H5P_DEFAULT));
+        checked(H5Dread(*handle, *Handle(H5Dget_type(*handle)), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                        whole.size() > 0 ? whole.data() : target.data()));
+        std::ranges::copy(whole.bytes().first(std::min(whole.size(), target.size())), target.begin());
+        return;
+    }
+    for (auto chunk = dataset.chunks.begin(); !target.empty(); ++chunk) {
+        std::size_t const count = std::min<std::uint64_t>(dataset.chunk_size, target.size());
+        read_chunk(*chunk, dataset.chunk_size, target.first(count));
+        target = target.subspan(count);
+    }
+}
+
+void RecordFile::read_chunk(Chunk const& chunk, std::uint64_t size, std::span<std::byte> target) const
+{
+    if (chunk.offset > bytes_.size() || chunk.stored_size > bytes_.size() - chunk.offset) {
+        refuse("it lies beyond the end of the file");
+    }
+    if (!chunk.is_deflated) {
+        bytes_.read_into(chunk.offset, target);
+    } else if (!inflate_into(bytes_.read(chunk.offset, chunk.stored_size).bytes(), size, target)) {
+        refuse("its compressed bytes are corrupt");
+    }
+}
+
+} // namespace wirespeed::raw

@@ -1,0 +1,228 @@
+#pragma once
+
+#include "runtime/gpu/kernels/arguments.hpp"
+#include "runtime/gpu/kernels/dialect.hpp"
+#include "runtime/rules.hpp"
+
+/// What the threads of a block work out together. Each has `block_size` threads, and all get the result.
+namespace wirespeed::gpu {
+
+using namespace rules;
+
+enum {
+    warps = block_size / warp_size,
+    group_size = warps < 16 ? warps : 16, ///< warps whose results one thread combines
+    groups = warps / group_size,
+    bin_bits = 10,
+    bins_per_thread = (1 << bin_bits) / block_size,
+};
+
+/// The shared memory for the functions below. It may be used again at once.
+struct Reduction {
+    float warp_sums[warps];
+    float group_sums[groups];
+    int warp_counts[warps];
+    int group_counts[groups];
+    int warp_lows[warps];
+    int warp_highs[warps];
+    int group_lows[groups];
+    int group_highs[groups];
+};
+
+struct Histogram {
+    int counts[1 << bin_bits];
+    int found_bin;
+    int below_found;
+};
+
+struct Range {
+    int low;
+    int high;
+};
+
+struct Share {
+    int before; ///< this thread
+    int total;
+};
+
+DEVICE float block_sum(LOCAL Reduction* reduction, float value)
+{
+    value = warp_sum(value);
+    if (LANE == 0) {
+        reduction->warp_sums[WARP] = value;
+    }
+    BARRIER();
+    if (THREAD < groups) {
+        float part = 0;
+        for (int warp = 0; warp < group_size; ++warp) {
+            part += reduction->warp_sums[THREAD * group_size + warp];
+        }
+        reduction->group_sums[THREAD] = part;
+    }
+    BARRIER();
+    float sum = 0;
+    for (int group = 0; group < groups; ++group) {
+        sum += reduction->group_sums[group];
+    }
+    return sum;
+}
+
+DEVICE Share block_count(LOCAL Reduction* reduction, int value)
+{
+    Share share = {warp_count_before(value), 0};
+    if (LANE == warp_size - 1) {
+        reduction->warp_counts[WARP] = share.before + value;
+    }
+    BARRIER();
+    if (THREAD < groups) { // each warp's count makes way for those before it in its group
+        int part = 0;
+        for (int warp = THREAD * group_size; warp < (THREAD + 1) * group_size; ++warp) {
+            int const own = reduction->warp_counts[warp];
+            reduction->warp_counts[warp] = part;
+            part += own;
+        }
+        reduction->group_counts[THREAD] = part;
+    }
+    BARRIER();
+    share.before += reduction->warp_counts[WARP];
+    for (int group = 0; group < groups; ++group) {
+        share.before += group < WARP / group_size ? reduction->group_counts[group] : 0;
+        share.total += reduction->group_counts[group];
+    }
+    return share;
+}
+
+DEVICE Range widened(Range range, int low, int high)
+{
+    Range const wider = {min(range.low, low), max(range.high, high)};
+    return wider;
+}
+
+DEVICE Range block_range(LOCAL Reduction* reduction, Range own)
+{
+    Range range = {warp_min(own.low), warp_max(own.high)};
+    if (LANE == 0) {
+        reduction->warp_lows[WARP] = range.low;
+        reduction->warp_highs[WARP] = range.high;
+    }
+    BARRIER();
+    if (THREAD < groups) {
+        for (int warp = THREAD * group_size; warp < (THREAD + 1) * group_size; ++warp) {
+            range = widened(range, reduction->warp_lows[warp], reduction->warp_highs[warp]);
+        }
+        reduction->group_lows[THREAD] = range.low;
+        reduction->group_highs[THREAD] = range.high;
+    }
+    BARRIER();
+    for (int group = 0; group < groups; ++group) {
+        range = widened(range, reduction->group_lows[group], reduction->group_highs[group]);
+    }
+    return range;
+}
+
+enum { of_shorts, of_floats, of_distances };
+
+/// A row of numbers. Its `kind` is to be a constant, so that the compiler keeps one branch.
+struct Values {
+    GLOBAL char const* data;
+    GLOBAL unsigned const* skipped; ///< a mask of those that do not count, or null; the others are finite
+    int count;
+    int kind;
+    float origin; ///< from which distances are taken
+};
+
+DEVICE Values values_of(GLOBAL void const* data, GLOBAL unsigned const* skipped, int count, int kind, float origin)
+{
+    Values const values = {(GLOBAL char const*)data, skipped, count, kind, origin};
+    return values;
+}
+
+DEVICE float value_at(Values values, int index)
+{
+    if (values.kind == of_shorts) {
+        return (float)((GLOBAL short const*)values.data)[index];
+    }
+    float const value = ((GLOBAL float const*)values.data)[index];
+    return values.kind == of_distances ? fabs(value - values.origin) : value;
+}
+
+/// An integer that sorts as the value does.
+DEVICE int key_at(Values values, int index)
+{
+    return values.kind == of_shorts ? ((GLOBAL short const*)values.data)[index]
+                                    : ordered_bits(bits_of(value_at(values, index)));
+}
+
+/// The value that has `rank` of the others before it in order; nothing in particular if there are none.
+/// Each pass counts them into 1024 bins across the range that is left, so ADC counts seldom need more than two.
+DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram, Values values, int rank)
+{
+    Range range = {INT_MAX, INT_MIN};
+    for (int index = THREAD; index < values.count; index += block_size) {
+        int const key = key_at(values, index);
+        range = is_set(values.skipped, index) ? range : widened(range, key, key);
+    }
+    range = block_range(reduction, range);
+    unsigned low = (unsigned)range.low;
+    int bits = 32 - (int)leading_zeros((unsigned)range.high - low);
+    LOCAL int* const own = histogram->counts + THREAD * bins_per_thread;
+    do {
+        int const shift = max(bits - (int)bin_bits, 0);
+        for (int bin = 0; bin < bins_per_thread; ++bin) {
+            own[bin] = 0;
+        }
+        BARRIER();
+        for (int index = THREAD; index < values.count; index += block_size) {
+            int const key = key_at(values, index);
+            unsigned const bin = ((unsigned)key - low) >> shift;
+            if (key >= (int)low && bin < 1U << (bits - shift) && !is_set(values.skipped, index)) {
+                atomic_add(&histogram->counts[bin], 1);
+            }
+        }
+        BARRIER();
+        int in_own = 0;
+        for (int bin = 0; bin < bins_per_thread; ++bin) {
+            in_own += own[bin];
+        }
+        int below = block_count(reduction, in_own).before;
+        for (int bin = 0; bin < bins_per_thread; below += own[bin++]) {
+            if (below <= rank && rank < below + own[bin]) {
+                histogram->found_bin = THREAD * bins_per_thread + bin;
+                histogram->below_found = below;
+            }
+        }
+        BARRIER();
+        low += (unsigned)histogram->found_bin << shift;
+        rank -= histogram->below_found;
+        bits = shift;
+    } while (bits > 0);
+    return values.kind == of_shorts ? (float)(int)low : float_of(ordered_bits((int)low));
+}
+
+/// Fills a row of a mask with whether `condition` holds for each `index` below `count`.
+#define PACK_ROW(words, count, index, condition)                                                                       \
+    for (int word = WARP; word * slices_per_word < (count); word += warps) {                                           \
+        unsigned bits = 0;                                                                                             \
+        for (int bit = LANE; bit < slices_per_word; bit += warp_size) {                                                \
+            int const index = word * slices_per_word + bit;                                                            \
+            bits |= index < (count) && (condition) ? 1U << bit : 0U;                                                   \
+        }                                                                                                              \
+        bits = warp_or(bits);                                                                                          \
+        if (LANE == 0) {                                                                                               \
+            (words)[word] = bits;                                                                                      \
+        }                                                                                                              \
+    }
+
+DEVICE float2 pair_of(float x, float y)
+{
+    float2 const pair = {x, y};
+    return pair;
+}
+
+/// As complex numbers.
+DEVICE float2 times(float2 a, float2 b)
+{
+    return pair_of(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
+
+} // namespace wirespeed::gpu

@@ -1,0 +1,161 @@
+#pragma once
+
+/// All that differs between CUDA C++ and OpenCL C 1.2, for the kernels that are written once for both.
+///
+/// A kernel is given `arena`, the memory of its frame; `other`, a second buffer that as a rule holds the steps' tables;
+/// `shared`, as much of the block's own memory as its launch asked for; and `args`, the struct of its declaration.
+///
+/// The threads of a warp exchange values without a barrier. OpenCL promises no such thing, so there each warp has
+/// one thread.
+
+#ifdef __OPENCL_VERSION__
+
+// block_size, ticks_per_slice and slices_per_word come as compiler options.
+#define KERNEL(name) __kernel void name(Memory arena, Memory other, LOCAL float* shared, name##_arguments args)
+#define DEVICE static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define LOCAL __local
+#define SHARED __local
+
+#define BLOCK_X ((int)get_group_id(0))
+#define BLOCK_Y ((int)get_group_id(1))
+#define THREAD ((int)get_local_id(0))
+#define THREADS ((int)get_local_size(0))
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+#define bits_of as_int
+#define float_of as_float
+#define leading_zeros clz
+#define count_bits popcount
+
+enum { warp_size = 1 };
+#define warp_sum(value) (value)
+#define warp_count(value) (value)
+#define warp_min(value) (value)
+#define warp_max(value) (value)
+#define warp_or(value) (value)
+#define warp_count_before(value) 0
+
+typedef float Element;
+
+/// These two copy eight numbers between an array of floats and an address that is a multiple of 16.
+DEVICE void load_eight(GLOBAL float const* address, float* floats)
+{
+    vstore4(((GLOBAL float4 const*)address)[0], 0, floats);
+    vstore4(((GLOBAL float4 const*)address)[1], 1, floats);
+}
+
+DEVICE void store_eight(float const* floats, GLOBAL float* address)
+{
+    ((GLOBAL float4*)address)[0] = vload4(0, floats);
+    ((GLOBAL float4*)address)[1] = vload4(1, floats);
+}
+
+#else
+
+#include "core/grid.hpp"
+#include "runtime/cuda/kernel_table.hpp"
+
+#include <cuda_fp16.h>
+
+#include <cfloat>
+#include <climits>
+
+#define KERNEL(name)                                                                                                   \
+    static __global__ void name(Memory arena, Memory other, __grid_constant__ name##_arguments const args)
+#define DEVICE static __device__ __forceinline__
+#define GLOBAL
+#define LOCAL
+#define SHARED __shared__
+
+#define BLOCK_X static_cast<int>(blockIdx.x)
+#define BLOCK_Y static_cast<int>(blockIdx.y)
+#define THREAD static_cast<int>(threadIdx.x)
+#define THREADS static_cast<int>(blockDim.x)
+#define BARRIER() __syncthreads()
+
+#define bits_of __float_as_int
+#define float_of __int_as_float
+#define leading_zeros __clz
+#define count_bits __popc
+#define atomic_add atomicAdd
+#define atomic_or atomicOr
+
+#define warp_count(value) __reduce_add_sync(full_mask, value)
+#define warp_min(value) __reduce_min_sync(full_mask, value)
+#define warp_max(value) __reduce_max_sync(full_mask, value)
+#define warp_or(value) __reduce_or_sync(full_mask, value)
+
+namespace wirespeed::gpu {
+
+/// What a network's tensors are stored as. The file that includes the kernels chooses.
+using Element = WIRESPEED_ELEMENT;
+
+inline constexpr int block_size = cuda::block_size;
+inline constexpr int warp_size = 32;
+inline constexpr unsigned full_mask = 0xFFFFFFFF;
+
+extern __shared__ __align__(16) float shared[];
+
+DEVICE float warp_sum(float value)
+{
+    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+        value += __shfl_xor_sync(full_mask, value, distance);
+    }
+    return value;
+}
+
+/// The sum of the values of the threads before this one.
+DEVICE int warp_count_before(int value)
+{
+    int sum = value;
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+        int const earlier = __shfl_up_sync(full_mask, sum, distance);
+        sum += THREAD % warp_size >= distance ? earlier : 0;
+    }
+    return sum - value;
+}
+
+template <class T>
+DEVICE void copy_eight(T const* from, T* to)
+{
+#pragma unroll
+    for (int part = 0; part < 8 * sizeof(T) / sizeof(uint4); ++part) {
+        reinterpret_cast<uint4*>(to)[part] = reinterpret_cast<uint4 const*>(from)[part];
+    }
+}
+
+template <class T>
+DEVICE void load_eight(T const* address, float* floats)
+{
+    alignas(16) T stored[8];
+    copy_eight(address, stored);
+#pragma unroll
+    for (int lane = 0; lane < 8; ++lane) {
+        floats[lane] = static_cast<float>(stored[lane]);
+    }
+}
+
+template <class T>
+DEVICE void store_eight(float const* floats, T* address)
+{
+    alignas(16) T stored[8];
+#pragma unroll
+    for (int lane = 0; lane < 8; ++lane) {
+        stored[lane] = static_cast<T>(floats[lane]);
+    }
+    copy_eight(stored, address);
+}
+
+} // namespace wirespeed::gpu
+
+#endif
+
+#define Memory GLOBAL char*
+#define AT(Type, memory, offset) ((GLOBAL Type*)((memory) + (offset)))
+#define ROW(Type, memory, array, row) AT(Type, memory, (array).start + (Offset)(row) * (array).pitch)
+
+/// For kernels with a thread for each column of each row.
+#define COLUMN (BLOCK_Y * block_size + THREAD)
+#define WARP (THREAD / warp_size)
+#define LANE (THREAD % warp_size)

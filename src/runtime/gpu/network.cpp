@@ -1,0 +1,114 @@
+#include "runtime/gpu/network.hpp"
+
+#include "core/arithmetic.hpp"
+#include "core/overloaded.hpp"
+#include "runtime/gpu/tables.hpp"
+
+#include <algorithm>
+
+namespace wirespeed::gpu {
+namespace {
+
+std::vector<float> by_taps(layer::Convolution const& depthwise)
+{
+    std::size_t const taps = depthwise.kernel.area();
+    std::vector<float> weights(depthwise.weights.size());
+    for (std::size_t index = 0; index < weights.size(); ++index) {
+        weights[index % taps * depthwise.out_channels + index / taps] = depthwise.weights[index];
+    }
+    return weights;
+}
+
+} // namespace
+
+Network::Network(Driver& driver, std::shared_ptr<Model const> model, bool is_half)
+    : model_(std::move(model)), is_half_(is_half),
+      program_(
+          lower(model_->graph, {octet_size, [&](auto const&... shape) { return driver.gathers(shape..., is_half); }})),
+      widest_(std::ranges::max(program_.tensors, {}, &Program::Tensor::channels).channels)
+{
+    Tables tables;
+    std::vector<std::vector<float>> reordered;
+    auto const add_scaling = [&](layer::Affine const& affine, std::optional<float> epsilon) {
+        steps_.emplace_back(Scaling{tables.add(affine.scale), tables.add(affine.shift), epsilon});
+    };
+    for (Program::Step const& step : program_.steps) {
+        auto const add_convolution = [&](layer::Convolution const& layer) {
+            if (layer.is_depthwise) {
+                steps_.emplace_back(
+                    Depthwise{&layer, tables.add(reordered.emplace_back(by_taps(layer))), tables.add(layer.bias)});
+            } else {
+                steps_.emplace_back(driver.new_convolution(step, is_half));
+            }
+        };
+        std::visit(Overloaded{add_convolution, [&](layer::Affine const& affine) { add_scaling(affine, std::nullopt); },
+                              [&](layer::ImageNorm const& norm) { add_scaling(norm.learnt, norm.epsilon); },
+                              [&](layer::GlobalMean const& mean) { steps_.emplace_back(mean); }},
+                   step.operation);
+    }
+    weights_ = tables.upload(driver);
+}
+
+Network::Sized Network::lay_out(Extent image, std::size_t most_bytes) const
+{
+    Sized whole = measure({Schedule(model_->graph, program_, image)});
+    if (whole.bytes() <= most_bytes) {
+        return whole;
+    }
+    std::size_t const room = most_bytes - std::min(most_bytes, whole.scratch_bytes);
+    return measure(schedule_in_bands(model_->graph, program_, image, room / element_size()));
+}
+
+Network::Sized Network::measure(std::vector<Schedule> bands) const
+{
+    std::size_t scratch = model_->graph.sees_whole_image() ? Tensors::moments_size(widest_) : 0;
+    for (Schedule const& band : bands) {
+        for (std::size_t index = 0; index < steps_.size(); ++index) {
+            if (auto const* const convolution = std::get_if<std::unique_ptr<Convolution>>(&steps_[index])) {
+                scratch = std::max(scratch, (*convolution)->scratch_size(band.steps[index]));
+            }
+        }
+    }
+    std::size_t const tensors = round_up(arena_size(bands) * element_size(), 256);
+    return {std::move(bands), tensors, scratch};
+}
+
+Tensors Network::tensors(Queue queue, Sized const& sized, Offset start) const
+{
+    queue.is_half = is_half_;
+    return {queue, start, start + sized.tensor_bytes, sized.scratch_bytes};
+}
+
+void Network::run(Tensors const& tensors, Schedule const& band) const
+{
+    for (std::size_t index = 0; index < steps_.size(); ++index) {
+        Schedule::Step const& step = band.steps[index];
+        std::visit(
+            Overloaded{[&](std::unique_ptr<Convolution> const& full) { full->run(tensors, step); },
+                       [&](Depthwise const& depthwise) { convolve(tensors, depthwise, step); },
+                       [&](Scaling const& scaling) { scale(tensors, scaling, step); },
+                       [&](layer::GlobalMean const&) { tensors.average(step.sources.front().tensor, step.output); }},
+            steps_[index]);
+    }
+}
+
+void Network::scale(Tensors const& tensors, Scaling const& scaling, Schedule::Step const& step) const
+{
+    ChannelScaling const learnt{weights_.data(), scaling.scale, scaling.shift};
+    tensors.gather_and_scale(
+        step, scaling.epsilon ? tensors.normalisation(step.sources.front().tensor, learnt, *scaling.epsilon) : learnt);
+}
+
+void Network::convolve(Tensors const& tensors, Depthwise const& depthwise, Schedule::Step const& step) const
+{
+    ConvolutionPass pass =
+        tensors.pass(step, depthwise.layer->kernel, depthwise.layer->stride, depthwise.layer->padding);
+    pass.weights = depthwise.weights;
+    pass.bias = depthwise.bias;
+    Tensor const& output = pass.epilogue.output;
+    tensors.queue.launch(convolve_depthwise,
+                         tensors.queue.over(output.height, output.width * (output.channels / octet_size)), pass,
+                         weights_.data());
+}
+
+} // namespace wirespeed::gpu

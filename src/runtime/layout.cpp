@@ -1,0 +1,85 @@
+#include "runtime/layout.hpp"
+
+#include "core/arena.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+namespace wirespeed {
+namespace {
+
+/// The size of `arrays` if it is not among them.
+std::size_t position_of(ArrayRef const& array, std::vector<ArrayRef> const& arrays)
+{
+    return std::ranges::find_if(
+               arrays, [&](ArrayRef const& other) { return other.index == array.index && other.name == array.name; }) -
+           arrays.begin();
+}
+
+} // namespace
+
+Layout::Layout(Chain const& chain, FrameShape const& shape, std::vector<ArrayRef> const& inputs,
+               std::span<std::size_t const> scratch)
+    : shape_(shape)
+{
+    std::vector<Lifetime> lifetimes;
+    auto const use = [&](ArrayRef const& array, int step) {
+        std::size_t const position = position_of(array, arrays_);
+        if (position == arrays_.size()) {
+            arrays_.push_back(array);
+            lifetimes.push_back({array.bytes, step, step});
+        }
+        lifetimes[position].last_step = step;
+    };
+
+    for (ArrayRef const& array : inputs) {
+        use(array, -1);
+    }
+    for (auto const& step : chain.steps) {
+        if (!step->applies(shape)) {
+            continue;
+        }
+        auto [named, writes] = step->arrays(shape);
+        for (ArrayRef const& array : named) {
+            if (array.bytes > 0 && position_of(array, arrays_) == arrays_.size()) {
+                throw std::logic_error(
+                    fmt::format("the step {} reads {} before any has written it", step->name(), array.name));
+            }
+        }
+        named.insert(named.end(), writes.begin(), writes.end());
+        for (ArrayRef const& array : named) {
+            use(array, step_count());
+        }
+        steps_.push_back({step.get(), std::move(named)});
+    }
+    use(shape.rois(), step_count());
+    use(shape.reports(), step_count());
+    for (int step = 0; step < std::ssize(scratch); ++step) {
+        lifetimes.push_back({scratch[step], step, step});
+    }
+
+    ArenaLayout placed = lay_out(lifetimes, 256);
+    offsets_ = std::move(placed.offsets);
+    offsets_.resize(arrays_.size() + steps_.size());
+    bytes_ = placed.size;
+}
+
+std::size_t Layout::offset(ArrayRef const& array) const
+{
+    return offsets_[position_of(array, arrays_)];
+}
+
+std::size_t Layout::offset(ArrayRef const& array, int step) const
+{
+    if (Entry const& entry = steps_[step]; position_of(array, entry.arrays) == entry.arrays.size()) {
+        throw std::logic_error(
+            fmt::format("the step {} uses {}, which it has not named", entry.step->name(), array.name));
+    }
+    return offset(array);
+}
+
+} // namespace wirespeed

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "runtime/gpu/kernels/layer_arguments.hpp"
+
+/// What the host gives the kernels that only OpenCL has. It is read as C++ and as OpenCL C.
+namespace wirespeed::gpu {
+
+/// Moves a batch of transforms between its own place and the dense complex rows that VkFFT works on.
+struct Repacking {
+    Offset batch;
+    Offset dense;
+    int stride; ///< these two are the batch's FftShape::Layout
+    int distance;
+    int length;
+    int count;
+    int conjugates; ///< an inverse transform is a forward one between two conjugations
+};
+
+DECLARE_KERNEL(pack_signals, Repacking);
+DECLARE_KERNEL(unpack_signals, Repacking);
+DECLARE_KERNEL(pack_spectra, Repacking);
+DECLARE_KERNEL(unpack_spectra, Repacking);
+DECLARE_KERNEL(pack_columns, Repacking);
+DECLARE_KERNEL(unpack_columns, Repacking);
+
+DECLARE_KERNEL(convolve, ConvolutionPass);
+
+/// Its event marks a moment in a queue.
+DECLARE_KERNEL(do_nothing, Offset);
+
+/// The side of the square that a block repacks from columns, and the pixels that a thread convolves.
+enum { repacking_tile = 32, pixels_per_thread = 4 };
+
+} // namespace wirespeed::gpu

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/matrix.hpp"
+#include "detector/cells.hpp"
+#include "detector/detector.hpp"
+#include "network/model.hpp"
+#include "steps/preset.hpp"
+
+#include <string>
+#include <vector>
+
+namespace wirespeed {
+
+/// All that the steps need to know of an anode, whatever the length of its frames. It has no channel numbers and no
+/// positions, so anodes of one shape have equal ones.
+struct AnodePlan {
+    struct Plane {
+        int first_row; ///< among the rows of the anode
+        int rows;
+        std::vector<RowGroup> groups;
+        std::vector<std::vector<int>> boards; ///< the rows on each; empty unless the preset removes coherent noise
+        int board_size = 0;                   ///< the most rows that one has room for
+        Matrix<double> response;              ///< as `strip_response` gives it
+    };
+
+    /// \param network_inputs  empty if the preset uses no network
+    AnodePlan(Detector const& detector, int ident, std::string const& preset_name,
+              std::vector<NetworkInput> network_inputs);
+
+    /// The length of the longest response.
+    int response_ticks() const;
+
+    /// The length of the transforms for a frame: room for the response behind it, rounded up to a fast size.
+    /// \param ticks  as recorded
+    int padded_length(int ticks, TickRatio ratio = {}) const;
+
+    int rows;
+    double tick; ///< ns
+    Preset preset;
+    std::vector<NetworkInput> inputs;
+    PerPlane<Plane> planes;
+    std::vector<Cell> cells;
+    /// A hash of all the above but the inputs. Two anodes with the same one can share their chains.
+    std::string shape;
+};
+
+} // namespace wirespeed

@@ -1,0 +1,48 @@
+#include "steps/apply/apply.hpp"
+
+#include "runtime/dump.hpp"
+#include "runtime/gpu/recorder.hpp"
+#include "steps/apply/arguments.hpp"
+#include "steps/deconvolve/deconvolve.hpp"
+#include "steps/mask/mask.hpp"
+
+namespace wirespeed::steps {
+namespace {
+
+/// The ticks in the ROIs of each row of the anode, by which a GPU finds each row's place in the charge.
+Array<int> roi_ticks(FrameShape const& shape)
+{
+    return {"roi ticks", 0, 1, shape.rows};
+}
+
+} // namespace
+
+Step::Arrays Apply::arrays(FrameShape const& shape) const
+{
+    return with_masks(shape,
+                      {.reads = {spectra(plane_), shape.rois(), gpu::sent_lists(shape)}, .writes = {roi_ticks(shape)}});
+}
+
+void Apply::record(gpu::Recorder& gpu) const
+{
+    FrameShape const& shape = gpu.shape();
+    Rebaselining const& rule = plane_.preset().rebaselining;
+    gpu::ChargePass const pass{.header = gpu.lists().header,
+                               .gauss = FilteredPlane(gpu, plane_).waveforms(gauss_),
+                               .rois = gpu[shape.rois()],
+                               .masks = plane_masks(gpu, plane_),
+                               .row_ticks = gpu[roi_ticks(shape)].start,
+                               .first_row = plane_.first_row,
+                               .slices = shape.slices,
+                               .anchor_ticks = rule.anchor_slices * ticks_per_slice,
+                               .clips_negative = static_cast<int>(rule.clips_negative)};
+    gpu.launch(gpu::count_ticks, {plane_.rows}, pass);
+    gpu.add([pass](gpu::Queue const& queue) { queue.launch(gpu::pack_charge, {pass.gauss.rows}, pass, queue.charge); });
+}
+
+void Apply::dump(Dump& dump) const
+{
+    dump.store_mask("roi", plane_.index, dump.read(plane_.part_of(dump.shape().rois())));
+}
+
+} // namespace wirespeed::steps

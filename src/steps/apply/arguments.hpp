@@ -1,0 +1,23 @@
+#pragma once
+
+#include "steps/mask/arguments.hpp"
+
+namespace wirespeed::gpu {
+
+struct ChargePass {
+    Offset header;
+    Pitched gauss;    ///< the plane's rows, with a column for each tick of the frame
+    Pitched rois;     ///< of the whole anode
+    RowMasks masks;   ///< of the plane
+    Offset row_ticks; ///< for each row of the anode; the planes before this one have filled theirs
+    int first_row;
+    int slices;
+    int anchor_ticks;
+    int clips_negative;
+};
+
+DECLARE_KERNEL(count_ticks, ChargePass);
+/// Its other buffer is the one for the charge.
+DECLARE_KERNEL(pack_charge, ChargePass);
+
+} // namespace wirespeed::gpu

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/step.hpp"
+#include "steps/plan.hpp"
+
+namespace wirespeed {
+
+/// The steps in their order, with their tables. Refuses a network that needs what the preset does not have.
+Chain make_chain(Plan const& plan);
+
+} // namespace wirespeed

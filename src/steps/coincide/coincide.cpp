@@ -1,0 +1,72 @@
+#include "steps/coincide/coincide.hpp"
+
+#include "runtime/dump.hpp"
+#include "runtime/gpu/recorder.hpp"
+#include "steps/coincide/arguments.hpp"
+#include "steps/coincide/rules.hpp"
+#include "steps/threshold/threshold.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace wirespeed::steps {
+
+CellTables::CellTables(AnodePlan const& anode)
+{
+    for (int plane = 0; plane < plane_count; ++plane) {
+        starts[plane].resize(anode.planes[plane].rows + 1);
+        for (Cell const& cell : anode.cells) {
+            ++starts[plane][cell[plane] + 1];
+        }
+        std::partial_sum(starts[plane].begin(), starts[plane].end(), starts[plane].begin());
+
+        partners[plane].resize(anode.cells.size());
+        std::vector<std::int32_t> next = starts[plane];
+        for (Cell const& cell : anode.cells) {
+            partners[plane][next[cell[plane]]++] = {cell[(plane + 1) % plane_count], cell[(plane + 2) % plane_count]};
+        }
+    }
+}
+
+Array<MaskWord> seen(PlanePlan const& plane, FrameShape const& shape)
+{
+    return {"seen", plane.index, plane.rows, word_count(shape.slices)};
+}
+
+Step::Arrays Coincide::arrays(FrameShape const& shape) const
+{
+    return {.reads = {tight(plane_, shape), tight(next_, shape), tight(after_next_, shape)},
+            .writes = {seen(plane_, shape)}};
+}
+
+std::vector<Bytes> Coincide::tables() const
+{
+    return table_list(cells_->starts[after_next_.index], cells_->partners[after_next_.index]);
+}
+
+void Coincide::record(gpu::Recorder& gpu) const
+{
+    FrameShape const& shape = gpu.shape();
+    gpu::CoincidencePass const pass{.starts = gpu.table(cells_->starts[after_next_.index]),
+                                    .partners = gpu.table(cells_->partners[after_next_.index]),
+                                    .driver = gpu[tight(after_next_, shape)],
+                                    .third = gpu[tight(next_, shape)],
+                                    .seen = gpu[seen(plane_, shape)]};
+    gpu.clear(pass.seen);
+    gpu.launch(gpu::find_seen, {pass.driver.rows, divide_up(pass.driver.columns, gpu::words_per_block)}, pass);
+}
+
+void Coincide::dump(Dump& dump) const
+{
+    Matrix<MaskWord> const own = dump.read(tight(plane_, dump.shape()));
+    for (auto const& [name, rule] : {std::pair("mp2", &rules::two_plane_bits), {"mp3", &rules::three_plane_bits}}) {
+        Matrix<MaskWord> bits = dump.read(seen(plane_, dump.shape()));
+        std::ranges::transform(bits.flat(), own.flat(), bits.flat().begin(), rule);
+        dump.store_mask(name, plane_.index, bits);
+    }
+}
+
+} // namespace wirespeed::steps

@@ -1,0 +1,123 @@
+#include "steps/deconvolve/deconvolve.hpp"
+
+#include "runtime/dump.hpp"
+#include "runtime/gpu/recorder.hpp"
+#include "steps/baseline/baseline.hpp"
+#include "steps/deconvolve/arguments.hpp"
+#include "steps/mask/mask.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <numbers>
+#include <vector>
+
+namespace wirespeed::steps {
+namespace {
+
+/// In double precision, because an induction plane's response nearly vanishes at some frequencies.
+Matrix<Complex> inverse_response(PlanePlan const& plane, int padded_rows)
+{
+    using Precise = std::complex<double>;
+    constexpr double turn = 2 * std::numbers::pi;
+    Matrix<double> const& response = plane.anode->planes[plane.index].response;
+    std::vector<std::vector<Precise>> strips;
+    strips.reserve(response.rows());
+    for (int strip = 0; strip < response.rows(); ++strip) {
+        strips.push_back(precise_spectrum(response[strip], plane.length));
+    }
+    std::vector<Precise> delay(plane.bins);
+    for (int bin = 0; bin < plane.bins; ++bin) {
+        delay[bin] = std::polar(1.0 / plane.recorded_length / padded_rows,
+                                -turn * bin * plane.anode->preset.delay / plane.anode->tick / plane.length);
+    }
+    double const floor = square(plane.preset().response_floor) *
+                         std::norm(std::ranges::max(strips[0], {}, [](Precise value) { return std::norm(value); }));
+
+    Matrix<Complex> factors(spectrum_bins(padded_rows), plane.bins);
+    for (int row = 0; row < factors.rows(); ++row) {
+        double const frequency = static_cast<double>(row) / padded_rows;
+        std::vector<Precise> sum = strips[0];
+        for (int strip = 1; strip < response.rows(); ++strip) {
+            double const both_sides = 2 * std::cos(turn * frequency * strip);
+            for (int bin = 0; bin < plane.bins; ++bin) {
+                sum[bin] += both_sides * strips[strip][bin];
+            }
+        }
+        double const wire_filter = std::exp(-0.5 * square(frequency / plane.preset().wire_filter_sigma));
+        for (int bin = 0; bin < plane.bins; ++bin) {
+            if (double const power = std::norm(sum[bin]) + floor; power > 0) {
+                factors[row][bin] = Complex(wire_filter / power * delay[bin] * std::conj(sum[bin]));
+            }
+        }
+    }
+    return factors;
+}
+
+} // namespace
+
+Array<Complex> spectra(PlanePlan const& plane)
+{
+    return {"spectra", plane.index, plane.padded_rows, plane.bins, aligned_pitch<Complex>(plane.bins)};
+}
+
+Array<Complex> adc_spectra(PlanePlan const& plane)
+{
+    return {"adc spectra", plane.index, plane.padded_rows, plane.bins,
+            aligned_pitch<Complex>(spectrum_bins(plane.length))};
+}
+
+Step::Arrays Transform::arrays(FrameShape const& shape) const
+{
+    return with_masks(shape, {.reads = {centred(plane_, shape)}, .writes = {adc_spectra(plane_)}});
+}
+
+void Transform::record(gpu::Recorder& gpu) const
+{
+    gpu.real_forward(plane_.recorded_length, gpu[centred(plane_, gpu.shape())], gpu[adc_spectra(plane_)]);
+}
+
+void Transform::dump(Dump& dump) const
+{
+    Matrix<float> const padded = dump.read(centred(plane_, dump.shape()));
+    Matrix<float> rows(plane_.rows, padded.columns());
+    for (int row = 0; row < plane_.rows; ++row) {
+        std::ranges::copy(padded[plane_.padded_row_of[row]], rows[row].begin());
+    }
+    dump.store("conditioned", plane_.index, rows);
+}
+
+Deconvolve::Deconvolve(PlanePlan const& plane) : PlaneStep("deconvolve", plane)
+{
+    for (PlanePlan::Group const& group : plane.groups) {
+        factors_.push_back(inverse_response(plane, group.padded_rows));
+    }
+}
+
+Step::Arrays Deconvolve::arrays(FrameShape const& /*shape*/) const
+{
+    return {.reads = {adc_spectra(plane_)}, .writes = {spectra(plane_)}};
+}
+
+std::vector<Bytes> Deconvolve::tables() const
+{
+    std::vector<Bytes> all(factors_.size());
+    std::ranges::transform(factors_, all.begin(),
+                           [](Matrix<Complex> const& each) { return std::as_bytes(each.flat()); });
+    return all;
+}
+
+void Deconvolve::record(gpu::Recorder& gpu) const
+{
+    for (std::size_t index = 0; PlanePlan::Group const& group : plane_.groups) {
+        Matrix<Complex> const& factors = factors_[index++];
+        gpu::Pitched const rows = gpu[spectra(plane_).row_range(group.first_padded_row, group.padded_rows)];
+        gpu.across_rows(gpu::FftShape::forward,
+                        gpu[adc_spectra(plane_).row_range(group.first_padded_row, group.padded_rows)], rows);
+        gpu.launch(gpu::divide_by_response, gpu.over(rows),
+                   {rows, gpu::pitched<Complex>(gpu.table(factors.flat()), factors.rows(), plane_.bins, plane_.bins)});
+        gpu.across_rows(gpu::FftShape::inverse, rows, rows);
+    }
+}
+
+} // namespace wirespeed::steps

@@ -1,0 +1,116 @@
+#include "core/simd.hpp"
+#include "steps/deconvolve/deconvolve.hpp"
+#include "steps/filter/filter.hpp"
+
+#include <algorithm>
+
+namespace wirespeed::steps {
+namespace {
+
+/// `product` is as long as the whole spectrum, and zero above the filter's bins.
+WIRESPEED_VECTORISED void multiply(Complex const* row, Spectrum const& filter, std::span<Complex> product)
+{
+    Complex const* const factors = filter.data();
+#pragma omp simd
+    for (std::size_t bin = 0; bin < filter.size(); ++bin) {
+        product[bin] = times(row[bin], factors[bin]);
+    }
+    std::ranges::fill(product.subspan(filter.size()), Complex());
+}
+
+/// Turns the spectrum of 4 * `slices` ticks into that of every fourth tick, by adding up the aliases of each bin.
+WIRESPEED_VECTORISED void fold(Complex const* whole, int slices, Complex* folded)
+{
+    for (int bin = 0; bin < spectrum_bins(slices); ++bin) {
+        folded[bin] = whole[bin] + whole[slices + bin] + std::conj(whole[slices - bin] + whole[2 * slices - bin]);
+    }
+}
+
+WIRESPEED_VECTORISED void take_maxima(float const* waveform, std::span<float> slices)
+{
+    for (std::size_t slice = 0; slice < slices.size(); ++slice) {
+        float const* const ticks = waveform + ticks_per_slice * slice;
+        slices[slice] = std::max(std::max(ticks[0], ticks[1]), std::max(ticks[2], ticks[3]));
+    }
+}
+
+/// \param ticks, quarter  the transforms over the frame's whole slices: of their ticks, and of themselves
+void decimate(RealFft const& ticks, RealFft const& quarter, cpu::Scratch& scratch, std::span<float> slices)
+{
+    ticks.forward(scratch.waveform.as<float>(), scratch.spectrum.as<Complex>());
+    quarter.inverse(scratch.spectrum.as<Complex>(), scratch.waveform.as<float>());
+    float const scale = 1.F / static_cast<float>(ticks.length());
+    std::transform(scratch.waveform.as<float>(), scratch.waveform.as<float>() + slices.size(), slices.begin(),
+                   [=](float value) { return scale * value; });
+}
+
+} // namespace
+
+FilteredRows::FilteredRows(cpu::Frame const& frame, PlanePlan const& plane)
+    : plane_(plane), spectra_(frame[spectra(plane)]), fft_(frame.real_fft(plane.length))
+{
+}
+
+Complex* FilteredRows::spectrum(int row, Spectrum const& filter, cpu::Scratch& scratch) const
+{
+    multiply(spectra_[plane_.padded_row_of[row]].data(), filter,
+             std::span(scratch.spectrum.as<Complex>(), fft_->bins()));
+    return scratch.spectrum.as<Complex>();
+}
+
+float* FilteredRows::waveform(int row, Spectrum const& filter, cpu::Scratch& scratch) const
+{
+    fft_->inverse(spectrum(row, filter, scratch), scratch.waveform.as<float>());
+    return scratch.waveform.as<float>();
+}
+
+void Filter::run(cpu::Frame& frame) const
+{
+    FrameShape const& shape = frame.shape();
+    FilteredRows const filtered(frame, plane_);
+    auto const fft_for = [&](Rebin rebin, int length) {
+        return std::ranges::count(slicings_, rebin, &Slicing::rebin) > 0 ? frame.real_fft(length) : nullptr;
+    };
+    auto const folded = fft_for(Rebin::mean, slice_count(plane_.length));
+    auto const cropped = fft_for(Rebin::spectral, ticks_per_slice * shape.slices);
+    auto const cropped_slices = fft_for(Rebin::spectral, shape.slices);
+    std::vector<cpu::Rows<float>> targets;
+    targets.reserve(slicings_.size());
+    for (int index = 0; index < std::ssize(slicings_); ++index) {
+        targets.push_back(frame[slices(plane_, shape, index)]);
+    }
+
+    frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
+        for (std::size_t index = 0; index < slicings_.size(); ++index) {
+            std::span<float> const target = targets[index][row];
+            switch (slicings_[index].rebin) {
+            case Rebin::maximum:
+                take_maxima(filtered.waveform(row, filters_[index], scratch), target);
+                break;
+            case Rebin::spectral:
+                filtered.waveform(row, filters_[index], scratch);
+                decimate(*cropped, *cropped_slices, scratch, target);
+                break;
+            case Rebin::mean:
+                scratch.first.reserve(sizeof(Complex) * folded->bins());
+                fold(filtered.spectrum(row, filters_[index], scratch), folded->length(), scratch.first.as<Complex>());
+                folded->inverse(scratch.first.as<Complex>(), scratch.waveform.as<float>());
+                std::copy_n(scratch.waveform.as<float>(), target.size(), target.begin());
+                break;
+            }
+        }
+    });
+}
+
+void DumpFiltered::run(cpu::Frame& frame) const
+{
+    FilteredRows const filtered(frame, plane_);
+    for (int index = 0; index < std::ssize(filters_); ++index) {
+        cpu::Rows<float> const target = frame[waveforms(frame.shape(), index)];
+        frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
+            std::copy_n(filtered.waveform(row, filters_[index], scratch), target.columns(), target[row].begin());
+        });
+    }
+}
+
+} // namespace wirespeed::steps

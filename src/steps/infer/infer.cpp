@@ -1,0 +1,154 @@
+#include "steps/infer/infer.hpp"
+
+#include "runtime/dump.hpp"
+#include "runtime/gpu/recorder.hpp"
+#include "steps/coincide/coincide.hpp"
+#include "steps/filter/filter.hpp"
+#include "steps/infer/arguments.hpp"
+#include "steps/infer/rules.hpp"
+#include "steps/threshold/threshold.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace wirespeed::steps {
+namespace {
+
+static_assert(static_cast<int>(FeatureKind::slices) == rules::slices_feature &&
+              static_cast<int>(FeatureKind::tight) == rules::tight_feature &&
+              static_cast<int>(FeatureKind::mp2) == rules::mp2_feature &&
+              static_cast<int>(FeatureKind::mp3) == rules::mp3_feature);
+
+/// The plane's arrays on a GPU.
+struct Images {
+    std::vector<gpu::FeatureSource> features;
+    gpu::Pitched tight;
+    gpu::Pitched seen;
+    gpu::Pitched rois;
+    gpu::Pitched logits;
+};
+
+void write_features(Images const& images, gpu::Tensors const& tensors, Schedule const& band)
+{
+    auto const in_band = [&](gpu::Pitched const& array) {
+        return gpu::row_range(array, band.first_row, array.rows - band.first_row);
+    };
+    gpu::FeaturePass pass{.tight = in_band(images.tight),
+                          .seen = in_band(images.seen),
+                          .input = tensors.place(band.input),
+                          .slices = images.logits.columns};
+    for (; pass.first_channel < pass.input.channels; pass.first_channel += gpu::octet_size) {
+        pass.count = std::min<int>(static_cast<int>(images.features.size()) - pass.first_channel, gpu::octet_size);
+        for (int lane = 0; lane < pass.count; ++lane) {
+            pass.sources[lane] = images.features[pass.first_channel + lane];
+            pass.sources[lane].slices = in_band(pass.sources[lane].slices);
+        }
+        tensors.queue.launch(gpu::write_features, tensors.queue.over(pass.input.height, pass.input.width), pass);
+    }
+}
+
+void read_logits(Images const& images, gpu::Tensors const& tensors, Schedule const& band, float cut)
+{
+    gpu::LogitPass pass{.tensor = tensors.place(band.logits.tensor),
+                        .target = gpu::row_range(images.rois, band.rows.first, band.rows.size()),
+                        .block = band.logits.block,
+                        .row_step = band.logits.channel_steps.height,
+                        .slice_step = band.logits.channel_steps.width,
+                        .first_row = band.rows.first - band.first_row,
+                        .slices = images.logits.columns,
+                        .cut = cut};
+    tensors.queue.launch(gpu::cut_logits, {band.rows.size()}, pass);
+    if (images.logits.rows > 0) {
+        pass.target = gpu::row_range(images.logits, band.rows.first, band.rows.size());
+        tensors.queue.launch(gpu::copy_logits, tensors.queue.over(band.rows.size(), pass.slices), pass);
+    }
+}
+
+} // namespace
+
+bool needs_coincidence(PlanePlan const& plane)
+{
+    return plane.preset().rois == RoiSource::network &&
+           std::ranges::any_of(plane.anode->inputs,
+                               [](NetworkInput const& input) { return input.stage == "mp2" || input.stage == "mp3"; });
+}
+
+float logit_cut(Model const& model)
+{
+    return static_cast<float>(std::log(model.cut / (1 - model.cut)));
+}
+
+Infer::Infer(PlanePlan const& plane) : PlaneStep("network", plane)
+{
+    std::map<std::string, FeatureKind> const masks = {
+        {"tight", FeatureKind::tight}, {"mp2", FeatureKind::mp2}, {"mp3", FeatureKind::mp3}};
+    std::vector<Slicing> const slicings = slicings_of(plane);
+    for (NetworkInput const& input : plane.anode->inputs) {
+        auto const slicing = std::ranges::find(slicings, Slicing{input.stage, input.rebin}) - slicings.begin();
+        features_.push_back(input.is_mask() ? Feature{masks.at(input.stage), 0, input.scale}
+                                            : Feature{FeatureKind::slices, static_cast<int>(slicing), input.scale});
+    }
+}
+
+Array<MaskWord> Infer::others(FrameShape const& shape) const
+{
+    return needs_coincidence(plane_) ? seen(plane_, shape) : tight(plane_, shape);
+}
+
+Array<float> Infer::logits(FrameShape const& shape) const
+{
+    return {"logits", plane_.index, shape.dumps ? plane_.rows : 0, shape.slices};
+}
+
+Step::Arrays Infer::arrays(FrameShape const& shape) const
+{
+    Arrays named{.reads = {tight(plane_, shape), others(shape)}, .writes = {shape.rois(), logits(shape)}};
+    for (Feature const& feature : features_) {
+        named.reads.push_back(slices(plane_, shape, feature.slicing));
+    }
+    return named;
+}
+
+void Infer::record(gpu::Recorder& gpu) const
+{
+    FrameShape const& shape = gpu.shape();
+    Images images{.tight = gpu[tight(plane_, shape)],
+                  .seen = gpu[others(shape)],
+                  .rois = gpu[plane_.part_of(shape.rois())],
+                  .logits = gpu[logits(shape)]};
+    for (Feature const& feature : features_) {
+        images.features.push_back(
+            {gpu[slices(plane_, shape, feature.slicing)], static_cast<int>(feature.kind), feature.scale});
+    }
+    gpu.add([images, placed = gpu.place_network({plane_.rows, shape.slices})](gpu::Queue const& queue) {
+        gpu::Tensors const tensors = placed.network.tensors(queue, placed.sized, placed.start);
+        for (Schedule const& band : placed.sized.bands) {
+            write_features(images, tensors, band);
+            placed.network.run(tensors, band);
+            read_logits(images, tensors, band, logit_cut(placed.network.model()));
+        }
+    });
+}
+
+void Infer::dump(Dump& dump) const
+{
+    auto const store = [&](std::string const& stage, Array<float> const& array, auto const& change) {
+        Matrix<float> values = dump.read(array);
+        std::ranges::transform(values.flat(), values.flat().begin(), change);
+        dump.store(stage, plane_.index, values);
+    };
+    for (std::size_t index = 0; index < features_.size(); ++index) {
+        if (Feature const& feature = features_[index]; feature.kind == FeatureKind::slices) {
+            store(fmt::format("feature{}", index), slices(plane_, dump.shape(), feature.slicing),
+                  [&](float value) { return feature.scale * value; });
+        }
+    }
+    store("probability", logits(dump.shape()), [](float logit) { return 1 / (1 + std::exp(-logit)); });
+}
+
+} // namespace wirespeed::steps

@@ -1,0 +1,73 @@
+#include "core/simd.hpp"
+#include "runtime/cpu/select.hpp"
+#include "runtime/mask.hpp"
+#include "steps/filter/filter.hpp"
+#include "steps/mask/mask.hpp"
+#include "steps/threshold/rules.hpp"
+#include "steps/threshold/threshold.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace wirespeed::steps {
+namespace {
+
+float standard_deviation(std::span<float const> values)
+{
+    double sum = 0;
+    double squares = 0;
+    for (double const value : values) {
+        sum += value;
+        squares += value * value;
+    }
+    auto const count = static_cast<double>(values.size());
+    return static_cast<float>(std::sqrt(std::max(squares - sum * sum / count, 0.0) / std::max(count - 1, 1.0)));
+}
+
+rules::RowNoise noise_of(std::span<float const> values, NoiseEstimator estimator, cpu::Scratch& scratch)
+{
+    if (estimator == NoiseEstimator::deviation) {
+        return {0, standard_deviation(values)};
+    }
+    float const median = cpu::median(values, scratch.first);
+    std::span const deviations(scratch.waveform.as<float>(), values.size());
+    std::ranges::transform(values, deviations.begin(), [=](float value) { return std::abs(value - median); });
+    return {median, rules::gaussian_sigma(cpu::median(deviations, scratch.first))};
+}
+
+WIRESPEED_VECTORISED void mark_above(std::span<float const> slices, float level, std::span<MaskWord> mask)
+{
+    pack_row(mask, static_cast<int>(slices.size()), [&](int slice) { return slices[slice] > level; });
+}
+
+} // namespace
+
+void Threshold::run(cpu::Frame& frame) const
+{
+    FrameShape const& shape = frame.shape();
+    ThresholdRule const& rule = plane_.preset().threshold;
+    PlaneMasks const masks(frame, plane_);
+    cpu::Rows<float> const values = frame[slices(plane_, shape, 0)];
+    cpu::Rows<MaskWord> const marks = frame[tight(plane_, shape)];
+
+    std::vector<rules::RowNoise> noises(plane_.rows);
+    frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
+        noises[row] =
+            noise_of(unmasked<float>(values[row], masks.slices(row), scratch.second), rule.estimator, scratch);
+    });
+    frame.for_each(plane_.rows, [&](int row, cpu::Scratch& /*scratch*/) {
+        RowReport& report = masks.reports()[row];
+        rules::RowNoise const noise =
+            masks.is_live(row) && report.masked_slices > 0
+                ? rules::pooled_noise(noises.data(), masks.reports().data(), plane_.rows, row, shape.slices)
+                : noises[row];
+        report.threshold = rules::threshold_level(noise, rule.factor, rule.offset);
+        mark_above(values[row], report.threshold, marks[row]);
+    });
+    if (plane_.preset().rois == RoiSource::tight) {
+        std::ranges::copy(marks.flat(), frame[plane_.part_of(shape.rois())].flat().begin());
+    }
+}
+
+} // namespace wirespeed::steps

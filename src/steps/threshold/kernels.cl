@@ -1,0 +1,74 @@
+#pragma once
+
+#include "steps/mask/kernels.cl"
+#include "steps/threshold/arguments.hpp"
+#include "steps/threshold/rules.hpp"
+
+namespace wirespeed::gpu {
+
+// Each kernel has a block for each row.
+
+DEVICE void mark_row(Memory arena, ThresholdPass pass, RowNoise noise)
+{
+    float const level = threshold_level(noise, pass.factor, pass.offset);
+    if (THREAD == 0) {
+        report_of(arena, pass.masks, BLOCK_X)->threshold = level;
+    }
+    GLOBAL float const* const values = ROW(float, arena, pass.slices, BLOCK_X);
+    PACK_ROW(ROW(unsigned, arena, pass.tight, BLOCK_X), pass.slices.columns, slice, values[slice] > level);
+}
+
+DEVICE void mark_by_own_noise(Memory arena, ThresholdPass pass, float origin, float sigma)
+{
+    RowNoise const noise = {origin, sigma};
+    if (THREAD == 0) {
+        AT(RowNoise, arena, pass.noises)[BLOCK_X] = noise;
+    }
+    mark_row(arena, pass, noise);
+}
+
+/// In two passes, which need no doubles: most cards are slow at those.
+KERNEL(mark_by_deviation)
+{
+    SHARED Reduction reduction;
+    GLOBAL float const* const values = ROW(float, arena, args.slices, BLOCK_X);
+    GLOBAL unsigned const* const masked = masked_slices_of(arena, args.masks, BLOCK_X);
+    int const kept = args.slices.columns - report_of(arena, args.masks, BLOCK_X)->masked_slices;
+    float sum = 0;
+    for (int slice = THREAD; slice < args.slices.columns; slice += block_size) {
+        sum += is_set(masked, slice) ? 0 : values[slice];
+    }
+    float const mean = block_sum(&reduction, sum) / (float)kept;
+    float squares = 0;
+    for (int slice = THREAD; slice < args.slices.columns; slice += block_size) {
+        float const excess = is_set(masked, slice) ? 0 : values[slice] - mean;
+        squares += excess * excess;
+    }
+    mark_by_own_noise(arena, args, 0, sqrt(block_sum(&reduction, squares) / (float)max(kept - 1, 1)));
+}
+
+KERNEL(mark_by_median)
+{
+    SHARED Reduction reduction;
+    SHARED Histogram histogram;
+    GLOBAL float const* const values = ROW(float, arena, args.slices, BLOCK_X);
+    GLOBAL unsigned const* const masked = masked_slices_of(arena, args.masks, BLOCK_X);
+    int const count = args.slices.columns;
+    int const rank = median_rank(count - report_of(arena, args.masks, BLOCK_X)->masked_slices);
+    float const origin = block_select(&reduction, &histogram, values_of(values, masked, count, of_floats, 0), rank);
+    float const deviation =
+        block_select(&reduction, &histogram, values_of(values, masked, count, of_distances, origin), rank);
+    mark_by_own_noise(arena, args, origin, gaussian_sigma(deviation));
+}
+
+/// Marks a row that is masked in part again, now that its neighbours' noise is known.
+KERNEL(mark_masked_rows)
+{
+    if (is_live(arena, args.masks, BLOCK_X) && report_of(arena, args.masks, BLOCK_X)->masked_slices > 0) {
+        mark_row(arena, args,
+                 pooled_noise(AT(RowNoise, arena, args.noises), report_of(arena, args.masks, 0), args.slices.rows,
+                              BLOCK_X, args.slices.columns));
+    }
+}
+
+} // namespace wirespeed::gpu

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/matrix.hpp"
+#include "detector/cells.hpp"
+#include "steps/anode_plan.hpp"
+
+#include <complex>
+#include <vector>
+
+/// Each stage as its definition has it, in double precision and with no thought for speed.
+namespace wirespeed::test {
+
+/// Centred, screened and cleaned of coherent noise.
+/// \param adc       NaN where it is masked
+/// \param statuses  each row's rules::RowStatus: absent or live at first, and then as it is found to be
+Matrix<double> condition_slowly(AnodePlan const& anode, int plane, Matrix<double> adc, std::vector<int>& statuses);
+
+/// Band-limited interpolation to `length` ticks, of rows that are padded with zeros to span the same time.
+Matrix<double> resample_slowly(Matrix<double> const& rows, int length, TickRatio ratio);
+
+/// The spectra in time of a plane's deconvolved rows, at every frequency, without the delay.
+Matrix<std::complex<double>> deconvolve_slowly(AnodePlan const& anode, int plane, Matrix<double> const& centred,
+                                               int length);
+
+/// The first `ticks` of the filtered and delayed rows.
+Matrix<double> filter_slowly(AnodePlan const& anode, Matrix<std::complex<double>> const& spectra,
+                             TimeFilter const& filter, int ticks);
+
+/// `waveforms` has a whole number of slices.
+Matrix<double> rebin_slowly(Matrix<double> const& waveforms, Rebin rebin);
+
+/// Each row's.
+/// \param slices  NaN where they are masked
+/// \param statuses  as `condition_slowly` leaves them
+std::vector<double> thresholds_slowly(Matrix<double> const& slices, std::vector<int> const& statuses,
+                                      ThresholdRule const& rule);
+
+/// 1 where both other planes are tight in some cell of the row.
+Matrix<double> coincide_slowly(std::vector<Cell> const& cells, PerPlane<Matrix<double>> const& tight, int plane);
+
+/// \param masked  1 for each slice that is
+Matrix<double> apply_slowly(Matrix<double> const& gauss, Matrix<double> const& rois, Matrix<double> const& masked,
+                            Rebaselining const& rule);
+
+/// Those that are not NaN.
+std::vector<double> unmasked_values(std::span<double const> values);
+
+} // namespace wirespeed::test

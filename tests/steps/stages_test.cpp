@@ -1,0 +1,292 @@
+// One list of cases for every back end. Each stage is compared with its slow version, fed with the back end's own
+// previous stage, so that a flipped threshold does not spread.
+
+#include "engine/results.hpp"
+#include "runtime/devices.hpp"
+#include "steps/awkward_frame.hpp"
+#include "steps/chain.hpp"
+#include "steps/slow_stages.hpp"
+#include "steps/toy_models.hpp"
+#include "support/slow_network.hpp"
+#include "support/support.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+namespace wirespeed::test {
+namespace {
+
+struct Case {
+    int ticks;
+    Storage storage;
+    std::string preset;
+    std::string model;
+    TickRatio ratio;
+    bool has_masks = false;
+};
+
+std::vector<Case> cases()
+{
+    return {
+        {1, Storage::c_int16, "spng", "paper-running"},
+        {2, Storage::fortran_float, "robust", "residual"},
+        {7, Storage::fortran_int16, "spng", "resized-to-match"},
+        {127, Storage::c_float, "robust", "tangled"},
+        {128, Storage::c_int16, "robust", "wide"},
+        {129, Storage::fortran_int16, "spng", "toolkit-running"},
+        {250, Storage::c_float, "spng", "paper-running"},
+        {301, Storage::c_int16, "robust", "narrow"},
+        {350, Storage::fortran_int16, "robust", "mobile", {125, 128}},
+        {1101, Storage::c_float, "robust", "mobile"},
+        {377, Storage::c_int16, "spng", "paper-running", {125, 128}},
+        {404, Storage::fortran_float, "spng", "paper-per-image"}, // a prime number of slices
+        {551, Storage::c_int16, "spng", "toolkit-per-image"},     // an odd padded length
+        {603, Storage::fortran_int16, "robust", "residual"},
+        {2230, Storage::c_int16, "robust", "tangled"}, // masks longer than a vector
+        {4301, Storage::fortran_int16, "plain", ""},   // and than a warp
+        {4211, Storage::c_float, "spng", "resized-to-match"},
+        {3, Storage::packed, "plain", ""},
+        {640, Storage::packed, "robust", "narrow"},
+        {333, Storage::c_float, "spng", "paper-running", {}, true},
+        {500, Storage::fortran_int16, "plain", "", {125, 128}, true},
+        {701, Storage::fortran_float, "robust", "narrow", {}, true},
+        {1500, Storage::packed, "robust", "residual", {125, 128}, true},
+        {2051, Storage::c_int16, "robust", "narrow", {}, true},
+    };
+}
+
+struct Target {
+    std::string device;
+    Precision precision;
+};
+
+template <class Rule>
+Matrix<double> combined(Matrix<double> a, Matrix<double> const& b, Rule const& rule)
+{
+    std::ranges::transform(a.flat(), b.flat(), a.flat().begin(), rule);
+    return a;
+}
+
+Matrix<double> scaled(Matrix<double> const& values, double factor)
+{
+    return combined(values, values, [=](double value, double /*same*/) { return factor * value; });
+}
+
+/// Cut off, or padded with zeros.
+Matrix<double> resized(Matrix<double> const& values, Extent extent)
+{
+    Matrix<double> result(extent.height, extent.width);
+    for (int row = 0; row < std::min(values.rows(), extent.height); ++row) {
+        std::ranges::copy(values[row].first(std::min(values.columns(), extent.width)), result[row].begin());
+    }
+    return result;
+}
+
+class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
+  protected:
+    void SetUp() override
+    {
+        auto const& [target, given] = GetParam();
+        if (std::string const obstacle = obstacle_to(target.device); !obstacle.empty()) {
+            GTEST_SKIP() << obstacle;
+        }
+        model_ = given.model.empty() ? nullptr : std::make_shared<Model const>(toy_model(given.model));
+        device_ = open_device(target.device, {model_, target.precision, std::make_shared<Threads>()});
+        anode_ = std::make_shared<AnodePlan const>(toy_detector(), 1, given.preset,
+                                                   model_ ? model_->inputs : std::vector<NetworkInput>());
+        plan_ = std::make_shared<Plan const>(anode_, anode_->padded_length(given.ticks, given.ratio), given.ratio);
+        ticks_ = static_cast<int>(given.ratio.of(given.ticks));
+        backend_ = device_->load(std::make_shared<Chain const>(make_chain(*plan_)));
+        workspace_ = device_->new_workspace();
+    }
+
+    Matrix<float> run(FrameJob const& job)
+    {
+        std::vector<std::int32_t> rows(anode_->rows);
+        std::iota(rows.begin(), rows.end(), 0);
+        backend_->submit(job, *workspace_);
+        PackedCharge const packed = backend_->wait(*workspace_);
+        reports_.assign(packed.reports, packed.reports + anode_->rows);
+        return collect_rows(packed, rows, ticks_, 0).dense();
+    }
+
+    Matrix<double> tap(std::string_view stage, int plane) const
+    {
+        return as_matrix(taps_.at(fmt::format("{}_{}", stage, plane_names[plane])));
+    }
+
+    /// 1 for each slice of a row that a masked sample overlaps in time.
+    Matrix<double> masked_slices(AwkwardFrame const& frame, int plane) const
+    {
+        Matrix<double> const adc = frame.samples(anode_->planes[plane]);
+        Matrix<double> slices(adc.rows(), slice_count(ticks_));
+        int const slice_time = ticks_per_slice * plan_->ratio.recorded;
+        for (int row = 0; row < adc.rows(); ++row) {
+            for (int time = 0; time < std::min(adc.columns() * plan_->ratio.processed, slices.columns() * slice_time);
+                 ++time) {
+                slices[row][time / slice_time] =
+                    std::isnan(adc[row][time / plan_->ratio.processed]) ? 1 : slices[row][time / slice_time];
+            }
+        }
+        return slices;
+    }
+
+    void check_conditioning(AwkwardFrame const& frame, int plane)
+    {
+        AnodePlan::Plane const& rows = anode_->planes[plane];
+        std::vector<int>& statuses = statuses_ = frame.statuses(rows);
+        EXPECT_LT(
+            relative_error(tap("conditioned", plane), condition_slowly(*anode_, plane, frame.samples(rows), statuses)),
+            1e-5);
+        for (int row = 0; row < rows.rows; ++row) {
+            EXPECT_EQ(reports_[rows.first_row + row].status, statuses[row]) << row;
+        }
+        bool const finds_faults = anode_->preset.screening && ticks_ > 1024;
+        EXPECT_TRUE(!finds_faults ||
+                    (reports_[9].status == rules::row_dead && reports_[50].status == rules::row_noisy));
+    }
+
+    void check_filters(int plane) const
+    {
+        constexpr double tolerance = 2e-5;
+        Matrix<double> const centred = tap("conditioned", plane);
+        auto const spectra = deconvolve_slowly(
+            *anode_, plane,
+            plan_->ratio == TickRatio() ? centred : resample_slowly(centred, plan_->length, plan_->ratio),
+            plan_->length);
+        std::map<std::string, Matrix<double>> waveforms;
+        for (auto const& [name, filter] : anode_->preset.planes[plane].filters) {
+            waveforms[name] = filter_slowly(*anode_, spectra, filter, ticks_per_slice * slice_count(ticks_));
+            EXPECT_LT(relative_error(tap(name, plane), resized(waveforms[name], {spectra.rows(), ticks_})), tolerance)
+                << name;
+        }
+        EXPECT_LT(relative_error(tap("slices", plane), rebin_slowly(waveforms["wiener"], anode_->preset.tight_rebin)),
+                  tolerance);
+        for (std::size_t index = 0; uses_network(plane) && index < model_->inputs.size(); ++index) {
+            if (NetworkInput const& input = model_->inputs[index]; !input.is_mask()) {
+                Matrix<double> const expected = scaled(rebin_slowly(waveforms[input.stage], input.rebin), input.scale);
+                EXPECT_LT(relative_error(tap(fmt::format("feature{}", index), plane), expected), tolerance) << index;
+            }
+        }
+    }
+
+    /// Only a value within rounding of its cut may fall on either side.
+    static void check_cut(std::span<double const> values, double cut, std::span<double const> mask)
+    {
+        for (std::size_t slice = 0; slice < values.size(); ++slice) {
+            if (std::abs(values[slice] - cut) > 1e-5 * std::abs(cut)) {
+                ASSERT_EQ(mask[slice] != 0, values[slice] > cut) << "slice " << slice;
+            }
+        }
+    }
+
+    void check_threshold(Matrix<double> const& masked, int plane) const
+    {
+        Matrix<double> const slices = tap("slices", plane);
+        Matrix<double> const tight = tap("tight", plane);
+        std::vector<double> const levels = thresholds_slowly(
+            combined(slices, masked, [](double value, double mask) { return mask != 0 ? NAN : value; }), statuses_,
+            anode_->preset.planes[plane].threshold);
+        for (int row = 0; row < slices.rows(); ++row) {
+            double const level = levels[row];
+            check_cut(slices[row], level, tight[row]);
+            EXPECT_NEAR(reports_[anode_->planes[plane].first_row + row].threshold, level,
+                        1e-6 * (std::abs(level) + std::ranges::max(slices[row]) - std::ranges::min(slices[row])));
+        }
+    }
+
+    void check_coincidence(int plane) const
+    {
+        std::vector<Cell> const cells =
+            find_cells(toy_detector().anode(1).wires, toy_detector().anode(1).planes, anode_->preset.cell_offset);
+        PerPlane<Matrix<double>> const tight = {tap("tight", 0), tap("tight", 1), tap("tight", 2)};
+        Matrix<double> const seen = coincide_slowly(cells, tight, plane);
+        EXPECT_TRUE(tap("mp3", plane) == combined(seen, tight[plane], std::multiplies()));
+        EXPECT_TRUE(tap("mp2", plane) == combined(seen, tight[plane], std::greater()));
+        EXPECT_TRUE(ticks_ < 200 || std::ranges::count(seen.flat(), 1) > 0) << "the case is too quiet to test anything";
+    }
+
+    void check_network(int plane) const
+    {
+        Matrix<double> const probability = tap("probability", plane);
+        Extent const image{probability.rows(), probability.columns()};
+        Planes features;
+        for (NetworkInput const& input : model_->inputs) {
+            features.push_back(resized(input.is_mask() ? scaled(tap(input.stage, plane), input.scale)
+                                                       : tap(fmt::format("feature{}", features.size()), plane),
+                                       model_->graph.fitting_extent(image)));
+        }
+        EXPECT_LT(relative_error(probability, resized(evaluate_slowly(model_->graph, features), image)),
+                  device_->network_bits() == 16 ? 1e-2 : 2e-5);
+        check_cut(probability.flat(), model_->cut, tap("roi", plane).flat());
+    }
+
+    void check_charge(Matrix<float> const& charge, Matrix<double> const& masked, int plane) const
+    {
+        AnodePlan::Plane const& rows = anode_->planes[plane];
+        Matrix<double> found(rows.rows, ticks_);
+        std::ranges::copy(charge.view().row_range(rows.first_row, rows.rows).flat(), found.flat().begin());
+        Matrix<double> const gauss = tap("gauss", plane);
+        Matrix<double> const expected =
+            apply_slowly(gauss, tap("roi", plane), masked, anode_->preset.planes[plane].rebaselining);
+        Matrix<double> const misses = combined(found, expected, [](double a, double b) { return std::abs(a - b); });
+        EXPECT_LE(std::ranges::max(misses.flat()), 2e-6 * std::ranges::max(gauss.flat()));
+    }
+
+    bool uses_network(int plane) const { return anode_->preset.planes[plane].rois == RoiSource::network; }
+
+    std::shared_ptr<Model const> model_;
+    std::unique_ptr<Device> device_;
+    std::shared_ptr<AnodePlan const> anode_;
+    std::shared_ptr<Plan const> plan_;
+    std::unique_ptr<Backend> backend_;
+    std::unique_ptr<Workspace> workspace_;
+    int ticks_ = 0;
+    Taps taps_;
+    std::vector<RowReport> reports_;
+    std::vector<int> statuses_; ///< of the plane that is being checked
+};
+
+TEST_P(BackendStages, MatchTheirSlowVersions)
+{
+    auto const& given = std::get<Case>(GetParam());
+    AwkwardFrame const frame(anode_->rows, given.ticks, given.storage, given.has_masks);
+    Matrix<float> const charge = run(frame.job(&taps_));
+    for (int plane = 0; plane < plane_count; ++plane) {
+        SCOPED_TRACE(plane_names[plane]);
+        check_conditioning(frame, plane);
+        check_filters(plane);
+        Matrix<double> const masked = masked_slices(frame, plane);
+        check_threshold(masked, plane);
+        if (uses_network(plane)) {
+            check_coincidence(plane);
+            check_network(plane);
+        } else {
+            EXPECT_TRUE(tap("roi", plane) == tap("tight", plane));
+        }
+        check_charge(charge, masked, plane);
+    }
+    for (int repeat = 0; repeat < (device_->name().starts_with("cuda") ? 28 : 2); ++repeat) {
+        EXPECT_TRUE(run(frame.job(nullptr)) == charge) << "without taps, in a used workspace, and once recorded";
+    }
+}
+
+std::string case_name(testing::TestParamInfo<BackendStages::ParamType> const& info)
+{
+    auto const& [target, given] = info.param;
+    return fmt::format("{}_{}_{}_ticks", target.device, target.precision == Precision::fp32 ? "fp32" : "auto",
+                       given.ticks);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Each, BackendStages,
+    testing::Combine(testing::Values(Target{"cpu", Precision::fp32}, Target{"cuda", Precision::fp32},
+                                     Target{"cuda", Precision::automatic}, Target{"opencl", Precision::fp32}),
+                     testing::ValuesIn(cases())),
+    case_name);
+
+} // namespace
+} // namespace wirespeed::test
