@@ -15,7 +15,7 @@ WITH_TESTS = -DWIRESPEED_TESTS=ON -DWIRESPEED_PYTHON=$(if $(filter sanitize,$(PR
 FUZZ_TARGETS ?= npy pickle torchscript wib_eth zip
 FUZZ_SECONDS ?= 600
 
-.PHONY: all demo test test-farm test-wheel lint fuzz dist wheel release clean
+.PHONY: all demo test test-threads test-farm test-wheel lint fuzz dist wheel release clean
 .NOTPARALLEL:
 
 all:
@@ -37,6 +37,12 @@ test: $(VENV)/ready
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(shell nproc)
 	WIRESPEED_PROGRAM=$(WIRESPEED) $(VENV)/bin/pytest --quiet --numprocesses auto --dist worksteal \
 	  $(if $(filter sanitize,$(PRESET)),tests/cli)
+
+test-threads:
+	@scripts/install-packages build test
+	cmake --preset threads
+	cmake --build build-threads --target wirespeed_thread_tests
+	WIRESPEED_CACHE= build-threads/bin/wirespeed_thread_tests --gtest_filter='*/cpu'
 
 # Needs root, for a tree and namespaces of its own.
 test-farm: $(VENV)/ready
@@ -84,7 +90,7 @@ release:
 	for variant in $(VARIANTS); do scripts/make-tarball build-conda $$variant || exit; done
 
 clean:
-	rm -rf build build-conda build-cpu build-fuzz build-sanitize
+	rm -rf build build-conda build-cpu build-fuzz build-sanitize build-threads
 
 $(VENV)/ready: requirements-dev.txt scripts/install-packages
 	@scripts/install-packages build test

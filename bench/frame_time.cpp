@@ -9,7 +9,7 @@
 #include "runtime/device.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <deque>
 #include <future>
 
 namespace wirespeed::bench {
@@ -68,30 +68,40 @@ class Stream {
 
     ChargeFrame const& first_result() const { return expected_.front(); }
 
-    /// Milliseconds for each frame. Every result must equal the first one for its frame.
-    double run(int frames, int callers)
+    /// Milliseconds for each frame, with one thread that keeps so many under way. Every result must equal the first
+    /// one for its frame.
+    double run(int frames, int in_flight)
     {
-        std::atomic<int> next = 0;
-        auto const feed = [&] {
-            for (int index = next++; index < frames; index = next++) {
-                if (processor_.process(info_, frames_[index % frames_.size()]) != expected_[index % frames_.size()]) {
-                    fail("frame {} differs from the first result for the same samples", index);
-                }
-            }
-        };
         Clock::time_point const start = Clock::now();
-        std::vector<std::future<void>> others(callers - 1);
-        std::ranges::generate(others, [&] { return std::async(std::launch::async, feed); });
-        feed();
-        std::ranges::for_each(others, &std::future<void>::get);
+        std::deque<PendingFrame> pending;
+        for (int submitted = 0, done = 0; done < frames; ++done) {
+            for (; submitted < std::min(frames, done + in_flight); ++submitted) {
+                pending.push_back(processor_.submit(info_, frames_[submitted % frames_.size()]));
+            }
+            if (pending.front().get() != expected_[done % frames_.size()]) {
+                fail("frame {} differs from the first result for the same samples", done);
+            }
+            pending.pop_front();
+        }
         return Milliseconds(Clock::now() - start).count() / frames;
     }
 
-    Json measure(int frames, int callers, int repeats)
+    /// The same with several threads, each of which waits for its own frame.
+    double run_on_threads(int frames, int callers)
     {
-        run(1 + 8 * (callers - 1), callers); // makes every workspace and graph
+        Clock::time_point const start = Clock::now();
+        std::vector<std::future<double>> all(callers);
+        std::ranges::generate(all,
+                              [&] { return std::async(std::launch::async, &Stream::run, this, frames / callers, 1); });
+        std::ranges::for_each(all, &std::future<double>::get);
+        return Milliseconds(Clock::now() - start).count() / (frames / callers * callers);
+    }
+
+    Json measure(int frames, int in_flight, int repeats, double (Stream::*way)(int, int) = &Stream::run)
+    {
+        run(1 + 8 * (in_flight - 1), in_flight); // makes every workspace and graph
         std::vector<double> times(repeats);
-        std::ranges::generate(times, [&] { return run(frames, callers); });
+        std::ranges::generate(times, [&] { return (this->*way)(frames, in_flight); });
         std::ranges::sort(times);
         return {{"median", times[times.size() / 2]}, {"least", times.front()}, {"most", times.back()}};
     }
@@ -108,16 +118,17 @@ Json time_frames(Arguments const& arguments)
 {
     Processor processor(arguments.options);
     bool const on_gpu = !processor.device().is_cpu();
-    int const callers = on_gpu ? processor.frames_in_flight() + 2 : 1;
+    int const in_flight = on_gpu ? processor.frames_in_flight() : 1;
     Stream stream(processor, arguments, processor.host_memory());
     Json figures = {{"device", processor.device().product()},
                     {"threads", processor.threads().count()},
-                    {"frame_time_ms", stream.measure(arguments.frames, callers, arguments.repeats)}};
+                    {"frame_time_ms", stream.measure(arguments.frames, in_flight, arguments.repeats)}};
     if (on_gpu && !arguments.steady_only) {
         int const few = divide_up(arguments.frames, 10);
         figures["latency_ms"] = stream.measure(few, 1, 3);
-        figures["pageable_frame_time_ms"] =
-            Stream(processor, arguments, std::pmr::get_default_resource()).measure(arguments.frames, callers, 1);
+        figures["threaded_frame_time_ms"] = stream.measure(arguments.frames, in_flight + 2, 3, &Stream::run_on_threads);
+        figures["pageable_frame_time_ms"] = Stream(processor, arguments, std::pmr::get_default_resource())
+                                                .measure(arguments.frames, in_flight + 2, 1, &Stream::run_on_threads);
     }
     if (!arguments.result.empty()) {
         FrameWriter writer(arguments.result);

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import inputs
+import jobs
 import measure
 import models
 import monitoring
@@ -35,6 +36,7 @@ class Benchmarks:
 
     def all(self) -> dict[str, Callable[[], Figures]]:
         return {
+            "gpu-job": lambda: jobs.job_time(self.programs, self.scratch, [1, 4, 8]),
             "gpu-best": lambda: self.frame_time(on_gpu=True) | self.quality(),
             "gpu-best-3-streams": lambda: (
                 self.frame_time("--streams=3", "--frames-in-flight=6", "--steady-only", on_gpu=True) | self.quality()
@@ -178,7 +180,7 @@ class Benchmarks:
         figures = measure.run([self.programs / "wirespeed_frame_time", adc, *timing]).answer
         scores = measure.run([program, "score", "--json", "--live", self.result, truth]).answer
         errors = [scores[plane]["error"] for plane in "UVW"]
-        stages = sum(time for name, time in figures["stages_ms"].items() if name.startswith("condition"))
+        stages = sum(time for name, time in figures["stages_ms"].items() if name.startswith(("condition", "coherent")))
         return {
             "frame_time_ms": figures["frame_time_ms"],
             "condition_ms": stages,

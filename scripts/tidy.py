@@ -15,7 +15,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 OTHERS_TARGETS = ("nanobind", "jsonnet")
-CHECKED_WITH = {"wirespeed_options": "wirespeed_cli", "wirespeed_frame_time": "wirespeed_cli"}  # CLI11 is the slowest
+# CLI11 is the slowest header.
+CHECKED_WITH = dict.fromkeys(["wirespeed_options", "wirespeed_frame_time", "wirespeed_plain_read"], "wirespeed_cli")
 
 
 def batches(build: Path) -> list[tuple[list[str], list[str]]]:

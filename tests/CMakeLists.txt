@@ -14,13 +14,20 @@ add_executable(
   sim/simulator_test.cpp
   steps/awkward_frame.cpp steps/plan_test.cpp steps/slow_conditioning.cpp steps/slow_stages.cpp steps/stages_test.cpp
   steps/toy_models.cpp
-  support/packing.cpp support/slow_network.cpp support/support.cpp)
+  support/packing.cpp support/slow_network.cpp support/support.cpp support/toy_processor.cpp)
 target_include_directories(wirespeed_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(wirespeed_tests PRIVATE wirespeed_tools GTest::gmock GTest::gtest_main system::rapidcheck)
 wirespeed_use_engine(wirespeed_tests)
 target_compile_options(wirespeed_tests PRIVATE -O1) # quicker to compile
 set_source_files_properties(support/support.cpp PROPERTIES COMPILE_DEFINITIONS
                                                            WIRESPEED_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+# For ThreadSanitizer, which then need not build more than the engine.
+add_executable(wirespeed_thread_tests EXCLUDE_FROM_ALL engine/async_test.cpp support/support.cpp support/toy_processor.cpp)
+target_include_directories(wirespeed_thread_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(wirespeed_thread_tests PRIVATE wirespeed_settings fmt::fmt GTest::gmock GTest::gtest_main)
+set_target_properties(wirespeed_thread_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+wirespeed_use_engine(wirespeed_thread_tests)
 
 add_subdirectory(fuzz)
 add_subdirectory(node)

@@ -1,5 +1,6 @@
 #include "engine/processor.hpp"
 #include "files/frame_reader.hpp"
+#include "files/frame_writer.hpp"
 #include "files/provenance.hpp"
 #include "native/bindings.hpp"
 

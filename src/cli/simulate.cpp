@@ -30,7 +30,9 @@ void add_simulate(CLI::App& program)
     auto const job = std::make_shared<SimulationJob>();
     CLI::App& command = add_command(program, "simulate", "Turn deposits, given or generated, into ADC frames",
                                     [=] { return run(*job); });
-    command.add_option("-o,--output", job->output, "The ADC frames")->type_name("FILE")->required();
+    command.add_option("-o,--output", job->output, "The ADC frames; raw DAQ data if it ends in .hdf5")
+        ->type_name("FILE")
+        ->required();
     command.add_option("--truth", job->truth, "Write the true charge too")->type_name("FILE");
     CLI::Option* const depos = command.add_option("--depos", job->depos, "A Wire-Cell depo file")->type_name("FILE");
     add_number(command, "--events", job->events, 1, 100'000'000, "Generate this many events")->excludes(depos);
@@ -53,6 +55,8 @@ void add_simulate(CLI::App& program)
         ->type_name("X");
     add_detector_option(command, job->detector);
     command.add_option("--anode", job->anode, "One anode [those that the depos reach, or the first]")->type_name("N");
+    command.add_flag("--all-anodes", job->is_every_anode, "Read out every anode, and generate particles for each")
+        ->excludes("--anode");
     add_threads_option(command, job->threads);
 }
 

@@ -3,7 +3,8 @@
 #include "core/fft.hpp"
 
 /// Compiles a function for AVX-512, for AVX2 and for any x86-64; the loader picks one. All three round alike.
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
+/// ThreadSanitizer is not ready when the loader picks.
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define WIRESPEED_VECTORISED [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), gnu::flatten]]
 #else
 #define WIRESPEED_VECTORISED

@@ -4,6 +4,10 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
+#ifdef WIRESPEED_THREAD_SANITIZER
+#include <sanitizer/tsan_interface.h>
+#endif
+
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -13,6 +17,35 @@
 
 namespace wirespeed {
 namespace {
+
+/// ThreadSanitizer cannot see inside oneTBB. So this file is compiled without it, and tells it the order that oneTBB
+/// promises: a task begins after the call that made it, and ends before that call returns.
+class Fork {
+  public:
+    Fork() { release(&begun_); }
+    Fork(Fork const&) = delete;
+    Fork& operator=(Fork const&) = delete;
+    ~Fork() { acquire(&ended_); }
+
+    void run(auto const& task)
+    {
+        acquire(&begun_);
+        std::unique_ptr<void, void (*)(void*)> const at_end(&ended_, release);
+        task();
+    }
+
+  private:
+#ifdef WIRESPEED_THREAD_SANITIZER
+    static void acquire(void* mark) { __tsan_acquire(mark); }
+    static void release(void* mark) { __tsan_release(mark); }
+#else
+    static void acquire(void* /*mark*/) {}
+    static void release(void* /*mark*/) {}
+#endif
+
+    char begun_ = 0;
+    char ended_ = 0;
+};
 
 /// The tightest quota, in cores, of this process's cgroup and its ancestors, if it is below `cores`.
 int limited_by_cgroup(int cores)
@@ -82,15 +115,19 @@ void Threads::for_each(int items, std::function<void(int item, int slot)> const&
         tbb::this_task_arena::isolate([&] {
             // A context of its own, or a failure elsewhere in a pipeline would end this loop early and in silence.
             tbb::task_group_context context(tbb::task_group_context::isolated);
+            Fork fork;
             tbb::parallel_for(
-                0, items, [&](int item) { work(item, tbb::this_task_arena::current_thread_index()); }, context);
+                0, items,
+                [&](int item) { fork.run([&] { work(item, tbb::this_task_arena::current_thread_index()); }); },
+                context);
         });
     });
 }
 
 void Threads::run(std::function<void()> const& work)
 {
-    team_->execute(work);
+    Fork fork;
+    team_->execute([&] { fork.run(work); });
 }
 
 } // namespace wirespeed

@@ -13,14 +13,6 @@ fs::path provenance_path(fs::path const& frames)
     return frames.string() + ".json";
 }
 
-void commit_with_provenance(FrameWriter& writer, fs::path const& frames, json const& record)
-{
-    OutputFile provenance(provenance_path(frames));
-    provenance.write(bytes_of(to_text(record, 2) + "\n"));
-    writer.commit();
-    provenance.commit();
-}
-
 json read_provenance(fs::path const& frames)
 {
     try {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/provenance.hpp"
-#include "files/frame_writer.hpp"
+#include "io/file.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -14,7 +14,13 @@ namespace wirespeed {
 std::filesystem::path provenance_path(std::filesystem::path const& frames);
 
 /// The frames appear first, so a provenance is never newer than they are.
-void commit_with_provenance(FrameWriter& writer, std::filesystem::path const& frames, nlohmann::json const& record);
+void commit_with_provenance(auto& writer, std::filesystem::path const& frames, nlohmann::json const& record)
+{
+    OutputFile provenance(provenance_path(frames));
+    provenance.write(bytes_of(to_text(record, 2) + "\n"));
+    writer.commit();
+    provenance.commit();
+}
 
 /// Null if the frame file has none that can be read.
 nlohmann::json read_provenance(std::filesystem::path const& frames);

@@ -54,6 +54,8 @@ class OutputFile {
     ~OutputFile();
 
     std::filesystem::path const& path() const { return path_; }
+    /// Where it is until `commit`, for a library that must open it by name.
+    std::filesystem::path const& partial_path() const { return partial_; }
     std::uint64_t size() const { return size_; }
 
     void write(Bytes bytes);

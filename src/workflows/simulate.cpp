@@ -7,6 +7,7 @@
 #include "files/frame_writer.hpp"
 #include "files/outputs.hpp"
 #include "files/provenance.hpp"
+#include "files/raw/record_writer.hpp"
 
 #include <algorithm>
 #include <map>
@@ -66,6 +67,32 @@ void write(FrameWriter& writer, SimulatedEvent::Frame<T> const& frame)
     writer.append(writer.encode(frame.info, Samples::of(frame.samples.view())));
 }
 
+void write(raw::RecordWriter& writer, SimulatedEvent::Frame<std::int16_t> const& frame)
+{
+    writer.append(frame.info, frame.samples.view());
+}
+
+void write_events(Simulation& simulation, SimulationJob const& job, auto& adc)
+{
+    std::optional<FrameWriter> truth;
+    if (!job.truth.empty()) {
+        truth.emplace(job.truth);
+    }
+    while (std::optional<SimulatedEvent> const event = simulation.next()) {
+        simulation.threads().for_each(truth ? 2 : 1, [&](int file, int /*slot*/) {
+            file == 0 ? write(adc, event->adc) : write(*truth, *event->truth);
+        });
+        if (job.on_progress) {
+            job.on_progress(simulation.result().frames);
+        }
+    }
+    nlohmann::json const record = nlohmann::json::parse(simulation.provenance());
+    commit_with_provenance(adc, job.output, record);
+    if (truth) {
+        commit_with_provenance(*truth, job.truth, record);
+    }
+}
+
 } // namespace
 
 Simulation::Simulation(SimulationJob job, bool gives_truth)
@@ -82,19 +109,29 @@ std::optional<SimulatedEvent> Simulation::next()
 {
     if (depos_) {
         std::optional<DepoSet> const set = depos_->next();
-        return set ? std::optional(record(*set, anodes_reached(*set))) : std::nullopt;
+        return set ? std::optional(record(*set, job_.is_every_anode ? chosen_anodes() : anodes_reached(*set)))
+                   : std::nullopt;
     }
     int const number = result_.frames;
     if (number == job_.events) {
         return std::nullopt;
     }
-    return record({number, sim::generate_event(simulator(first_anode()), job_.kind, job_.occupancy, job_.seed, number)},
-                  {first_anode()});
+    DepoSet set{number};
+    for (int const ident : chosen_anodes()) {
+        std::ranges::copy(sim::generate_event(simulator(ident), job_.kind, job_.occupancy, job_.seed, number),
+                          std::back_inserter(set.depos));
+    }
+    return record(std::move(set), chosen_anodes());
 }
 
-int Simulation::first_anode() const
+std::vector<int> Simulation::chosen_anodes() const
 {
-    return job_.anode.value_or(detector_.anodes().front().ident());
+    if (job_.anode) {
+        return {*job_.anode};
+    }
+    std::vector<int> idents(job_.is_every_anode ? detector_.anodes().size() : 1);
+    std::ranges::transform(std::span(detector_.anodes()).first(idents.size()), idents.begin(), &Anode::ident);
+    return idents;
 }
 
 std::vector<int> Simulation::anodes_reached(DepoSet const& set) const
@@ -110,7 +147,7 @@ std::vector<int> Simulation::anodes_reached(DepoSet const& set) const
     if (idents.empty()) {
         warn(fmt::format("no depo of set {} lies in front of {}; its frame is noise alone", set.number,
                          job_.anode ? "that anode" : "an anode"));
-        idents.push_back(first_anode());
+        return chosen_anodes();
     }
     return idents;
 }
@@ -169,23 +206,12 @@ SimulationResult simulate(SimulationJob const& job)
     check_distinct({job.depos}, {job.output, provenance_path(job.output), job.truth,
                                  job.truth.empty() ? job.truth : provenance_path(job.truth)});
     Simulation simulation(job, !job.truth.empty());
-    FrameWriter adc(job.output);
-    std::optional<FrameWriter> truth;
-    if (!job.truth.empty()) {
-        truth.emplace(job.truth);
-    }
-    while (std::optional<SimulatedEvent> const event = simulation.next()) {
-        simulation.threads().for_each(truth ? 2 : 1, [&](int file, int /*slot*/) {
-            file == 0 ? write(adc, event->adc) : write(*truth, *event->truth);
-        });
-        if (job.on_progress) {
-            job.on_progress(simulation.result().frames);
-        }
-    }
-    nlohmann::json const record = nlohmann::json::parse(simulation.provenance());
-    commit_with_provenance(adc, job.output, record);
-    if (truth) {
-        commit_with_provenance(*truth, job.truth, record);
+    if (raw::names_raw_file(job.output)) {
+        raw::RecordWriter adc(job.output, channel_map_of(simulation.detector().description()));
+        write_events(simulation, job, adc);
+    } else {
+        FrameWriter adc(job.output);
+        write_events(simulation, job, adc);
     }
     return simulation.result();
 }

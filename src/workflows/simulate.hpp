@@ -13,10 +13,11 @@ namespace wirespeed {
 /// Deposits, given or generated, to ADC frames and true charge.
 struct SimulationJob {
     std::string detector = "pdhd";
-    std::optional<int> anode; ///< if not given: those that the depos reach, or else the first
-    std::filesystem::path output;
-    std::filesystem::path truth; ///< optional
-    std::filesystem::path depos; ///< if not given, events are generated
+    std::optional<int> anode;     ///< if not given: those that the depos reach, or else the first
+    bool is_every_anode = false;  ///< in place of that
+    std::filesystem::path output; ///< a frame file, or a raw file if its name is like one
+    std::filesystem::path truth;  ///< optional
+    std::filesystem::path depos;  ///< if not given, events are generated
 
     int events = 1;
     sim::EventKind kind = sim::EventKind::mixed;
@@ -64,12 +65,13 @@ class Simulation {
 
     SimulationResult const& result() const { return result_; }
     Threads& threads() { return threads_; }
+    Detector const& detector() const { return detector_; }
 
     /// As a JSON object, for the events so far.
     std::string provenance() const;
 
   private:
-    int first_anode() const;
+    std::vector<int> chosen_anodes() const;
     std::vector<int> anodes_reached(DepoSet const& set) const;
     sim::Simulator const& simulator(int ident);
     SimulatedEvent record(DepoSet set, std::vector<int> const& idents);

@@ -79,8 +79,9 @@ def test_names_in_an_archive_never_become_paths(wirespeed):
     assert "frame_*_0" in read(wirespeed.folder / "deep/er/in.tar")
 
 
-def peak_memory(wirespeed, *arguments):
-    options = [*TOY_OPTIONS[:2], "--preset", "plain", "--device", "cpu", "--renumber"]
+def peak_memory(wirespeed, *arguments, chain=(*TOY_OPTIONS[:2], "--preset", "plain")):
+    """In KiB."""
+    options = [*chain, "--device", "cpu", "--renumber"]
     job = subprocess.Popen(wirespeed.command("process", *arguments, *options), cwd=wirespeed.folder)
     _, status, usage = os.wait4(job.pid, 0)
     job.returncode = status
@@ -98,3 +99,21 @@ def test_memory_is_flat_over_frames_and_lengths(wirespeed):
     with tarfile.open(path) as tar:
         assert tar.extractfile("frame_*_499.npy").read() == tar.extractfile("frame_*_19.npy").read()
     path.unlink()
+
+
+def test_memory_is_flat_over_the_frames_of_a_zip(wirespeed):
+    write(wirespeed.folder / "in.tar", toy_frame(ticks=6000))
+    few, many = (peak_memory(wirespeed, *count * ["in.tar"], "-o", "out.npz") for count in (10, 150))
+    assert many < few + 15_000 or "sanitize" in str(wirespeed.path)
+
+
+def test_anodes_of_one_shape_share_their_memory(wirespeed):
+    anodes = "[super.wires[0] { ident: i, first_channel: 2560 * i, centre_z_mm: 2400 * i } for i in std.range(0, 11)]"
+    (wirespeed.folder / "row.jsonnet").write_text(f"(import 'builtin.jsonnet') {{ wires: {anodes} }}")
+    peaks = []
+    for count in 2, 12:
+        frames = {name: array for number in range(count) for name, array in toy_frame(number, ticks=1500).items()}
+        frames |= {f"channels_*_{number}": 2560 * number + np.arange(110) for number in range(count)}
+        source = write(wirespeed.folder / "in.tar", frames)
+        peaks.append(peak_memory(wirespeed, source, "-o", "out.npz", "--sparse", chain=["--detector=row.jsonnet"]))
+    assert peaks[1] < peaks[0] + 30_000 or "sanitize" in str(wirespeed.path)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import daq
-from frames import assert_same, read, write
+from frames import assert_same, only, read, write
 
 MAP = "PD2HDChannelMap_WIBEth_visiblewires_v1.txt"
 CHAIN = ["--detector", "pdhd-data", "--channel-map", MAP]
@@ -76,7 +76,7 @@ def test_what_cannot_be_read_is_named(wirespeed, event):
         return wirespeed("process", "raw.hdf5", "-o", "out.npz", *options, status=2).stderr
 
     path = daq.write_records(wirespeed.folder / "raw.hdf5", {1: event.fragments(1)})
-    assert "needs --channel-map" in refusal(*CHAIN[:2])
+    assert "--channel-map" in refusal("--detector", "pdhd")
     assert "give --detector pdhd-data" in refusal(*CHAIN[2:])
     (wirespeed.folder / "map.txt").write_text("1 9 APA 1 1 1 52 2 9 1 1 4 148\n")
     assert "the channel map has nothing for its crate 3" in refusal(*CHAIN[:3], "map.txt")
@@ -89,3 +89,39 @@ def test_what_cannot_be_read_is_named(wirespeed, event):
     with h5py.File(path, "w") as file:
         file["TriggerRecord1.0"] = h5py.ExternalLink("other.hdf5", "/")
     assert "has no TriggerRecord group" in refusal(*CHAIN)
+
+
+def test_a_simulated_raw_file_holds_the_frames(wirespeed, cases):
+    for name in "adc.hdf5", "adc.tar":
+        wirespeed("simulate", *CHAIN[:2], "--all-anodes", "--ticks=256", "--start-us=-250", "-o", name)
+    adc = only(read(wirespeed.folder / "adc.tar"), "frame")
+    places = daq.streams_of(cases.parent / "data" / MAP, range(10240))
+    with h5py.File(wirespeed.folder / "adc.hdf5") as file:
+        fragments = list(file["TriggerRecord000000.0000/RawData"].values())
+        assert len(fragments) == len(places)
+        for fragment in fragments:
+            stream, samples = daq.unpacked(fragment[:].tobytes())
+            np.testing.assert_array_equal(samples[:, :250], adc[places[stream]])
+    wirespeed("process", "adc.hdf5", "adc.tar", "-o", "out/", *CHAIN[:2])
+    assert_same(read(wirespeed.folder / "out/adc.hdf5.npz"), read(wirespeed.folder / "out/adc.tar"))
+
+    assert "with a channel map" in wirespeed("simulate", "-o", "bad.hdf5", status=2).stderr
+    resampled = wirespeed("simulate", *CHAIN[:2], "--no-resampling", "--ticks=64", "-o", "bad.hdf5", status=2)
+    assert "ticks of 512 ns, not of 500" in resampled.stderr
+    assert not list(wirespeed.folder.glob("*bad*"))
+
+
+def test_a_real_fragment_is_unpacked_exactly_and_holds_only_noise(wirespeed, cases, device):
+    real = cases.parent / "real"
+    wirespeed(
+        "process", real / "pdhd-fragment.hdf5", "-o", "out.npz", "--dump=dump.npz", *CHAIN[:2], "--device", device
+    )
+    with h5py.File(real / "pdhd-fragment.hdf5") as file:
+        (fragment,) = (data for name, data in next(iter(file.values()))["RawData"].items() if name.endswith("WIBEth"))
+        stream, _ = daq.unpacked(fragment[:].tobytes())
+    dump = read(wirespeed.folder / "dump.npz")
+    rows = np.concatenate([dump[f"channels_{plane}"] for plane in "UVW"]).tolist()
+    channels = daq.streams_of(cases.parent / "data" / MAP, rows)[stream]
+    expected = np.fromfile(real / "pdhd-fragment-values.bin", "<i2").reshape(64, 128)[:, -69:]
+    np.testing.assert_array_equal(dump["unpacked"][[rows.index(channel) for channel in channels], :69], expected)
+    assert only(read(wirespeed.folder / "out.npz"), "frame").sum() < 20_000

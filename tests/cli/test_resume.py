@@ -166,3 +166,26 @@ def test_keep_going_skips_and_names_each_fault(wirespeed, options):
     wirespeed.toy(write(wirespeed.folder / "good.tar", many_frames(6)), "-o", "good.npz")
     good = read(wirespeed.folder / "good.npz")
     assert_same(read(wirespeed.folder / "out.npz"), {name: a for name, a in good.items() if name[-1] in "024"})
+
+
+def test_keep_going_ends_at_a_fault_of_the_job_itself(wirespeed):
+    write(wirespeed.folder / "in.tar", many_frames(3))
+    shutil.copy(ROOT / "tests/support/toy-response.json.bz2", wirespeed.folder)
+    change = "presets+: { spng+: { V+: { filters+: { loose: null } } } }"  # which the model reads
+    (wirespeed.folder / "unfit.jsonnet").write_text(f"(import '{TOY_OPTIONS[1]}') {{ {change} }}")
+    unfit = ["--detector=unfit.jsonnet", *TOY_OPTIONS[2:]]
+    said = wirespeed("process", "in.tar", "-o", "out.npz", "--keep-going", *unfit, status=2).stderr
+    assert "loose" in said
+    assert "skipped" not in said
+    assert not list(wirespeed.folder.glob("out*"))
+
+
+def test_keep_going_ends_at_a_budget_that_is_too_small(wirespeed):
+    if not any(each["usable"] for each in wirespeed.json("devices")["devices"] if each["name"].startswith("opencl")):
+        pytest.skip("no OpenCL device")
+    write(wirespeed.folder / "in.tar", many_frames(3))
+    said = wirespeed.toy(
+        "in.tar", "-o", "out.npz", "--keep-going", "--device=opencl", "--gpu-memory=1M", status=2
+    ).stderr
+    assert said.count("MiB are needed") == 1
+    assert "skipped" not in said

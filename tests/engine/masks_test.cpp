@@ -14,8 +14,8 @@ namespace {
 
 TEST_P(ToyProcessor, NeverLooksUnderAMask)
 {
-    Processor processor(options("robust"));
     for (int const ticks : {900, 17000}) {
+        Processor processor(options(ticks < 1000 ? "robust" : "plain"));
         FrameInfo info = channels_from(0);
         info.first_tick = 40;
         info.masks = {{"bad", {{3, 0, 340}, {4, 500, 501}, {4, 7000, 9000}, {60, 45, ticks + 40}, {90, 0, 99999}}}};
@@ -36,11 +36,36 @@ TEST_P(ToyProcessor, NeverLooksUnderAMask)
     }
 }
 
+// Up to four fifths of a channel, in one piece or in many.
+TEST_P(ToyProcessor, KeepsItsThresholdsUnderMasks)
+{
+    constexpr int ticks = 16000;
+    Matrix<float> adc(anode_rows, ticks);
+    std::ranges::generate(adc.flat(), [random = std::mt19937(1), noise = std::normal_distribution(
+                                                                     900.F, 8.F)]() mutable { return noise(random); });
+    FrameInfo info = channels_from(0);
+    Processor processor(options("robust"));
+    ChargeFrame const whole = processor.process(info, Samples::of(std::as_const(adc).view()));
+
+    ChannelMask& mask = info.masks.emplace_back(ChannelMask{"bad"});
+    for (int channel = 0; channel < anode_rows; channel += 3) {
+        int const period = std::array{ticks, ticks / 4, ticks / 16}[channel / 3 % 3];
+        int const masked = period * (channel / 9 % 4 + 1) / 5;
+        for (int first = 0; first < ticks; first += period) {
+            mask.spans.push_back({channel, first, first + masked});
+        }
+    }
+    ChargeFrame const masked = processor.process(info, Samples::of(std::as_const(adc).view()));
+    for (int channel = 0; channel < anode_rows; ++channel) {
+        EXPECT_NEAR(masked.thresholds[channel] / whole.thresholds[channel], 1, 0.15) << channel;
+    }
+}
+
 TEST_P(ToyProcessor, GivesPackedSamplesWhatItGivesTheirArray)
 {
-    Processor processor(options("robust"));
     for (int const ticks : {700, 17001}) {
-        Matrix<std::int16_t> adc = toy_adc(2 * anode_rows, ticks, 1);
+        Processor processor(options(ticks < 1000 ? "robust" : "plain"));
+        Matrix<std::int16_t> adc = packable_adc(2 * anode_rows, ticks, 1);
         std::iota(adc[7].begin(), adc[7].begin() + 600, 16384 - 600); // the highest bits too
         PackedCopy const packed(adc.view(),
                                 [](int row, int tick, int /*ticks*/) { return row == 64 && tick / 200 % 7 == 1; });

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import daq
 import toy
 import wirespeed as ws
 from frames import many_frames, only, read, toy_frame, write
@@ -122,7 +123,7 @@ def test_other_threads_run_meanwhile(processor):
         other.start()
         go.set()
         assert not ran
-        assert any(native.process(header, adc, False) and ran for _ in range(100))
+        assert any(native.submit(header, adc, False).result() and ran for _ in range(100))
     finally:
         sys.setswitchinterval(interval)
         other.join()
@@ -170,3 +171,23 @@ def test_bad_options_are_named(options, cause):
 def test_devices_are_those_of_the_command(wirespeed):
     listed = [(each["name"], each["usable"], each["reason"]) for each in wirespeed.json("devices")["devices"]]
     assert [(each.name, each.usable, each.reason) for each in ws.devices()] == listed
+
+
+def test_submitted_frames_give_what_processed_ones_do(processor):
+    frames = [toy.adc(number, ticks=300 + 100 * number) for number in range(5)]
+    pending = [processor.submit(adc.copy()) for adc in frames]  # nothing else holds the copies
+    gc.collect()
+    for adc, each in reversed(list(zip(frames, pending, strict=True))):
+        np.testing.assert_array_equal(each.result().charge, processor.process(adc).charge)
+    with pytest.raises(ws.InputError, match="taken already"):
+        pending[0].result()
+
+
+def test_fragments_give_what_their_samples_do(tmp_path):
+    crates = daq.ToyCrates(tmp_path)
+    processor = ws.Processor(crates.detector, preset="plain", device="cpu")
+    result = processor.submit_fragments(crates.fragments()).result()
+    np.testing.assert_array_equal(result.charge, processor.process(crates.adc, tick_ns=512).charge)
+    assert result.time_ns == 16 * (daq.FIRST_SAMPLE - daq.TRIGGER)
+    with pytest.raises(ws.InputError, match="no WIBEth fragment that can be used"):
+        processor.submit_fragments([b"not a fragment" * 10])

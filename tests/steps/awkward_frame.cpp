@@ -23,7 +23,7 @@ AwkwardFrame::AwkwardFrame(int anode_rows, int ticks, Storage storage, bool has_
     sources.resize(anode_rows);
     sources[5] = sources.back() = -1;
 
-    Matrix<std::int16_t> adc = toy_adc(masked_.rows(), ticks, ticks);
+    Matrix<std::int16_t> adc = (storage == Storage::packed ? packable_adc : toy_adc)(masked_.rows(), ticks, ticks);
     add_faults(adc);
     if (storage == Storage::packed) {
         packed_.emplace(adc.view(), [&](int first_row, int tick, int count) {

@@ -1,6 +1,7 @@
 #include "support/packing.hpp"
 
 #include "core/arithmetic.hpp"
+#include "support/support.hpp"
 
 #include <algorithm>
 #include <random>
@@ -33,6 +34,13 @@ PackedCopy::PackedCopy(MatrixView<std::int16_t const> adc, std::function<bool(in
     }
     std::ranges::shuffle(samples.packets, random);
     samples.blocks = {blocks[0], blocks[1]};
+}
+
+Matrix<std::int16_t> packable_adc(int rows, int ticks, unsigned seed)
+{
+    Matrix<std::int16_t> adc = toy_adc(rows, ticks, seed);
+    std::ranges::for_each(adc.flat(), [](std::int16_t& sample) { sample += 100; });
+    return adc;
 }
 
 } // namespace wirespeed::test

@@ -24,4 +24,7 @@ struct PackedCopy {
     PackedSamples samples;
 };
 
+/// As `toy_adc`, but raised so that every sample fits a packet's bits.
+Matrix<std::int16_t> packable_adc(int rows, int ticks, unsigned seed);
+
 } // namespace wirespeed::test

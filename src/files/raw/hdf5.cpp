@@ -23,7 +23,7 @@ Lock::~Lock()
     H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
 }
 
-void refuse_as_corrupt()
+std::string last_cause()
 {
     std::string cause;
     auto const note = [](unsigned depth, H5E_error2_t const* error, void* text) {
@@ -33,7 +33,12 @@ void refuse_as_corrupt()
         return 0;
     };
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note, &cause);
-    refuse("it is cut short or corrupt (HDF5: {})", cause);
+    return cause;
+}
+
+void refuse_as_corrupt()
+{
+    refuse("it is cut short or corrupt (HDF5: {})", last_cause());
 }
 
 std::vector<std::string> members_of(hid_t group)

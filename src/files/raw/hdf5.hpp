@@ -25,7 +25,8 @@ class Lock {
     unsigned plugins_ = 0;
 };
 
-/// With the library's own first cause.
+/// The library's own first cause of the call that has just failed.
+std::string last_cause();
 [[noreturn]] void refuse_as_corrupt();
 
 template <class Result>

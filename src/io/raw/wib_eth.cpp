@@ -1,10 +1,12 @@
 #include "io/raw/wib_eth.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/check.hpp"
 #include "core/packed.hpp"
 #include "io/byte_reader.hpp"
 
 #include <array>
+#include <cstring>
 #include <limits>
 #include <utility>
 
@@ -28,6 +30,8 @@ struct FragmentHeader {
 };
 static_assert(sizeof(FragmentHeader) == 72);
 
+constexpr std::uint32_t fragment_marker = 0x11112222;
+constexpr std::uint32_t wib_eth_type = 12;
 constexpr std::size_t frame_header_bytes = 32;
 constexpr std::size_t frame_bytes = frame_header_bytes + Packet::most_ticks * Packet::line_bytes;
 
@@ -54,7 +58,8 @@ struct FrameHeader {
 FragmentHeader read_header(Bytes fragment)
 {
     auto const header = ByteReader(fragment, "its header").read<FragmentHeader>();
-    if (header.marker != 0x11112222 || (header.version != 5 && header.version != 6) || header.type != 12) {
+    if (header.marker != fragment_marker || (header.version != 5 && header.version != 6) ||
+        header.type != wib_eth_type) {
         refuse("its header has the marker {:#x}, version {} and type {}, not 0x11112222, 5 or 6, and 12", header.marker,
                header.version, header.type);
     }
@@ -70,6 +75,28 @@ std::vector<FrameHeader> frame_headers(Bytes start)
         headers.push_back(ByteReader(start.subspan(at), "a WIBEth frame").read<FrameHeader>());
     }
     return headers;
+}
+
+/// With both clocks in step and both links up.
+FrameHeader sound_header(StreamId stream, std::uint64_t time)
+{
+    auto const field = [](int value, unsigned first) { return static_cast<std::uint64_t>(value) << first; };
+    int const clock = bits(time, 0, 15);
+    return {field(2, 0) | field(3, 6) | field(stream.crate, 12) | field(stream.board - 1, 22) |
+                field(stream.quarter, 26) | field(stream.link, 32),
+            time, field(clock, 0) | field(clock, 16) | field(3, 35)};
+}
+
+void pack_line(std::span<std::span<std::int16_t const> const> rows, std::size_t tick, std::byte* line)
+{
+    std::uint64_t pending = 0;
+    int count = 0; // of bits
+    for (std::span<std::int16_t const> const row : rows) {
+        pending |= static_cast<std::uint64_t>(tick < row.size() ? row[tick] : 0) << count;
+        for (count += Packet::sample_bits; count >= 8; count -= 8, pending >>= 8U) {
+            *line++ = static_cast<std::byte>(pending);
+        }
+    }
 }
 
 } // namespace
@@ -118,6 +145,34 @@ FrameList list_frames(Bytes fragment, StreamId stream)
         at += frame_bytes;
     }
     return list;
+}
+
+std::vector<std::byte> make_fragment(FragmentHead const& head, int record,
+                                     std::span<std::span<std::int16_t const> const, StreamId::channels> rows)
+{
+    constexpr std::uint64_t frame_steps = Packet::most_ticks * steps_per_tick;
+    std::uint64_t const frames = divide_up(head.window_end - head.window_begin, frame_steps);
+    std::vector<std::byte> bytes(sizeof(FragmentHeader) + frames * frame_bytes);
+    FragmentHeader const header{.marker = fragment_marker,
+                                .version = 5,
+                                .size = bytes.size(),
+                                .trigger_number = static_cast<std::uint64_t>(record),
+                                .trigger_time = head.trigger_time,
+                                .window_begin = head.window_begin,
+                                .window_end = head.window_end,
+                                .type = wib_eth_type,
+                                .sequence = static_cast<std::uint16_t>(head.sequence),
+                                .origin = {3, 2, 1}};
+    std::memcpy(bytes.data(), &header, sizeof header);
+    for (std::size_t index = 0; index < frames; ++index) {
+        std::byte* const frame = bytes.data() + sizeof header + index * frame_bytes;
+        FrameHeader const own = sound_header(head.stream, head.window_begin + index * frame_steps);
+        std::memcpy(frame, &own, sizeof own);
+        for (std::size_t tick = 0; tick < Packet::most_ticks; ++tick) {
+            pack_line(rows, index * Packet::most_ticks + tick, frame + frame_header_bytes + tick * Packet::line_bytes);
+        }
+    }
+    return bytes;
 }
 
 } // namespace wirespeed::raw

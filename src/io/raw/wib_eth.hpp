@@ -45,6 +45,11 @@ struct FrameList {
 
 FrameList list_frames(Bytes fragment, StreamId stream);
 
+/// A fragment as the DAQ would write it, with the first sample at the window's begin.
+/// \param rows  the samples of each of the stream's places, as long as the window; empty for a place that is not used
+std::vector<std::byte> make_fragment(FragmentHead const& head, int record,
+                                     std::span<std::span<std::int16_t const> const, StreamId::channels> rows);
+
 /// The value of `key` that most of the items have. There must be one.
 template <class Items, class Key>
 auto commonest(Items const& items, Key const& key)

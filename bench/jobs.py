@@ -1,0 +1,51 @@
+"""Job time: what each further anode frame adds to a job that goes from raw DAQ files to a sparse file."""
+
+import os
+import statistics
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import measure
+
+RECORDS, ANODES = 8, 4
+CHAIN = ["--detector=pdhd-data", "--device=cuda:0", "--sparse"]
+EVENTS = ["--detector=pdhd-data", "--all-anodes", "--kind=cosmics", "--coherent-noise=1", f"--events={RECORDS}"]
+
+
+def same_arrays(first: Path, second: Path) -> bool:
+    with zipfile.ZipFile(first) as one, zipfile.ZipFile(second) as other:
+        return one.namelist() == other.namelist() and all(one.read(name) == other.read(name) for name in one.namelist())
+
+
+def job_time(programs: Path, scratch: Path, cores: list[int]) -> dict[str, Any]:
+    """On each number of cores, three times: a job of one file, a longer job, and a plain read of the same files."""
+    program, raw, arrays = programs / "wirespeed", scratch / "raw.hdf5", scratch / "same.tar"
+    for path in raw, arrays:
+        measure.run([program, "simulate", "--json", *EVENTS, "-o", path])
+        rois = measure.run([program, "process", "--json", *CHAIN, path, "-o", path.with_suffix(".npz")]).answer["rois"]
+    figures: dict[str, Any] = {"correct": same_arrays(raw.with_suffix(".npz"), arrays.with_suffix(".npz"))}
+    arrays.unlink()
+
+    for count in cores:
+        confined = ["taskset", "--cpu-list", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
+        files = min(8 * count, 40)
+        jobs, reads, peak = [], [], 0.0
+        for _ in range(3):
+            runs = []
+            for copies in 1, 1 + files:
+                output = scratch / "job.npz"
+                runs.append(
+                    measure.run(
+                        [*confined, program, "process", "--json", *CHAIN, "--renumber", *copies * [raw], "-o", output]
+                    )
+                )
+                figures["correct"] &= runs[-1].answer["rois"] == copies * rois
+                output.unlink()
+            read = measure.run([*confined, programs / "wirespeed_plain_read", "cuda:0", *files * [raw]])
+            jobs.append(1000 * (runs[1].seconds - runs[0].seconds) / (files * RECORDS * ANODES))
+            reads.append(1000 * read.answer["seconds"] / (files * RECORDS * ANODES))
+            peak = max(peak, runs[1].host_peak_mib)
+        ratio = statistics.median(jobs) / statistics.median(reads)
+        figures[f"{count} cores"] = {"job_ms": jobs, "plain_read_ms": reads, "ratio": ratio, "host_peak_mib": peak}
+    return figures

@@ -1,0 +1,125 @@
+"""Each form in which a DAQ writes the same samples gives the same charge."""
+
+import json
+import struct
+
+import numpy as np
+import pytest
+
+import daq
+from frames import assert_same, read, write
+
+
+@pytest.fixture
+def crates(wirespeed):
+    return daq.ToyCrates(wirespeed.folder)
+
+
+@pytest.fixture
+def process(wirespeed, crates):
+    """Gives the arrays that come of some records, and what the command said."""
+
+    def run(records, *options, status=0, **dataset_options):
+        daq.write_records(wirespeed.folder / "raw.hdf5", records, **dataset_options)
+        said = wirespeed("process", "raw.hdf5", "-o", "out.npz", *crates.options, *options, status=status).stderr
+        return read(wirespeed.folder / "out.npz") if status == 0 else None, said
+
+    return run
+
+
+@pytest.fixture
+def expected(wirespeed, crates):
+    def run(*options, **more_arrays):
+        source = write(wirespeed.folder / "same.tar", crates.arrays() | more_arrays)
+        wirespeed("process", source, "-o", "same.npz", *crates.options, *options)
+        return read(wirespeed.folder / "same.npz")
+
+    return run
+
+
+@pytest.mark.parametrize("options", [[], ["--sparse"], ["--anode=1"], ["--out-tag=gauss,wiener"], ["--threads=1"]])
+def test_a_record_goes_through_anode_by_anode(crates, process, expected, device, options):
+    found, said = process({1: crates.fragments()}, *options, "--device", device)
+    assert_same(found, expected(*options, "--device", device))
+    assert all(array.any() for array in found.values())
+    assert not said
+
+
+@pytest.mark.parametrize(
+    "storage",
+    [
+        {"chunks": (5000, 1)},
+        {"chunks": (100, 1)},
+        {"chunks": (30000, 1), "compression": "gzip"},
+        {"compression": "gzip", "shuffle": True, "fletcher32": True},
+    ],
+)
+def test_datasets_may_be_chunked_and_compressed(crates, process, expected, storage):
+    assert_same(process({1: crates.fragments()}, **storage)[0], expected())
+
+
+def test_header_versions(crates, process, expected):
+    assert_same(process({1: crates.fragments(version=6)})[0], expected())
+    assert "version 7" in process({1: crates.fragments(version=7)}, status=2)[1]
+
+
+@pytest.mark.parametrize(
+    ("clocks", "is_told"),
+    [
+        (lambda time: (0, 0), False),
+        (lambda time: (time, 0), False),
+        (lambda time: (0, time), False),
+        (lambda time: (time + 777, time + 777), True),
+    ],
+    ids=["none", "first", "second", "replayed"],
+)
+def test_front_end_clocks_that_never_agree_mask_nothing(crates, process, expected, clocks, is_told):
+    found, said = process({1: crates.fragments(clocks=clocks)})
+    assert_same(found, expected())
+    assert ("clocks are out of step" in said) == is_told
+
+
+def sequences(crates, *edges):
+    return {(1, n): crates.fragments(edges[n], edges[n + 1], sequence=n) for n in range(len(edges) - 1)}
+
+
+def test_sequences_are_joined(crates, process, expected):
+    found, said = process(sequences(crates, 0, 200, 233, 700) | {2: crates.fragments()})
+    whole = expected()
+    assert_same(found, whole | {name[:-1] + "2": array for name, array in whole.items()})
+    assert not said
+
+
+def test_a_missing_sequence_is_masked(crates, process, expected):
+    records = sequences(crates, 0, 169, 297, 700)  # at the edges of frames, which then overhang nothing
+    records[1, 0] = [fragment[:-7200] for fragment in records[1, 0]]
+    del records[1, 1]
+    found, said = process(records)
+    mask = np.array([[channel, 169, 297] for channel in range(220)])
+    np.testing.assert_array_equal(found["frame_*_1"], expected(chanmask_bad_1=mask)["frame_*_1"])
+    assert len(found["chanmask_bad_1"]) == 220
+    assert "lacks part of the window" in said
+
+
+def test_sequences_too_far_apart_stay_frames_of_their_own(crates, process):
+    def later(fragment, steps=2**25):
+        moved = bytearray(fragment)
+        for offset in 32, 40, *range(72 + 8, len(moved), 7200):
+            struct.pack_into("<Q", moved, offset, struct.unpack_from("<Q", moved, offset)[0] + steps)
+        return bytes(moved)
+
+    records = {(1, 0): crates.fragments(), (1, 1): list(map(later, crates.fragments(sequence=1)))}
+    assert "--renumber" in process(records, status=2)[1]
+    found, _ = process(records, "--renumber")
+    np.testing.assert_array_equal(found["frame_*_1"], found["frame_*_0"])
+
+
+def test_a_map_overrules_the_descriptions_unless_it_is_of_the_felix_readout(wirespeed, crates, process, expected):
+    records = {1: crates.fragments()}
+    crates.write_map(wirespeed.folder / "felix.txt", lambda place: place ^ 0b0010100)
+    assert "FELIX" in process(records, "--channel-map=felix.txt", status=2)[1]
+
+    crates.map.rename(wirespeed.folder / "other.txt")
+    assert "toy-map.txt" in process(records, status=2)[1]
+    assert_same(process(records, "--channel-map=other.txt")[0], expected())
+    assert "other.txt" in json.loads((wirespeed.folder / "out.npz.json").read_text())["channel_map"]["path"]

@@ -1,0 +1,75 @@
+"""The libraries as a framework meets them."""
+
+import re
+import subprocess
+
+import pytest
+
+from frames import ROOT
+
+# The headers of the first release.
+RELEASED = """
+backend/settings chain/file_job chain/processor core/arithmetic core/buffer core/error core/frame core/grid
+core/installation core/matrix core/scope io/archive io/content io/data_file io/dense_frame io/file io/frame_reader
+io/frame_writer io/npy io/raw/channel_map io/stored_frame wirespeed
+"""
+
+ENGINE_ALONE = """
+#include <wirespeed/engine.hpp>
+int main()
+{
+    wirespeed::Processor processor({.detector = "builtin", .device = "cpu"});
+    wirespeed::Matrix<std::int16_t> const adc(2560, 40);
+    wirespeed::FrameInfo const info{.channels = processor.channels()};
+    return processor.submit(info, wirespeed::Samples::of(adc.view())).get().rows() == 2560 ? 0 : 1;
+}
+"""
+
+
+def output(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+@pytest.fixture
+def prefix(wirespeed, tmp_path):
+    output("cmake", "--install", wirespeed.path.parents[1], "--prefix", tmp_path / "prefix", "--strip")
+    return tmp_path / "prefix"
+
+
+def test_the_engine_needs_little_and_exports_only_its_own(wirespeed):
+    engine = wirespeed.path.parents[1] / "lib/libwirespeed_engine.so"
+    assert not re.findall("hdf5|sqlite|png|freetype|prometheus|fftw", output("ldd", engine))
+    names = output("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols", engine).splitlines()
+    assert [name for name in names if not re.match(r"(.* for )?wirespeed::", name)] == []
+    assert len(names) < 250
+
+
+def test_a_program_may_link_the_engine_alone(prefix, tmp_path):
+    (tmp_path / "main.cpp").write_text(ENGINE_ALONE)
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(host CXX)\nfind_package(wirespeed REQUIRED)\n"
+        "add_executable(host main.cpp)\ntarget_link_libraries(host wirespeed::engine)\n"
+    )
+    output("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    output("cmake", "--build", tmp_path / "build")
+    output(tmp_path / "build/host")
+    assert "hdf5" not in output("ldd", tmp_path / "build/host")
+
+
+def test_a_program_of_the_first_release_builds_without_cmake(prefix, tmp_path):
+    headers = [f"-include{prefix}/include/wirespeed/{name}.hpp" for name in RELEASED.split()]
+    linking = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lwirespeed"]
+    source = ROOT / "tests/released/program.cpp"
+    output("c++", "-std=c++20", f"-I{prefix}/include", *headers, source, *linking, "-o", tmp_path / "program")
+    assert output(tmp_path / "program", cwd=tmp_path).split() == ["2560", "1"]
+
+
+def test_a_module_of_another_build_is_refused(prefix):
+    module, program = prefix / "lib/wirespeed/opencl.so", prefix / "bin/wirespeed"
+    if not module.exists():
+        pytest.skip("OpenCL is not built")
+    assert "another build" not in output(program, "devices")
+    ours = set(re.findall(rb"[0-9a-f]{64}", (prefix / "lib/libwirespeed_engine.so").read_bytes()))
+    (build,) = (found for found in ours & set(re.findall(rb"[0-9a-f]{64}", module.read_bytes())) if not found.isdigit())
+    module.write_bytes(module.read_bytes().replace(build, build[::-1]))
+    assert "belongs to another build" in output(program, "devices")
