@@ -122,11 +122,13 @@ Json time_frames(Arguments const& arguments)
     Stream stream(processor, arguments, processor.host_memory());
     Json figures = {{"device", processor.device().product()},
                     {"threads", processor.threads().count()},
-                    {"frame_time_ms", stream.measure(arguments.frames, in_flight, arguments.repeats)}};
+                    {"frame_time_ms", on_gpu ? stream.measure(arguments.frames, in_flight + 2, arguments.repeats,
+                                                              &Stream::run_on_threads)
+                                             : stream.measure(arguments.frames, 1, arguments.repeats)}};
     if (on_gpu && !arguments.steady_only) {
         int const few = divide_up(arguments.frames, 10);
         figures["latency_ms"] = stream.measure(few, 1, 3);
-        figures["threaded_frame_time_ms"] = stream.measure(arguments.frames, in_flight + 2, 3, &Stream::run_on_threads);
+        figures["one_thread_frame_time_ms"] = stream.measure(arguments.frames, in_flight, 3);
         figures["pageable_frame_time_ms"] = Stream(processor, arguments, std::pmr::get_default_resource())
                                                 .measure(arguments.frames, in_flight + 2, 1, &Stream::run_on_threads);
     }

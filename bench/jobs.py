@@ -2,20 +2,35 @@
 
 import os
 import statistics
-import zipfile
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 import measure
 
 RECORDS, ANODES = 8, 4
 CHAIN = ["--detector=pdhd-data", "--device=cuda:0", "--sparse"]
-EVENTS = ["--detector=pdhd-data", "--all-anodes", "--kind=cosmics", "--coherent-noise=1", f"--events={RECORDS}"]
+EVENTS = [
+    "--start-us=-250",
+    "--detector=pdhd-data",
+    "--all-anodes",
+    "--kind=cosmics",
+    "--coherent-noise=1",
+    f"--events={RECORDS}",
+]
 
 
 def same_arrays(first: Path, second: Path) -> bool:
-    with zipfile.ZipFile(first) as one, zipfile.ZipFile(second) as other:
-        return one.namelist() == other.namelist() and all(one.read(name) == other.read(name) for name in one.namelist())
+    """To the byte, but for the order of each mask's spans."""
+
+    def contents(path: Path) -> dict[str, object]:
+        with np.load(path) as file:
+            return {
+                name: sorted(a.tolist()) if name.startswith("chanmask") else a.tobytes() for name, a in file.items()
+            }
+
+    return contents(first) == contents(second)
 
 
 def job_time(programs: Path, scratch: Path, cores: list[int]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 #include "core/error.hpp"
 #include "core/installation.hpp"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -64,6 +65,13 @@ int complain(char const* message, int status)
     return status;
 }
 
+/// Each frame's result takes a few megabytes. To get them from the system afresh costs more than to fill them.
+void keep_freed_memory()
+{
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 } // namespace
 } // namespace wirespeed::cli
 
@@ -71,6 +79,7 @@ int main(int argc, char** argv)
 {
     using namespace wirespeed::cli;
     try {
+        keep_freed_memory();
         watch_signals();
         return run(argc, argv);
     } catch (wirespeed::InputError const& error) {

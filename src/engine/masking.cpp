@@ -48,6 +48,7 @@ void clear_masked(ChargeFrame& frame)
     }
 
     std::vector<Roi> rois;
+    rois.reserve(frame.rois.size());
     float const* source = frame.charge.data();
     float* target = frame.charge.data();
     for (Roi const& roi : frame.rois) {

@@ -1,11 +1,14 @@
 #include "engine/results.hpp"
 
 #include "core/masks.hpp"
+#include "core/simd.hpp"
 #include "engine/masking.hpp"
 #include "runtime/mask.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
+#include <numeric>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -75,17 +78,37 @@ ChargeFrame merge(std::vector<ChargeFrame> parts)
     return whole;
 }
 
-} // namespace
-
-ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t const> row_channels, int ticks,
-                         std::int64_t first_tick)
+/// Fills `starts` with where each row's charge begins, and then the end. Returns no less than the number of ROIs.
+WIRESPEED_VECTORISED std::size_t locate_rows(MatrixView<MaskWord const> rois, int ticks, std::size_t* starts)
 {
-    std::vector<Roi> rois;
-    std::vector<float> thresholds(row_channels.size());
+    int const slices = slice_count(ticks);
+    std::size_t runs = 0;
+    for (int row = 0; row < rois.rows(); ++row) {
+        int lit = 0;
+        for (MaskWord const word : rois[row]) {
+            lit += std::popcount(word);
+            runs += std::popcount(word & ~(word << 1U));
+        }
+        int const beyond_frame = rules::is_set(rois[row].data(), slices - 1) ? slices * ticks_per_slice - ticks : 0;
+        starts[row + 1] = starts[row] + (lit * ticks_per_slice - beyond_frame);
+    }
+    return runs;
+}
+
+/// The charge was written by a card, so it is in no cache, and a row is too short for the processor to look ahead.
+void prefetch(std::span<float const> charge)
+{
+    for (std::size_t index = 0; index < std::min<std::size_t>(charge.size(), 1024); index += 16) {
+        __builtin_prefetch(&charge[index]);
+    }
+}
+
+std::vector<ChannelMask> found_masks(PackedCharge const& packed, std::span<std::int32_t const> row_channels, int ticks,
+                                     std::int64_t first_tick)
+{
     std::map<std::string_view, std::vector<MaskedSpan>> found;
     for (int row = 0; row < packed.rois.rows(); ++row) {
         RowReport const& report = packed.reports[row];
-        thresholds[row] = report.threshold;
         if (report.status == rules::row_not_finite) {
             refuse_sample(row_channels[row], first_tick + report.bad_tick, report.bad_sample);
         }
@@ -95,15 +118,43 @@ ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t cons
         if (report.status == rules::row_dead || report.status == rules::row_noisy) {
             found[report.status == rules::row_dead ? "dead" : "noisy"].push_back({row_channels[row], 0, ticks});
         }
-        for_each_roi(packed.rois[row], ticks, [&](int first, int end) { rois.push_back({row, first, end - first}); });
     }
-
-    std::vector<RowContent> rows;
-    list_rows(row_channels, thresholds, rois, packed.charge, rows);
-    ChargeFrame frame = in_channel_order(std::move(rows), ticks);
+    std::vector<ChannelMask> masks;
     for (auto& [name, spans] : found) {
         join_spans(spans);
-        frame.info.masks.push_back({std::string(name), spans});
+        masks.push_back({std::string(name), spans});
+    }
+    return masks;
+}
+
+} // namespace
+
+ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t const> row_channels, int ticks,
+                         std::int64_t first_tick)
+{
+    ChargeFrame frame{.info = {.masks = found_masks(packed, row_channels, ticks, first_tick)}, .ticks = ticks};
+    std::vector<std::size_t> starts(row_channels.size() + 1);
+    frame.rois.reserve(locate_rows(packed.rois, ticks, starts.data()));
+    frame.charge.reserve(starts[packed.rois.rows()]);
+    auto const charge_of = [&](int row) {
+        return std::span(packed.charge + starts[row], packed.charge + starts[row + 1]);
+    };
+
+    std::vector<int> order(row_channels.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](int row) { return row_channels[row]; });
+    for (int place = 0; int const row : order) {
+        frame.info.channels.push_back(row_channels[row]);
+        frame.thresholds.push_back(ticks > 0 ? packed.reports[row].threshold : 0);
+        if (ticks > 0) {
+            std::span const charge = charge_of(row);
+            prefetch(charge);
+            for_each_roi(packed.rois[row], ticks, [&](int first, int end) {
+                frame.rois.push_back({place, first, end - first});
+            });
+            frame.charge.insert(frame.charge.end(), charge.begin(), charge.end());
+        }
+        ++place;
     }
     return frame;
 }

@@ -123,7 +123,8 @@ EncodedFrame FrameWriter::encode(FrameInfo const& info, Samples const& samples) 
 
 PackedMember FrameWriter::pack(std::string_view kind, std::string_view tag, int number, Content content) const
 {
-    bool const compresses = kind != "charge"; // noisy floats, with no zeros between them
+    // Nine tenths of a sparse frame are noisy floats, and to deflate the rest would take as long as a GPU does.
+    bool const compresses = !format_.is_sparse || kind == "frame";
     return archive_->pack(fmt::format("{}_{}_{}.npy", kind, tag, number), std::move(content), compresses);
 }
 

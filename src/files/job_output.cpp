@@ -198,7 +198,7 @@ void JobOutput::checkpoint()
     while (journal.lines() <= lines_.size()) {
         journal.append(to_json(lines_[journal.lines() - 1]));
     }
-    next_checkpoint_ = start + std::min<Clock::duration>(10 * (Clock::now() - start), std::chrono::seconds(5));
+    next_checkpoint_ = start + std::min<Clock::duration>(50 * (Clock::now() - start), std::chrono::seconds(5));
 }
 
 void JobOutput::finish(FileJobResult& result)

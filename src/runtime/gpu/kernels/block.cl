@@ -153,15 +153,24 @@ DEVICE int key_at(Values values, int index)
                                     : ordered_bits(bits_of(value_at(values, index)));
 }
 
+/// Runs `body` for this thread's share of the values that count. Most rows have no mask, and get a loop without one.
+#define FOR_KEYS(values, key, body)                                                                                    \
+    for (int index = THREAD; !(values).skipped && index < (values).count; index += block_size) {                       \
+        int const key = key_at(values, index);                                                                         \
+        body                                                                                                           \
+    }                                                                                                                  \
+    for (int index = THREAD; (values).skipped && index < (values).count; index += block_size) {                        \
+        int const key = key_at(values, index);                                                                         \
+        if (!is_set((values).skipped, index))                                                                          \
+            body                                                                                                       \
+    }
+
 /// The value that has `rank` of the others before it in order; nothing in particular if there are none.
 /// Each pass counts them into 1024 bins across the range that is left, so ADC counts seldom need more than two.
 DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram, Values values, int rank)
 {
     Range range = {INT_MAX, INT_MIN};
-    for (int index = THREAD; index < values.count; index += block_size) {
-        int const key = key_at(values, index);
-        range = is_set(values.skipped, index) ? range : widened(range, key, key);
-    }
+    FOR_KEYS(values, key, { range = widened(range, key, key); });
     range = block_range(reduction, range);
     unsigned low = (unsigned)range.low;
     int bits = 32 - (int)leading_zeros((unsigned)range.high - low);
@@ -172,13 +181,12 @@ DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram
             own[bin] = 0;
         }
         BARRIER();
-        for (int index = THREAD; index < values.count; index += block_size) {
-            int const key = key_at(values, index);
+        FOR_KEYS(values, key, {
             unsigned const bin = ((unsigned)key - low) >> shift;
-            if (key >= (int)low && bin < 1U << (bits - shift) && !is_set(values.skipped, index)) {
+            if (key >= (int)low && bin < 1U << (bits - shift)) {
                 atomic_add(&histogram->counts[bin], 1);
             }
-        }
+        });
         BARRIER();
         int in_own = 0;
         for (int bin = 0; bin < bins_per_thread; ++bin) {
