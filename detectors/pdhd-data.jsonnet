@@ -10,16 +10,6 @@ pdhd {
     2297, 2580, 2940, 3347, 3758, 3805, 3866, 4722, 5379, 5472, 5556, 5607, 5608, 5920, 5921, 6072, 7099,
     7288, 7679, 7876, 9120, 9125, 9126, 9127, 9306, 9307, 9309, 9310, 9534, 9956, 9986, 9987, 9988,
   ],
-  presets+: {
-    best+: {
-      coherent_removal: {
-        protection_sigmas: 5,
-        least_protection_electrons: 1150,
-        most_protection_electrons: 3800,
-        protection_ticks: 20,
-      },
-    },
-  },
   anodes+: {
     // Its W plane has no bias. So V collects the charge, and W sees a weak bipolar pulse.
     '0': {
@@ -27,15 +17,15 @@ pdhd {
       presets: {
         // A null takes away what the usual plane has.
         best: {
-          V: best.W { filters+: { gauss+: { gain: null }, wiener+: { high_pass_mhz: null }, loose+: { high_pass_mhz: null } } },
-          // Its noise is far beyond what the network knows, so only pulses that stand out after heavy filtering count.
+          V: best.W { filters+: { wiener+: { high_pass_mhz: null }, loose+: { high_pass_mhz: null } } },
+          // Its noise is half a track's height, so first ROIs need heavy filtering, and the network leans on the other planes.
           W: best.V {
-            response_floor: 0.3,
+            response_floor: 0.1,
             filters: {
-              gauss: { low_pass_mhz: 0.06, keeps_mean: null },
+              gauss: best.V.filters.gauss { keeps_mean: null },
               wiener: { low_pass_mhz: 0.04, power: 4, high_pass_mhz: 0.002, keeps_mean: null },
+              loose: best.V.filters.loose { keeps_mean: null },
             },
-            rois: 'tight',
           },
         },
       },

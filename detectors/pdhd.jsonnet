@@ -13,6 +13,7 @@ local boards(offset) = { U: { channels: 40, offset: offset }, V: self.U, W: { ch
     adc_bits: 14,
     adc_low_v: 0.2,
     adc_high_v: 1.6,
+    noise: { rms_electrons: [560, 560, 420], share_without_wire: 0.55 },
   },
   boards: boards(37),
   anodes: { '1': { boards: boards(31) }, '3': { boards: boards(31) } },

@@ -1,4 +1,4 @@
-"""Training events: wirespeed simulates each one under conditions of its own, and gives the network's inputs."""
+"""Training events: wirespeed simulates each one, and gives the network's inputs."""
 
 import io
 import json
@@ -6,77 +6,22 @@ import os
 import subprocess
 import tarfile
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from conditions import TICKS, Conditions
 from network import INPUTS
 
 PLANES = "UVW"
-TICKS = 4096
-KINDS = {
-    "mixed": 0.4,
-    "cosmics": 0.05,
-    "shower": 0.05,
-    "neutrino": 0.15,
-    "steep": 0.2,
-    "isochronous": 0.05,
-    "small": 0.1,
-}
 
-
-@dataclass
-class Conditions:
-    seed: int
-    detector: str
-    kind: str
-    occupancy: float
-    gain_mv_per_fc: float
-    gain_error: float  # the true gain over the one that processing assumes
-    noise_scale: float
-    lifetime_ms: float
-    dead_fraction: float
-    rc_ms: list[float]
-
-    @staticmethod
-    def draw(seed: int, event: int, detectors: list[str]) -> "Conditions":
-        random = np.random.default_rng([seed, event])
-
-        def between(least: float, most: float) -> float:
-            return float(least * (most / least) ** random.random())
-
-        kind = str(random.choice(list(KINDS), p=list(KINDS.values())))
-        return Conditions(
-            seed=int(random.integers(2**40, 2**60)),  # apart from the small seeds of tests and validation
-            detector=detectors[event % len(detectors)],
-            kind=kind,
-            occupancy=between(0.5, 3) * (1 if kind in ("mixed", "cosmics") else 3),
-            gain_mv_per_fc=float(random.choice([7.8, 14, 14])),
-            gain_error=between(0.9, 1.1),
-            noise_scale=between(0.65, 1.5),
-            lifetime_ms=between(3, 100),
-            dead_fraction=float(random.choice([0, 0, 0.003, 0.02])),
-            rc_ms=[between(0.4, 1.5)] if random.random() < 0.25 else [],
-        )
-
-    def description(self, gain_error: float) -> str:
-        changes = {"gain_mv_per_fc": self.gain_mv_per_fc, "postgain": gain_error}
-        argon = {"lifetime_ms": self.lifetime_ms, "rc_ms": self.rc_ms}
-        return (
-            f"(import '{self.detector}.jsonnet') "
-            f"{{ electronics+: {json.dumps(changes)}, simulation+: {json.dumps(argon)} }}"
-        )
-
-    def simulation_options(self) -> list[Any]:
-        # Measured spectra are voltages at 14 mV/fC, whereas parametric noise follows the gain.
-        noise = self.noise_scale * (1 if self.detector == "builtin" else self.gain_mv_per_fc / 14)
-        options = {"kind": self.kind, "occupancy": self.occupancy, "seed": self.seed, "ticks": TICKS}
-        options |= {"noise-scale": noise, "dead-fraction": self.dead_fraction}
-        return [f"--{name}={value}" for name, value in options.items()]
+# After the network's inputs, a pixel has these. Charge is in units of the plane's noise.
+GAUSS = slice(len(INPUTS), len(INPUTS) + 4)  # at each tick of the slice
+TRUTH, ANCHOR_SLICES = len(INPUTS) + 4, len(INPUTS) + 5
 
 
 def read_arrays(path: Path, *prefixes: str) -> dict[str, NDArray[Any]]:
@@ -88,40 +33,47 @@ def read_arrays(path: Path, *prefixes: str) -> dict[str, NDArray[Any]]:
     return arrays
 
 
+def anchor_slices(description: dict[str, Any], anode: int, plane: str) -> int:
+    own = description["anodes"].get(str(anode), {}).get("presets", {}).get("best", {})
+    return int(own.get(plane, description["presets"]["best"][plane])["rebaselining"]["anchor_slices"])
+
+
 def make_event(program: Path, feeder: Path, conditions: Conditions) -> NDArray[np.float16]:
-    """[row of the anode][slice][the network's inputs, then the truth in electrons per tick]"""
+    """[layer][row of the anode][slice]"""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        (folder / "detector.jsonnet").write_text(conditions.description())
 
-        def run(command: str, gain_error: float, *options: str | Path) -> None:
-            (folder / "detector.jsonnet").write_text(conditions.description(gain_error))
+        def run(command: str, *options: str | Path) -> None:
             arguments = [program, command, "--detector=detector.jsonnet", "--threads=1", *options]
-            subprocess.run(arguments, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+            done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True)
+            if done.returncode != 0:
+                raise RuntimeError(done.stderr)
 
-        run("simulate", conditions.gain_error, "-o", "adc.tar", "--truth=truth.tar", *conditions.simulation_options())
-        run("process", 1, "adc.tar", "-o", "charge.tar", "--dump=stages.tar", "--device=cpu", "--model", feeder)
-        stages = read_arrays(folder / "stages.tar", "feature", "mp", "channels")
+        run("simulate", "-o", "adc.tar", "--truth=truth.tar", *(f"--{k}={v}" for k, v in conditions.options.items()))
+        run(
+            "process", "adc.tar", "-o", "charge.tar", "--sparse", "--dump=stages.tar", "--device=cpu", "--model", feeder
+        )
+        stages = read_arrays(folder / "stages.tar", "feature", "mp", "masked", "gauss", "unit", "channels")
         true = read_arrays(folder / "truth.tar", "frame", "channels")
+        description = json.loads((folder / "charge.tar.json").read_text())["detector"]
 
-    def stacked(stage: str) -> NDArray[Any]:
-        return np.concatenate([stages[f"{stage}_{plane}"] for plane in PLANES])
+    def layers(plane: str) -> NDArray[np.float16]:
+        rows = np.searchsorted(true["channels_*_0"], stages[f"channels_{plane}"])
+        made = np.empty((ANCHOR_SLICES + 1, len(rows), TICKS // 4), np.float16)
+        for index, given in enumerate(INPUTS):
+            stage = stages[f"feature{index}_{plane}" if "rebin" in given else f"{given['stage']}_{plane}"]
+            made[index] = stage.T if given.get("noise") else stage
+        unit = stages[f"unit_{plane}"].item()
+        made[GAUSS] = np.moveaxis((stages[f"gauss_{plane}"] / unit).clip(-6e4, 6e4).reshape(len(rows), -1, 4), 2, 0)
+        made[TRUTH] = (true["frame_*_0"][rows].reshape(len(rows), -1, 4) @ np.full(4, 0.25 / unit, "f4")).clip(max=6e4)
+        made[ANCHOR_SLICES] = anchor_slices(description, conditions.anode, plane)
+        return made
 
-    layers = [stacked(f"feature{index}" if "rebin" in given else given["stage"]) for index, given in enumerate(INPUTS)]
-    rows = np.searchsorted(true["channels_*_0"], stacked("channels"))
-    truth = conditions.gain_error * true["frame_*_0"].reshape(-1, TICKS // 4, 4).mean(axis=2)[rows]
-    return np.stack([*layers, np.minimum(truth, np.finfo(np.float16).max)], axis=-1, dtype=np.float16)
+    return np.concatenate([layers(plane) for plane in PLANES], axis=1)
 
 
-def make_events(program: Path, feeder: Path, all_conditions: list[Conditions], folder: Path) -> list[Path]:
-    """Events that `folder` has from an earlier run are kept. `feeder` is any network that takes our inputs."""
-
-    def make(conditions: Conditions) -> Path:
-        path = folder / f"{conditions.detector}-{conditions.seed}.npy"
-        if not path.exists():
-            partial = path.with_suffix(".partial.npy")
-            np.save(partial, make_event(program, feeder, conditions))
-            partial.rename(path)
-        return path
-
+def make_events(program: Path, feeder: Path, all_conditions: list[Conditions]) -> Iterator[NDArray[np.float16]]:
+    """`feeder` is any network that takes our inputs."""
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return list(pool.map(make, all_conditions))
+        yield from pool.map(lambda conditions: make_event(program, feeder, conditions), all_conditions)

@@ -1,5 +1,6 @@
 """The ROI network, and its export for wirespeed."""
 
+import copy
 import json
 from pathlib import Path
 from typing import Any
@@ -9,18 +10,26 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, pixel_shuffle, relu
 
-# Scales bring the noise to about 0.3.
+# All but the masks are relative to the plane's noise, so the network need not know the gain or the level of the noise.
+FILTERED = {"rebin": "mean", "relative": True}
 INPUTS: list[dict[str, Any]] = [
-    {"stage": "loose", "rebin": "mean", "scale": 0.002},
-    {"stage": "wiener", "rebin": "mean", "scale": 0.004},
-    {"stage": "gauss", "rebin": "mean", "scale": 0.001},  # it alone shows pulses of 1000 ticks
+    {"stage": "loose", "scale": 0.2} | FILTERED,
+    {"stage": "wiener", "scale": 0.4} | FILTERED,
+    {"stage": "gauss", "scale": 0.2} | FILTERED,  # it alone shows pulses of 1000 ticks
     {"stage": "mp2"},
     {"stage": "mp3"},
+    {"stage": "masked"},
+    {"stage": "wiener", "scale": 0.5, "noise": True} | FILTERED,
+    {"stage": "loose", "scale": 0.25, "noise": True} | FILTERED,
 ]
+LEAST_NOISE, MOST_NOISE = 25, 1500  # electrons per tick
+MOST_CORRECTION = 6.0  # times the plane's noise
 
 
 class RoiNetwork(nn.Module):
-    """A small U-Net that never works at full resolution: each pixel of its finest level gives 2 x 2 logits.
+    """A small U-Net that never works at full resolution: each pixel of its finest level gives 2 x 2 results.
+
+    One result is the logit of an ROI. The other estimates the noise in "gauss", from the samples round it.
 
     Widths are multiples of 16 for the tensor cores, and levels are added rather than joined, which halves the reads.
     The two coarsest levels cost little, and let it see 1500 ticks: a track along the drift stays on a wire that long.
@@ -41,7 +50,7 @@ class RoiNetwork(nn.Module):
         self.across_4 = nn.Conv2d(32, 32, 3, padding=1)
         self.narrow_4 = nn.Conv2d(32, 16, 3, padding=1)
         self.across_2 = nn.Conv2d(16, 16, 3, padding=1)
-        self.head = nn.Conv2d(16, 4, 3, padding=1)
+        self.head = nn.Conv2d(16, 8, 3, padding=1)
 
     def logits(self, image: Tensor) -> Tensor:
         """`image` is [batch][input][row][slice], with both sizes multiples of 32."""
@@ -60,16 +69,10 @@ class RoiNetwork(nn.Module):
         return torch.sigmoid(self.logits(image))
 
 
-def load(network: RoiNetwork, path: Path) -> None:
-    """Takes the weights of a file that `export` wrote."""
-    weights = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer}
-    network.load_state_dict({name: torch.tensor(weights[name]) for name in network.state_dict()})
-
-
 def export(network: RoiNetwork, path: Path, cut: float) -> None:
     sizes = {2: "rows", 3: "slices"}
     torch.onnx.export(
-        network.cpu(),
+        copy.deepcopy(network).cpu(),
         (torch.zeros(1, len(INPUTS), 64, 64),),
         str(path),
         input_names=["image"],
@@ -80,5 +83,10 @@ def export(network: RoiNetwork, path: Path, cut: float) -> None:
     )
     model = onnx.load(path)
     conventions = {"inputs": INPUTS, "axes": "row,slice", "ticks_per_slice": 4, "cut": cut}
+    conventions |= {
+        "least_noise_electrons": LEAST_NOISE,
+        "most_noise_electrons": MOST_NOISE,
+        "most_correction": MOST_CORRECTION,
+    }
     onnx.helper.set_model_props(model, {"wirespeed": json.dumps(conventions)})
     onnx.save(model, path)

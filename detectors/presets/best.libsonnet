@@ -10,7 +10,6 @@ local plane = {
 };
 local induction = plane {
   filters+: {
-    gauss+: { gain: 1.01 },  // for the tails that lie outside the ROIs
     wiener: { low_pass_mhz: 0.15, power: 4, high_pass_mhz: 0.05 },
   },
   threshold+: { factor: 3 },
@@ -24,7 +23,10 @@ local induction = plane {
   cell_offset_pitches: 0,
   tight_rebin: 'mean',
   model: 'roi.onnx',
-  screening: { dead_below: 0.3, noisy_above: 3.5 },
+  screening: { dead_below: 0.4, noisy_above: 4 },
+  baseline: 'tracked',
+  coherent_removal: { protection_sigmas: 5, protection_ticks: 20 },
+  line_removal: { search_above: 20 },
   U: induction { wire_filter_sigma: 0.19 },
   V: induction { wire_filter_sigma: 0.195 },
   W: plane {

@@ -71,6 +71,7 @@ nb::dict arrays_of(SharedCharge const& frame)
     for (auto const& [name, array] : arrays) {
         array.attr("setflags")("write"_a = false);
     }
+    arrays["warnings"] = nb::cast(frame->warnings);
     return arrays;
 }
 

@@ -38,6 +38,15 @@ void set_kind(SimulationJob& job, std::string const& name)
     job.kind = sim::event_kinds().at(name);
 }
 
+void set_fault(SimulationJob& job, std::string const& name, double value)
+{
+    auto const option = std::ranges::find(sim::fault_options(), name, &sim::FaultOption::name);
+    if (option == sim::fault_options().end()) {
+        refuse("\"{}\" is no fault that can be simulated; `wirespeed simulate --help` lists them", name);
+    }
+    job.faults.*option->value = value;
+}
+
 class Scorer {
   public:
     /// \param json  a description, for an empty `name`
@@ -82,6 +91,7 @@ void bind_simulation(nb::module_& module)
     nb::class_<SimulationJob>(module, "SimulationJob")
         .def(nb::init())
         .def("set_kind", set_kind)
+        .def("set_fault", set_fault)
         .def_rw("detector", &SimulationJob::detector)
         .def_rw("anode", &SimulationJob::anode)
         .def_rw("depos", &SimulationJob::depos)

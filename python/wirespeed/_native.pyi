@@ -101,6 +101,7 @@ class SimulationJob:
     coherent_scale: float
     ticks: int | None
     threads: int
+    def set_fault(self, name: str, value: float) -> None: ...
     def set_kind(self, name: str, /) -> None: ...
 
 class Simulation:

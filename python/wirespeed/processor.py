@@ -26,6 +26,8 @@ class Result(Header):
     """The samples of `rois`, one ROI after another."""
     thresholds: NDArray[np.float32]
     """Where each row's first ROIs were cut."""
+    warnings: list[str]
+    """Why the result may be wrong."""
     stages: dict[str, NDArray[Any]]
     """If they were asked for: the first anode's stage arrays, under names like "wiener_U"."""
 

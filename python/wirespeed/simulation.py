@@ -45,14 +45,20 @@ def simulate(
     noisy_fraction: float = 0,
     coherent_noise: float = 0,
     threads: int | None = None,
+    **faults: float,
 ) -> Iterator[Event]:
-    """Events, each made when its turn comes. The arguments are the options of `wirespeed simulate`."""
+    """Events, each made when its turn comes. The arguments are the options of `wirespeed simulate`.
+
+    So are `faults`, such as `dip_fraction=0.1`.
+    """
     job = _native.SimulationJob()
     job.set_kind(kind)
     job.detector, job.anode, job.ticks, job.threads = os.fspath(detector), anode, ticks, threads or 0
     job.events, job.seed, job.occupancy = events, seed, occupancy
     job.noise_scale, job.coherent_scale = noise_scale, coherent_noise
     job.dead_fraction, job.noisy_fraction = dead_fraction, noisy_fraction
+    for name, value in faults.items():
+        job.set_fault(name.replace("_", "-"), value)
     if depos is not None:
         job.depos = Path(depos)
     simulation = _native.Simulation(job, True)

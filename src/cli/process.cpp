@@ -45,6 +45,7 @@ Answer process(ProcessArguments const& arguments)
              {"frames", result.frames},
              {"resumed_frames", result.resumed_frames},
              {"skipped", result.skipped},
+             {"warnings", result.warnings},
              {"rois", result.rois},
              {"device", processor.device_names()},
              {"elapsed_s", seconds}},

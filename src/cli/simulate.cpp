@@ -47,6 +47,14 @@ void add_simulate(CLI::App& program)
     command.add_flag_callback(
         "--no-resampling", [=] { job->is_resampled = false; },
         "Digitise at the truth's tick, even if the hardware has another");
+    for (sim::FaultOption const& option : sim::fault_options()) {
+        add_number(command, fmt::format("--{}", option.name), job->faults.*option.value, 0, option.most,
+                   std::string(option.help))
+            ->group("Faults");
+    }
+    command.add_flag_callback(
+        "--no-early-charge", [=] { job->sees_earlier_charge = false; },
+        "Leave out charge that is near the wires when the readout opens, as Wire-Cell does");
     add_number(command, "--ticks", job->ticks, 1, 400'000, "The length of a frame [the detector's]");
     command
         .add_option_function<double>(

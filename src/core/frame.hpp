@@ -94,6 +94,8 @@ struct ChargeFrame {
     std::vector<float> charge;     ///< electrons per tick: the samples of `rois`, one after another
     std::vector<float> thresholds; ///< electrons per tick: where each row's first ROIs were cut; or empty
 
+    std::vector<std::string> warnings; ///< why the result may be wrong
+
     int rows() const { return static_cast<int>(info.channels.size()); }
 
     /// Writes every sample of `dense`, which is [row][tick].

@@ -49,22 +49,31 @@ TickRatio parse_recording(Setting const& given)
     return {static_cast<int>(recorded) / common, granule_ticks / common};
 }
 
+ExpectedNoise parse_expected_noise(Setting const& given)
+{
+    given.allow({"rms_electrons", "share_without_wire"});
+    return {per_plane(given["rms_electrons"], 1, 1e6), given["share_without_wire"].number(0.01, 1)};
+}
+
 Electronics parse_electronics(Setting const& given)
 {
     given.allow({"gain_mv_per_fc", "postgain", "shaping_us", "tick_ns", "recorded_tick_ns", "adc_bits", "adc_low_v",
-                 "adc_high_v"});
+                 "adc_high_v", "rc_ms", "noise"});
     double const low = given["adc_low_v"].number();
     if (given["adc_high_v"].number() <= low) {
         given["adc_high_v"].reject("above adc_low_v");
     }
     return {.gain = given["gain_mv_per_fc"].positive() * given["postgain"].positive() * units::millivolt /
                     units::femtocoulomb,
+            .postgain = given["postgain"].positive(),
             .shaping = given["shaping_us"].positive() * units::us,
             .tick = given["tick_ns"].positive(),
             .recording = parse_recording(given),
             .adc_bits = given["adc_bits"].integer(1, 15),
             .adc_low = low * units::volt,
-            .adc_high = given["adc_high_v"].number() * units::volt};
+            .adc_high = given["adc_high_v"].number() * units::volt,
+            .rc_times = parse_rc_times(given),
+            .noise = given.has("noise") ? std::optional(parse_expected_noise(given["noise"])) : std::nullopt};
 }
 
 WrappedAnode::Plane parse_wound_plane(Setting const& plane)
@@ -156,18 +165,51 @@ int parse_ident(std::string const& key)
     return ident;
 }
 
+std::vector<std::vector<int>> parse_groups(Setting const& root)
+{
+    std::vector<std::vector<int>> groups;
+    std::set<int> seen;
+    for (Setting const& group : root.items_of("groups")) {
+        groups.emplace_back();
+        for (Setting const& channel : group.items()) {
+            if (!seen.insert(groups.back().emplace_back(channel.integer(0, most_channels))).second) {
+                channel.reject("a channel that no group has named before");
+            }
+        }
+    }
+    return groups;
+}
+
+/// A later entry overrules an earlier one, key by key.
+std::map<int, Calibration> parse_calibration(Setting const& root)
+{
+    std::map<int, Calibration> all;
+    for (Setting const& entry : root.items_of("calibration")) {
+        entry.allow({"channels", "gain", "shaping_us", "delay_us"});
+        for (Setting const& channel : entry["channels"].items()) {
+            Calibration& own = all[channel.integer(0, most_channels)];
+            own.gain = entry.has("gain") ? entry["gain"].number(0.01, 100) : own.gain;
+            own.shaping = entry.has("shaping_us") ? entry["shaping_us"].number(0.1, 10) * units::us : own.shaping;
+            own.delay = entry.has("delay_us") ? entry["delay_us"].number(-10, 10) * units::us : own.delay;
+        }
+    }
+    return all;
+}
+
 Description parse_root(Setting const& root)
 {
-    root.allow({"name", "wires", "field_response", "electronics", "boards", "bad_channels", "channel_map", "presets",
-                "anodes", "simulation"});
+    root.allow({"name", "wires", "field_response", "electronics", "boards", "groups", "calibration", "bad_channels",
+                "channel_map", "presets", "anodes", "simulation"});
     Description parsed{.name = root["name"].text(), .json = root.to_json(), .usual = parse_anode(root)};
     if (root["wires"].is_text()) {
         parsed.wires = root["wires"].text();
     } else {
         parsed.wires = parse_wound_anodes(root["wires"]);
     }
+    parsed.groups = parse_groups(root);
+    parsed.calibration = parse_calibration(root);
     parsed.channel_map = root.has("channel_map") ? root["channel_map"].text() : "";
-    for (Setting const& channel : root.has("bad_channels") ? root["bad_channels"].items() : std::vector<Setting>()) {
+    for (Setting const& channel : root.items_of("bad_channels")) {
         parsed.bad_channels.insert(channel.integer(0, most_channels));
     }
     for (std::string const& key : root.has("anodes") ? root["anodes"].keys() : std::vector<std::string>()) {

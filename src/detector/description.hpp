@@ -36,7 +36,9 @@ struct Description {
     AnodeDescription usual;
     std::map<int, AnodeDescription> exceptions; ///< by anode ident
     std::set<int> bad_channels;
-    std::string channel_map; ///< the data file by which its raw data is read; empty for none
+    std::vector<std::vector<int>> groups;   ///< of channels that pick up the same noise; they overrule `boards`
+    std::map<int, Calibration> calibration; ///< by channel
+    std::string channel_map;                ///< the data file by which its raw data is read; empty for none
 
     AnodeDescription const& anode(int ident) const;
 };

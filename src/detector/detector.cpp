@@ -30,6 +30,17 @@ std::vector<std::int32_t> Anode::channels() const
     return all;
 }
 
+std::vector<double> Anode::conductor_lengths(int plane) const
+{
+    std::vector<double> lengths(planes[plane].rows());
+    for (std::size_t face = 0; face < wires.faces.size(); ++face) {
+        for (std::size_t index = 0; Wire const& wire : wires.faces[face][plane].wires()) {
+            lengths[planes[plane].row_of_wire[face][index++]] += wire.length();
+        }
+    }
+    return lengths;
+}
+
 Detector::Detector(Description description, Needs needs) : description_(std::move(description))
 {
     std::vector<AnodeWires> wires;
@@ -55,6 +66,12 @@ Detector::Detector(Description description, Needs needs) : description_(std::mov
     for (auto const& [ident, exception] : description_.exceptions) {
         anode(ident);
     }
+    in_context(description_.path.string(), [&] {
+        for (std::vector<int> const& group : description_.groups) {
+            std::ranges::for_each(group, [&](int channel) { locate(channel); });
+        }
+        std::ranges::for_each(description_.calibration, [&](auto const& entry) { locate(entry.first); });
+    });
     for (Anode const& each : anodes_) {
         auto const* const file = std::get_if<std::string>(&description_.anode(each.ident()).field_response);
         if (file != nullptr && needs == Needs::responses) {

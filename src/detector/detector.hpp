@@ -24,6 +24,8 @@ struct Anode {
 
     /// Of all three planes, in row order.
     std::vector<std::int32_t> channels() const;
+    /// For each row of a plane: the length of all its wires together, in mm.
+    std::vector<double> conductor_lengths(int plane) const;
 };
 
 /// A description with its data files. Thread-safe.

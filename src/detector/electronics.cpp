@@ -3,6 +3,7 @@
 #include "core/units.hpp"
 
 #include <cmath>
+#include <numbers>
 
 namespace wirespeed {
 
@@ -19,6 +20,23 @@ double Electronics::response(double time) const
     return 10.12 * gain *
            (4.31054 * std::exp(-2.94809 * r) + ringing(2.82833, 1.19361, -5.2404, 1.524912) +
             ringing(2.40318, 2.592805, 0.929848, -0.655368));
+}
+
+double Electronics::counts_per_electron() const
+{
+    return gain * std::exp2(adc_bits) / (adc_high - adc_low);
+}
+
+// The shaper has the five poles of `response`, and no zero.
+std::complex<double> Electronics::relative_transfer(Calibration const& channel, double frequency) const
+{
+    auto const transfer = [&](double time) {
+        std::complex<double> const s(0, 2 * std::numbers::pi * frequency * time);
+        return time / ((s + 2.94809) * ((s + 2.82833) * (s + 2.82833) + square(1.19361)) *
+                       ((s + 2.40318) * (s + 2.40318) + square(2.592805)));
+    };
+    return std::polar(channel.gain, -2 * std::numbers::pi * frequency * channel.delay) *
+           transfer(channel.shaping > 0 ? channel.shaping : shaping) / transfer(shaping);
 }
 
 std::vector<double> Electronics::sampled_response(double period, int count) const

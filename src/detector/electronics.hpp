@@ -2,19 +2,45 @@
 
 #include "core/grid.hpp"
 
+#include <complex>
+#include <optional>
 #include <vector>
 
 namespace wirespeed {
 
+/// What a sound channel's noise should be. A wire adds to it by its capacitance.
+struct ExpectedNoise {
+    PerPlane<double> electrons; ///< the RMS on the plane's longest wire, as the charge of a pulse of that height
+    double share_without_wire;
+};
+
+/// How one channel differs from the rest.
+struct Calibration {
+    double gain = 1;    ///< over the detector's
+    double shaping = 0; ///< ns; 0 for the detector's
+    double delay = 0;   ///< ns by which its pulses come late
+};
+
 /// The cold amplifier and the digitiser behind it.
 struct Electronics {
     double gain = 0;     ///< peak voltage for each electron, with any later stage's gain
+    double postgain = 1; ///< that of the later stage
     double shaping = 0;  ///< ns
     double tick = 0;     ///< ns
     TickRatio recording; ///< if the digitiser's own tick is longer than `tick`
     int adc_bits = 0;
     double adc_low = 0; ///< the voltages at the ends of the digitiser's range
     double adc_high = 0;
+
+    PerPlane<std::vector<double>> rc_times; ///< ns, of each coupling capacitor
+    std::optional<ExpectedNoise> noise;
+
+    /// The height of a collected electron's pulse.
+    double counts_per_electron() const;
+
+    /// What a channel's spectrum is multiplied by, against that of one without a Calibration.
+    /// \param frequency  cycles per ns
+    std::complex<double> relative_transfer(Calibration const& channel, double frequency) const;
 
     double recorded_tick() const { return tick * recording.processed / recording.recorded; }
 

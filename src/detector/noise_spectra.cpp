@@ -14,6 +14,7 @@ PerPlane<std::vector<NoiseSpectrum>> parse_spectra(JsonElement root)
         NoiseSpectrum spectrum{.wire_length = real(entry["wirelen"]),
                                .samples = real(entry["nsamples"]),
                                .floor = entry["const"].error() == simdjson::SUCCESS ? real(entry["const"]) : 0,
+                               .gain = entry["gain"].error() == simdjson::SUCCESS ? real(entry["gain"]) : 0,
                                .frequencies = reals(entry["freqs"]),
                                .amplitudes = reals(entry["amps"])};
         if (spectrum.amplitudes.empty() || spectrum.amplitudes.size() != spectrum.frequencies.size() ||

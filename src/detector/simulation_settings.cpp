@@ -5,16 +5,6 @@
 namespace wirespeed {
 namespace {
 
-PerPlane<double> per_plane(Setting const& list, double least, double most, double unit = 1)
-{
-    std::vector<Setting> const items = list.items();
-    if (items.size() != plane_count) {
-        list.reject("three numbers, for U, V and W");
-    }
-    return {items[0].number(least, most) * unit, items[1].number(least, most) * unit,
-            items[2].number(least, most) * unit};
-}
-
 DriftVolume parse_volume(Setting const& volume)
 {
     volume.allow({"anode", "face", "cut_x_mm", "response_x_mm", "cathode_x_mm"});
@@ -39,6 +29,19 @@ ParametricNoise parse_noise(Setting const& noise)
 
 } // namespace
 
+PerPlane<std::vector<double>> parse_rc_times(Setting const& owner)
+{
+    PerPlane<std::vector<double>> times;
+    for (int plane = 0; plane < plane_count && owner.has("rc_ms"); ++plane) {
+        Setting const given = owner["rc_ms"];
+        for (Setting const& time :
+             given.is_list() ? given.items() : given.allow({"U", "V", "W"}).items_of(std::string(plane_names[plane]))) {
+            times[plane].push_back(time.number(0.01, 1e6) * units::ms);
+        }
+    }
+    return times;
+}
+
 SimulationSettings parse_simulation(Setting const& given)
 {
     given.allow({"volumes", "drift_speed_mm_per_us", "longitudinal_diffusion_cm2_per_s",
@@ -59,9 +62,7 @@ SimulationSettings parse_simulation(Setting const& given)
     for (Setting const& volume : given["volumes"].items()) {
         parsed.volumes.push_back(parse_volume(volume));
     }
-    for (Setting const& time : given.has("rc_ms") ? given["rc_ms"].items() : std::vector<Setting>()) {
-        parsed.rc_times.push_back(time.number(0.01, 1e6) * units::ms);
-    }
+    parsed.rc_times = parse_rc_times(given);
     if (parsed.volumes.empty()) {
         given["volumes"].reject("one or more volumes");
     }

@@ -35,7 +35,7 @@ struct SimulationSettings {
     double start_time = 0;
     int ticks = 0;
     double slip_ticks = 0;                            ///< by which pulses have come to be early at the end of a frame
-    std::vector<double> rc_times;                     ///< ns, of each coupling capacitor
+    PerPlane<std::vector<double>> rc_times;           ///< ns, of each coupling capacitor
     PerPlane<double> baselines{};                     ///< voltages
     std::variant<std::string, ParametricNoise> noise; ///< or a data file of spectra
 
@@ -43,6 +43,9 @@ struct SimulationSettings {
     PerPlane<double> truth_blur_ticks{};
     PerPlane<double> truth_blur_pitches{};
 };
+
+/// The key "rc_ms" of `owner`: a list for all planes, or an object with a list for each.
+PerPlane<std::vector<double>> parse_rc_times(Setting const& owner);
 
 SimulationSettings parse_simulation(Setting const& given);
 

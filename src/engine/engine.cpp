@@ -70,6 +70,16 @@ Description load_description(Options const& options)
     return read_description(options.detector);
 }
 
+void Engine::tell_doubt(std::string_view doubt)
+{
+    constexpr int most_told = 12;
+    if (std::int64_t const told = doubts_told++; told < most_told) {
+        warn(doubt);
+    } else if (told == most_told) {
+        warn("more results may be wrong; from here on, only the results and their provenance say so");
+    }
+}
+
 Engine::Engine(Options given, Description const& description)
     : options(std::move(given)), observers(options.events), threads(std::make_shared<Threads>(options.threads)),
       parts(start(options, description, threads, &observers)), admission(detector, options.preset, options.anode),

@@ -31,6 +31,10 @@ struct Engine {
     DevicePool& devices = *parts.devices;
     Admission admission;
     PlanCache plans;
+    std::atomic<std::int64_t> doubts_told = 0;
+
+    /// As a warning, unless there have been many.
+    void tell_doubt(std::string_view doubt);
 };
 
 } // namespace wirespeed

@@ -8,7 +8,7 @@ namespace wirespeed {
 PlanCache::PlanCache(Detector const& detector, std::string preset, Model const* model, DevicePool& devices,
                      EventSink& events)
     : detector_(detector), preset_(std::move(preset)),
-      inputs_(model != nullptr ? model->inputs : std::vector<NetworkInput>()), devices_(devices), events_(events)
+      network_(model != nullptr ? model->use : NetworkUse()), devices_(devices), events_(events)
 {
     for (Anode const& anode : detector.anodes()) {
         anodes_[anode.ident()];
@@ -22,7 +22,7 @@ std::shared_ptr<AnodePlan const> PlanCache::anode(int ident)
     if (!known.plan) {
         Scope const scope(&events_, "plan anode");
         auto const plan =
-            as_setup([&] { return std::make_shared<AnodePlan const>(detector_, ident, preset_, inputs_); });
+            as_setup([&] { return std::make_shared<AnodePlan const>(detector_, ident, preset_, network_); });
         std::scoped_lock const shapes_lock(shapes_mutex_);
         known.plan = shapes_.try_emplace(plan->shape, plan).first->second;
     }

@@ -44,7 +44,7 @@ class PlanCache {
 
     Detector const& detector_;
     std::string preset_;
-    std::vector<NetworkInput> inputs_;
+    NetworkUse network_;
     DevicePool& devices_;
     EventSink& events_;
 

@@ -7,10 +7,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <numeric>
 #include <string>
-#include <string_view>
 #include <utility>
 
 namespace wirespeed {
@@ -69,12 +67,15 @@ ChargeFrame merge(std::vector<ChargeFrame> parts)
     }
     std::vector<RowContent> rows;
     std::vector<ChannelMask> masks;
+    std::vector<std::string> warnings;
     for (ChargeFrame const& part : parts) {
+        warnings.insert(warnings.end(), part.warnings.begin(), part.warnings.end());
         add_masks(masks, part.info.masks);
         list_rows(part.info.channels, part.thresholds, part.rois, part.charge.data(), rows);
     }
     ChargeFrame whole = in_channel_order(std::move(rows), parts.front().ticks);
     whole.info.masks = std::move(masks);
+    whole.warnings = std::move(warnings);
     return whole;
 }
 
@@ -103,36 +104,11 @@ void prefetch(std::span<float const> charge)
     }
 }
 
-std::vector<ChannelMask> found_masks(PackedCharge const& packed, std::span<std::int32_t const> row_channels, int ticks,
-                                     std::int64_t first_tick)
-{
-    std::map<std::string_view, std::vector<MaskedSpan>> found;
-    for (int row = 0; row < packed.rois.rows(); ++row) {
-        RowReport const& report = packed.reports[row];
-        if (report.status == rules::row_not_finite) {
-            refuse_sample(row_channels[row], first_tick + report.bad_tick, report.bad_sample);
-        }
-        if (report.status != rules::row_live && report.status != rules::row_absent) {
-            found[bad_mask].push_back({row_channels[row], 0, ticks});
-        }
-        if (report.status == rules::row_dead || report.status == rules::row_noisy) {
-            found[report.status == rules::row_dead ? "dead" : "noisy"].push_back({row_channels[row], 0, ticks});
-        }
-    }
-    std::vector<ChannelMask> masks;
-    for (auto& [name, spans] : found) {
-        join_spans(spans);
-        masks.push_back({std::string(name), spans});
-    }
-    return masks;
-}
-
 } // namespace
 
-ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t const> row_channels, int ticks,
-                         std::int64_t first_tick)
+ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t const> row_channels, int ticks)
 {
-    ChargeFrame frame{.info = {.masks = found_masks(packed, row_channels, ticks, first_tick)}, .ticks = ticks};
+    ChargeFrame frame{.ticks = ticks};
     std::vector<std::size_t> starts(row_channels.size() + 1);
     frame.rois.reserve(locate_rows(packed.rois, ticks, starts.data()));
     frame.charge.reserve(starts[packed.rois.rows()]);

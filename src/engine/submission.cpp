@@ -1,6 +1,7 @@
 #include "engine/submission.hpp"
 
 #include "core/check.hpp"
+#include "engine/findings.hpp"
 #include "engine/results.hpp"
 
 #include <fmt/format.h>
@@ -14,7 +15,8 @@ namespace wirespeed {
 class Submission::Task final : DeviceQueue::Task {
   public:
     Task(Engine& engine, AnodeShare const& share, Window const& window, TickRatio ratio, Taps* dump)
-        : events_(engine.observers), channels_(share.channels), window_(window), ratio_(ratio),
+        : events_(engine.observers), ident_(share.ident), plan_(engine.plans.anode(share.ident)),
+          channels_(share.channels), window_(window), ratio_(ratio),
           turn_(std::in_place, engine.devices, share.job.adc.address(), share.job.adc.samples.card),
           queue_(engine.devices.queue(turn_->index())),
           stages_(std::in_place, engine.observers, engine.devices[turn_->index()].is_cpu()),
@@ -55,10 +57,14 @@ class Submission::Task final : DeviceQueue::Task {
         stages_.reset();
         backend_.reset(); // or a frame of many anodes would keep every chain from leaving the cache
         Scope const scope(&events_, "collect");
-        result_ = collect_rows(packed, channels_, static_cast<int>(ratio_.of(ticks())), window_.first);
+        result_ = collect_rows(packed, channels_, static_cast<int>(ratio_.of(ticks())));
+        result_.info.masks = found_masks(packed, channels_, ticks(), ratio_, window_.first);
+        result_.warnings = doubts_about(result_, packed, *plan_, ident_);
     }
 
     EventSink& events_;
+    int ident_;
+    std::shared_ptr<AnodePlan const> plan_;
     std::span<std::int32_t const> channels_;
     Window window_;
     TickRatio ratio_;
@@ -110,13 +116,17 @@ ChargeFrame Submission::result()
     for (std::size_t index = 0; index < tasks_.size(); ++index) {
         parts[index] = anode_result(frame_.shares[index], std::exchange(tasks_[index], {}));
     }
-    return assemble(frame_, std::move(parts));
+    ChargeFrame frame = assemble(frame_, std::move(parts));
+    for (std::string const& doubt : frame.warnings) {
+        engine_->tell_doubt(fmt::format("frame {}: {}", frame.info.number, doubt));
+    }
+    return frame;
 }
 
 ChargeFrame Submission::anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows) const
 {
     if (windows.size() <= 1) {
-        return windows.empty() ? collect_rows({}, share.channels, 0, 0) : std::move(windows.front()->result());
+        return windows.empty() ? collect_rows({}, share.channels, 0) : std::move(windows.front()->result());
     }
     std::vector<Piece> pieces;
     for (std::unique_ptr<Task> const& task : windows) {

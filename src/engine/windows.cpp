@@ -73,6 +73,8 @@ ChargeFrame splice(std::span<Piece const> pieces)
         add_masks(whole.info.masks,
                   moved_masks(piece.frame->info.masks, piece.first, piece.end, whole.ticks - piece.first));
         whole.ticks += piece.end - piece.first;
+        whole.warnings =
+            whole.warnings.empty() ? piece.frame->warnings : whole.warnings; // the others' would differ little
     }
     for (ChannelMask& mask : whole.info.masks) {
         join_spans(mask.spans);

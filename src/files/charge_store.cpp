@@ -15,6 +15,7 @@ constexpr std::size_t most_held_bytes = 32U << 20U; // the charge of some 16 bus
 void ChargeStore::add(ChargeFrame part)
 {
     Part& kept = parts_.emplace_back(Part{std::move(part.rois), std::move(part.charge)});
+    warnings_.insert(warnings_.end(), part.warnings.begin(), part.warnings.end());
     auto const earlier = std::ssize(rows_);
     std::span<Roi const> rois = kept.rois;
     for (std::size_t row = 0, first_sample = 0; row < part.info.channels.size(); ++row) {

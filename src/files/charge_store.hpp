@@ -42,6 +42,7 @@ class ChargeStore {
     int ticks() const { return ticks_; }
     std::vector<Row> const& rows() const { return rows_; }
     std::size_t roi_count() const;
+    std::vector<std::string> const& warnings() const { return warnings_; }
 
     /// Goes through any selection of `rows()`. Thread-safe.
     void read(std::span<Row const> rows, Use const& use) const;
@@ -62,6 +63,7 @@ class ChargeStore {
 
     FrameInfo info_;
     int ticks_ = 0;
+    std::vector<std::string> warnings_;
     std::deque<Part> parts_;
     std::vector<Row> rows_;
 };

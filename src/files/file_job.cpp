@@ -157,6 +157,9 @@ class Pipeline {
             if (entry.is_wanted()) {
                 Scope const scope(events_, "encode");
                 entry.outcome.rois = entry.charge->roi_count();
+                for (std::string const& doubt : entry.charge->warnings()) {
+                    entry.outcome.warnings.push_back(fmt::format("frame {}: {}", entry.number, doubt));
+                }
                 entry.encoded = entry.output->encode(std::move(entry.charge), entry.number);
             }
         }

@@ -43,7 +43,8 @@ struct FileJobResult {
     int frames = 0;
     int resumed_frames = 0; ///< of those, that an earlier job had written
     std::size_t rois = 0;
-    std::vector<std::string> skipped; ///< each with its place and cause
+    std::vector<std::string> skipped;  ///< each with its place and cause
+    std::vector<std::string> warnings; ///< why frames that were written may be wrong
 };
 
 /// Reads, computes and writes at the same time, in order and in bounded memory. Each output appears only when it is

@@ -104,7 +104,7 @@ JobOutput::Line JobOutput::parse_line(json const& line) const
     if (!line.contains("members")) {
         return {{.input = line.at("input"), .skipped = line.at("skipped")}};
     }
-    return {{line.at("input"), line.at("rois")},
+    return {{line.at("input"), line.at("rois"), "", line.value("warnings", std::vector<std::string>())},
             {line.at("members"), line.at("bytes")},
             line.at("device") == *device_ ? device_ : std::make_shared<json const>(line.at("device"))};
 }
@@ -117,6 +117,9 @@ json JobOutput::to_json(Line const& line) const
                                            {"rois", line.outcome.rois},
                                            {"device", *line.device}}
                                     : json{{"skipped", line.outcome.skipped}});
+    if (!line.outcome.warnings.empty()) {
+        record["warnings"] = line.outcome.warnings;
+    }
     return record;
 }
 
@@ -207,6 +210,7 @@ void JobOutput::finish(FileJobResult& result)
         json record = {{"frames", 0},
                        {"rois", 0},
                        {"skipped", json::array()},
+                       {"warnings", json::array()},
                        {"devices", json::array()},
                        {"journal", version_},
                        {"input_hashes", input_hashes_}};
@@ -215,6 +219,7 @@ void JobOutput::finish(FileJobResult& result)
                 record["skipped"].push_back(line.outcome.skipped);
                 continue;
             }
+            std::ranges::copy(line.outcome.warnings, std::back_inserter(record["warnings"]));
             if (record["devices"].empty() || record["devices"].back()["device"] != *line.device) {
                 record["devices"].push_back({{"first_frame_index", record["frames"]}, {"device", *line.device}});
             }
@@ -243,6 +248,7 @@ void JobOutput::finish(FileJobResult& result)
         was_finished_ ? provenance_.value("frames", 0)
                       : static_cast<int>(std::ranges::count_if(
                             lines_.begin(), lines_.begin() + static_cast<long>(frames_done_), &Line::is_written));
+    std::ranges::copy(provenance_.value("warnings", std::vector<std::string>()), std::back_inserter(result.warnings));
     result.rois += provenance_.value("rois", std::size_t(0));
     result.skipped.insert(result.skipped.end(), provenance_["skipped"].begin(), provenance_["skipped"].end());
 }

@@ -17,7 +17,8 @@ class JobOutput {
     struct Outcome {
         std::size_t input = 0; ///< among the plan's
         std::size_t rois = 0;
-        std::string skipped; ///< the cause, if it was not written
+        std::string skipped;               ///< the cause, if it was not written
+        std::vector<std::string> warnings; ///< why it may be wrong
     };
 
     /// With `job.resume`, it refuses earlier work whose inputs, model or settings were different.
@@ -82,6 +83,7 @@ class JobOutput {
     std::deque<Line> lines_; ///< one for each frame of the input so far
 
     std::size_t frames_done_ = 0;
+
     bool was_finished_ = false;
     bool is_torn_ = false; ///< a write has failed part of the way
     Clock::time_point next_checkpoint_;

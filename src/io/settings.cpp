@@ -134,6 +134,11 @@ Setting Setting::from_jsonnet(std::filesystem::path const& path,
     return from_json(output);
 }
 
+bool Setting::is_list() const
+{
+    return value_->is_array();
+}
+
 bool Setting::is_text() const
 {
     return value_->is_string();
@@ -254,6 +259,16 @@ std::string Setting::to_json() const
 void Setting::reject(std::string_view expected) const
 {
     refuse("{} must be {}, not {:.60}", name_.empty() ? "the document" : name_, expected, to_json());
+}
+
+PerPlane<double> per_plane(Setting const& list, double least, double most, double unit)
+{
+    std::vector<Setting> const items = list.items();
+    if (items.size() != plane_count) {
+        list.reject("three numbers, for U, V and W");
+    }
+    return {items[0].number(least, most) * unit, items[1].number(least, most) * unit,
+            items[2].number(least, most) * unit};
 }
 
 Rebin parse_rebin(Setting const& name)

@@ -26,6 +26,7 @@ class Setting {
                                 std::vector<std::filesystem::path> const& library_folders);
 
     bool is_text() const;
+    bool is_list() const;
 
     std::string text() const;
     bool flag() const;
@@ -49,6 +50,11 @@ class Setting {
     }
 
     std::vector<Setting> items() const;
+    /// Those of the list under `key`; none if it is absent.
+    std::vector<Setting> items_of(std::string const& key) const
+    {
+        return has(key) ? (*this)[key].items() : std::vector<Setting>();
+    }
     std::vector<std::string> keys() const;
 
     /// Refuses any other key. Call it before reading an object, so that a misspelt key is not reported as missing.
@@ -72,6 +78,9 @@ class Setting {
     std::shared_ptr<nlohmann::json const> value_; ///< keeps the whole document alive
     std::string name_;
 };
+
+/// A list of three numbers: for U, V and W.
+PerPlane<double> per_plane(Setting const& list, double least, double most, double unit = 1);
 
 Rebin parse_rebin(Setting const& name);
 

@@ -14,7 +14,7 @@ namespace {
 
 /// How a network expects to be fed and read. The defaults are SPNG's.
 struct Conventions {
-    std::vector<NetworkInput> inputs = {{"loose", Rebin::maximum, 0.00025F}, {"mp2"}, {"mp3"}};
+    NetworkUse use = {{{"loose", Rebin::maximum, 0.00025F}, {"mp2"}, {"mp3"}}};
     bool slices_first = true; ///< its images are [slice][row]
     double cut = 0.5;
     std::string json;
@@ -22,13 +22,15 @@ struct Conventions {
 
 NetworkInput parse_input(Setting const& given)
 {
-    given.allow({"stage", "rebin", "scale"});
+    given.allow({"stage", "rebin", "scale", "relative", "noise"});
     NetworkInput input{.stage = given["stage"].text()};
     if (!input.is_mask()) {
         if (input.stage != "gauss" && input.stage != "wiener" && input.stage != "loose") {
-            given["stage"].reject("one that the chain supplies: gauss, wiener, loose, tight, mp2 or mp3");
+            given["stage"].reject("one that the chain supplies: gauss, wiener, loose, tight, mp2, mp3 or masked");
         }
         input.rebin = parse_rebin(given["rebin"]);
+        input.is_relative = given.has("relative") && given["relative"].flag();
+        input.is_noise = given.has("noise") && given["noise"].flag();
     }
     input.scale = given.has("scale") || !input.is_mask() ? static_cast<float>(given["scale"].positive()) : 1;
     return input;
@@ -37,17 +39,24 @@ NetworkInput parse_input(Setting const& given)
 Conventions parse_conventions(std::string const& json)
 {
     Setting const given = Setting::from_json(json);
-    given.allow({"inputs", "axes", "ticks_per_slice", "cut"});
+    given.allow({"inputs", "axes", "ticks_per_slice", "cut", "least_noise_electrons", "most_noise_electrons",
+                 "most_correction"});
     if (given["ticks_per_slice"].number() != ticks_per_slice) {
         given["ticks_per_slice"].reject("4, which is the only rebinning that the chain supplies");
     }
-    Conventions parsed{.inputs = {},
+    Conventions parsed{.use = {},
                        .slices_first = given["axes"].choice<bool>({{"row,slice", false}, {"slice,row", true}}),
                        .cut = given["cut"].number(1e-6, 1 - 1e-6),
                        .json = given.to_json()};
     for (Setting const& input : given["inputs"].items()) {
-        parsed.inputs.push_back(parse_input(input));
+        parsed.use.inputs.push_back(parse_input(input));
     }
+    auto const take = [&](std::string const& key, float& value) {
+        value = given.has(key) ? static_cast<float>(given[key].positive()) : value;
+    };
+    take("least_noise_electrons", parsed.use.least_noise);
+    take("most_noise_electrons", parsed.use.most_noise);
+    take("most_correction", parsed.use.most_correction);
     return parsed;
 }
 
@@ -62,15 +71,18 @@ std::optional<Conventions> conventions_beside(std::filesystem::path const& model
 
 Model assemble(Graph graph, Conventions conventions, FileIdentity file)
 {
-    if (graph.input_channels() != std::ssize(conventions.inputs)) {
+    if (graph.input_channels() != std::ssize(conventions.use.inputs)) {
         refuse("the network takes {} inputs, but its conventions name {}", graph.input_channels(),
-               conventions.inputs.size());
+               conventions.use.inputs.size());
+    }
+    if (bool const corrects = conventions.use.most_correction > 0; graph.result_channels() != (corrects ? 2 : 1)) {
+        refuse("the network's result has {} channels, not {}", graph.result_channels(), corrects ? "two" : "one");
     }
     if (conventions.slices_first) {
         graph = graph.transposed();
     }
     graph.fitting_extent({1, 1}); // refuse now what would fail on the first frame
-    return {std::move(graph), std::move(conventions.inputs), conventions.cut, std::move(file), conventions.json};
+    return {std::move(graph), std::move(conventions.use), conventions.cut, std::move(file), conventions.json};
 }
 
 } // namespace
@@ -83,15 +95,15 @@ Model read_model(std::filesystem::path const& path)
         if (InputFile const content(path); content.size() >= 2 && as_text(content.read(0, 2).bytes()) == "PK") {
             Conventions const given = conventions.value_or(Conventions());
             return assemble(
-                torchscript::read_graph(torchscript::list_members(path), static_cast<int>(given.inputs.size())), given,
-                file);
+                torchscript::read_graph(torchscript::list_members(path), static_cast<int>(given.use.inputs.size())),
+                given, file);
         }
         onnx_file::Content content = onnx_file::read(path);
         if (!conventions && content.conventions) {
             conventions =
                 in_context("its metadata \"wirespeed\"", [&] { return parse_conventions(*content.conventions); });
         }
-        if (!conventions && content.graph.input_channels() != std::ssize(Conventions().inputs)) {
+        if (!conventions && content.graph.input_channels() != std::ssize(Conventions().use.inputs)) {
             refuse("the network takes {} inputs, and does not say which; name them in its metadata \"wirespeed\" or in "
                    "{}.json",
                    content.graph.input_channels(), path.filename().string());

@@ -5,6 +5,7 @@
 #include "network/graph.hpp"
 
 #include <filesystem>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -12,18 +13,31 @@ namespace wirespeed {
 
 /// One channel of a network's input image, whose pixels are rows by slices.
 struct NetworkInput {
-    std::string stage;         ///< a filter's name, or a mask's: "tight", "mp2" or "mp3"
+    std::string stage;         ///< a filter's name, or a mask's: "tight", "mp2", "mp3" or "masked"
     Rebin rebin = Rebin::mean; ///< for a filter
     float scale = 1;
+    bool is_relative = false; ///< to the plane's noise, and compressed
+    bool is_noise = false;    ///< each row's noise after the filter, in place of its slices
 
-    bool is_mask() const { return stage == "tight" || stage == "mp2" || stage == "mp3"; }
+    bool is_mask() const { return stage == "tight" || stage == "mp2" || stage == "mp3" || stage == "masked"; }
     bool operator==(NetworkInput const&) const = default;
+};
+
+/// What the chain must give a network, and may take from it.
+struct NetworkUse {
+    std::vector<NetworkInput> inputs;
+    /// Electrons per tick. A plane's noise counts as no less than the first, and is beyond its training above the
+    /// second.
+    float least_noise = 1;
+    float most_noise = std::numeric_limits<float>::infinity();
+    /// If it is not zero, a second result estimates the noise in "gauss", within so many times the plane's noise.
+    float most_correction = 0;
 };
 
 /// An ROI network, with what it expects to be fed.
 struct Model {
     Graph graph; ///< for images of [row][slice], whichever way round its file has them
-    std::vector<NetworkInput> inputs;
+    NetworkUse use;
     double cut = 0.5; ///< a slice is in an ROI if its probability is above this
     FileIdentity file;
     std::string conventions; ///< as JSON, if they were stated

@@ -77,6 +77,10 @@ struct FrameShape {
     Array<MaskWord> rois() const { return {"rois", 0, rows, word_count(slices)}; }
     Array<RowReport> reports() const { return {"reports", 0, rows, 1}; }
 
+    /// A `rules::Finding` for each segment. The host reads only the rows whose report counts faults.
+    Array<std::uint16_t> findings() const { return {"findings", 0, rows, segments()}; }
+    int segments() const { return divide_up(recorded_ticks, rules::segment_ticks); }
+
     bool operator==(FrameShape const&) const = default;
 };
 
@@ -85,6 +89,7 @@ struct PackedCharge {
     MatrixView<MaskWord const> rois; ///< [row of the anode][word]
     float const* charge;             ///< electrons per tick: every tick of the frame that is in an ROI, row after row
     RowReport const* reports;        ///< for each row of the anode
+    MatrixView<std::uint16_t const> findings;
 };
 
 } // namespace wirespeed

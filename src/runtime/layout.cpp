@@ -58,6 +58,7 @@ Layout::Layout(Chain const& chain, FrameShape const& shape, std::vector<ArrayRef
     }
     use(shape.rois(), step_count());
     use(shape.reports(), step_count());
+    use(shape.findings(), step_count());
     for (int step = 0; step < std::ssize(scratch); ++step) {
         lifetimes.push_back({scratch[step], step, step});
     }

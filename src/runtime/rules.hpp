@@ -6,12 +6,27 @@
 #if defined(__OPENCL_VERSION__)
 #define WIRESPEED_RULE static inline
 #define WIRESPEED_GLOBAL __global
+#define WIRESPEED_LOCAL __local
+#define WIRESPEED_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define WIRESPEED_ROOT sqrt
+#define WIRESPEED_SIZE fabs
+#define WIRESPEED_COUNT_BITS (int)popcount
 #elif defined(__CUDACC__)
-#define WIRESPEED_RULE __host__ __device__ inline
+#define WIRESPEED_RULE __device__ inline
 #define WIRESPEED_GLOBAL
+#define WIRESPEED_LOCAL
+#define WIRESPEED_BARRIER() __syncthreads()
+#define WIRESPEED_ROOT sqrtf
+#define WIRESPEED_SIZE fabsf
+#define WIRESPEED_COUNT_BITS __popc
 #else
 #define WIRESPEED_RULE inline
 #define WIRESPEED_GLOBAL
+#define WIRESPEED_LOCAL
+#define WIRESPEED_BARRIER()
+#define WIRESPEED_ROOT __builtin_sqrtf
+#define WIRESPEED_SIZE __builtin_fabsf
+#define WIRESPEED_COUNT_BITS __builtin_popcount
 #endif
 
 namespace wirespeed::rules {
@@ -35,6 +50,32 @@ struct RowReport {
     int masked_slices;
     int bad_tick; ///< for `row_not_finite`: the first such sample,
     float bad_sample;
+    float pedestal; ///< ADC counts
+    float noise;    ///< its RMS over what its wire should have, or in counts if that is not known; 0 if not measured
+    float sigma;    ///< electrons per tick: the noise that the threshold comes from
+    int pulses;     ///< segments that stand far out of that noise
+    int is_cleaned; ///< whether shared noise or a line has been taken from it
+    int faults;     ///< segments whose Finding is to be reported
+};
+
+/// Faults are sought in segments of a row. Each is one word of a mask of recorded ticks. A window has at most so many.
+enum { segment_ticks = 32, most_segments = 512 };
+
+/// What the steps find in one segment: a reason to mask it, and flags.
+enum Finding {
+    found_nothing,
+    found_garbled,
+    found_stuck,
+    found_dip,
+    reason_bits = 7,
+    within_long_pulse = 8,
+    found_saturated = 16, ///< from the tick in bits 5 to 9 to that in bits 10 to 14
+};
+
+/// The threads that share a rule which is written for several. The CPU gives it one.
+struct ThreadShare {
+    int own;
+    int count;
 };
 
 /// Recorded ticks of one row.
@@ -52,6 +93,39 @@ WIRESPEED_RULE float unknown()
 WIRESPEED_RULE int clamped(int value, int least, int most)
 {
     return value < least ? least : (value > most ? most : value);
+}
+
+WIRESPEED_RULE float lesser(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+WIRESPEED_RULE float greater(float a, float b)
+{
+    return a > b ? a : b;
+}
+
+WIRESPEED_RULE float magnitude(float value)
+{
+    return WIRESPEED_SIZE(value);
+}
+
+WIRESPEED_RULE float root(float value)
+{
+    return WIRESPEED_ROOT(value);
+}
+
+/// sin(2 pi turns), good to 1e-4.
+WIRESPEED_RULE float sine_of(float turns)
+{
+    float const part = turns - (float)(int)(turns + (turns < 0.F ? -0.5F : 0.5F));
+    float const x = greater(lesser(part, 0.5F - part), -0.5F - part); // within a quarter turn of zero
+    return x * (6.2812802F + x * x * (-41.095269F + x * x * 73.585515F));
+}
+
+WIRESPEED_RULE float cosine_of(float turns)
+{
+    return sine_of(turns + 0.25F);
 }
 
 WIRESPEED_RULE float blended(float low, float high, float weight)

@@ -70,6 +70,14 @@ struct Chain {
     {
         steps.push_back(std::make_unique<Kind>(arguments...));
     }
+    template <class Kind, class... Arguments>
+    void add_if(auto const& is_wanted, Arguments const&... arguments)
+    {
+        if (is_wanted) {
+            add<Kind>(arguments...);
+        }
+    }
+
     std::vector<std::unique_ptr<Step const>> steps;
     int rows;   ///< of the anode
     int length; ///< ticks, with the padding

@@ -2,4 +2,4 @@ wirespeed_add_layer(
   sim
   IN tools
   USES files
-  SOURCES drift.cpp events.cpp induction.cpp noise.cpp particles.cpp score.cpp simulator.cpp)
+  SOURCES drift.cpp events.cpp induction.cpp faults.cpp noise.cpp particles.cpp score.cpp simulator.cpp)

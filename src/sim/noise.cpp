@@ -8,31 +8,27 @@ namespace {
 
 std::vector<int> conductor_lengths(Anode const& anode, int plane)
 {
-    std::vector<double> exact(anode.planes[plane].rows());
-    for (std::size_t face = 0; face < anode.wires.faces.size(); ++face) {
-        std::vector<Wire> const& wires = anode.wires.faces[face][plane].wires();
-        for (std::size_t wire = 0; wire < wires.size(); ++wire) {
-            exact[anode.planes[plane].row_of_wire[face][wire]] += wires[wire].length();
-        }
-    }
+    std::vector<double> const exact = anode.conductor_lengths(plane);
     std::vector<int> rounded(exact.size());
     std::ranges::transform(exact, rounded.begin(), [](double length) { return 10 * static_cast<int>(length / 10); });
     return rounded;
 }
 
 std::vector<float> measured_sigmas(std::vector<NoiseSpectrum> const& spectra, double wire_length, int length,
-                                   double tick)
+                                   Electronics const& electronics)
 {
     auto const longer = std::ranges::upper_bound(spectra, wire_length, {}, &NoiseSpectrum::wire_length);
     NoiseSpectrum const& a = longer == spectra.begin() ? *longer : *std::prev(longer);
     NoiseSpectrum const& b = longer == spectra.end() ? a : *longer;
     double const weight = &a == &b ? 0 : (wire_length - a.wire_length) / (b.wire_length - a.wire_length);
+    double const gain =
+        a.gain > 0 ? electronics.gain / electronics.postgain / a.gain : 1; // the spectra include the later stage
     std::vector<float> sigmas(spectrum_bins(length));
     for (int bin = 0; bin < std::ssize(sigmas); ++bin) {
-        double const frequency = bin / (length * tick);
+        double const frequency = bin / (length * electronics.tick);
         double const modulus = std::hypot(std::lerp(a.amplitude(frequency), b.amplitude(frequency), weight),
                                           std::lerp(a.floor, b.floor, weight));
-        sigmas[bin] = static_cast<float>(modulus * std::sqrt(length / a.samples * 2 / std::numbers::pi));
+        sigmas[bin] = static_cast<float>(gain * modulus * std::sqrt(length / a.samples * 2 / std::numbers::pi));
     }
     return sigmas;
 }
@@ -68,9 +64,16 @@ Noise::Noise(Detector const& detector, Anode const& anode, int plane, Simulation
     std::vector<NoiseSpectrum> const spectra = detector.noise_spectra(std::get<std::string>(settings.noise))[plane];
     for (int const wire_length : lengths_) {
         if (!sigmas_.contains(wire_length)) {
-            sigmas_[wire_length] = measured_sigmas(spectra, wire_length, length, electronics.tick);
+            sigmas_[wire_length] = measured_sigmas(spectra, wire_length, length, electronics);
         }
     }
+}
+
+double Noise::rms(int row) const
+{
+    std::vector<float> const& sigmas = sigmas_.at(lengths_[row]);
+    return std::sqrt(std::inner_product(sigmas.begin(), sigmas.end(), sigmas.begin(), 0.0)) /
+           static_cast<double>(sigmas.size() - 1);
 }
 
 // Box and Muller's method, with the phase from a table, since there are millions of draws in a frame.

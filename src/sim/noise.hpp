@@ -19,6 +19,9 @@ class Noise {
     /// Adds `scale` times a draw to the unnormalised spectrum of a row's voltage.
     void add(int row, float scale, Random& random, std::span<Complex> spectrum) const;
 
+    /// Of a row's voltage.
+    double rms(int row) const;
+
   private:
     /// The standard deviation of the real and of the imaginary part of each bin, by length of conductor.
     std::map<int, std::vector<float>> sigmas_;

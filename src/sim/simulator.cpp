@@ -2,10 +2,13 @@
 
 #include "core/buffer.hpp"
 #include "core/check.hpp"
+#include "core/units.hpp"
+#include "detector/channels.hpp"
 #include "sim/binned_gaussian.hpp"
 
 #include <algorithm>
 #include <numbers>
+#include <numeric>
 
 namespace wirespeed::sim {
 
@@ -20,6 +23,22 @@ void pass_capacitor(std::span<Complex> spectrum, double decays)
         auto const frequency = static_cast<float>(bin);
         spectrum[bin] *= Complex(frequency, corner) * (frequency / (frequency * frequency + corner * corner));
     }
+}
+
+/// Gives a spectrum the shape 1 / (1 + (bin / corner)^2), with random phases and the same power.
+void reshape_noise(std::span<Complex> spectrum, double corner, Random& random)
+{
+    auto const power = [&] {
+        return std::transform_reduce(spectrum.begin(), spectrum.end(), 1e-300, std::plus(),
+                                     [](std::complex<double> each) { return std::norm(each); });
+    };
+    double const before = power();
+    for (int bin = 0; Complex & value : spectrum) {
+        double const size = std::sqrt(random.exponential(1)) / (1 + square(bin++ / corner));
+        value = Complex(std::polar(size, random.angle()));
+    }
+    std::ranges::for_each(
+        spectrum, [scale = static_cast<float>(std::sqrt(before / power()))](Complex& value) { value *= scale; });
 }
 
 } // namespace
@@ -37,13 +56,25 @@ Simulator::Simulator(Detector const& detector, int anode_ident, Readout const& r
                   divide_up(readout.ticks + std::max(lead_ticks_, Induction::response_ticks(field_, electronics_)),
                             2 * recording_.processed))),
       fft_(length_ / recording_.processed * recording_.recorded), bad_channels_(detector.description().bad_channels),
+      calibration_(detector.description().calibration),
       info_{.time_ns = readout.start_time, .tick_ns = electronics_.tick, .channels = anode_.channels()}
 {
     for (int plane = 0; plane < plane_count; ++plane) {
         inductions_.emplace_back(anode_, plane, field_, electronics_, length_);
         noises_.emplace_back(detector, anode_, plane, settings_, length_);
-        if (auto const& boards = detector.description().anode(anode_ident).boards) {
-            boards_[plane] = rows_by_board(anode_.planes[plane], (*boards)[plane]);
+    }
+    for (std::vector<int> const& group : noise_groups(detector, anode_ident)) {
+        for (int plane = 0; PlaneRows const& rows : anode_.planes) {
+            std::vector<int> own;
+            for (int const row : group) {
+                if (row >= rows.first_row && row < rows.first_row + rows.rows()) {
+                    own.push_back(row - rows.first_row);
+                }
+            }
+            if (!own.empty()) {
+                groups_[plane].push_back(std::move(own));
+            }
+            ++plane;
         }
     }
     std::ranges::sort(info_.channels);
@@ -86,18 +117,47 @@ std::vector<ChannelMask> Simulator::faults(Conditions const& conditions) const
 void Simulator::add_coherent_noise(int plane, Conditions const& conditions, MatrixView<Complex> spectra,
                                    Threads& threads) const
 {
-    if (boards_[plane].empty()) {
-        refuse("coherent noise cannot be simulated: the detector's description has no \"boards\"");
-    }
-    threads.for_each(static_cast<int>(boards_[plane].size()), [&](int board, int /*slot*/) {
-        std::vector<int> const& rows = boards_[plane][board];
+    auto const size = static_cast<int>(conditions.faults.coherent_group);
+    std::vector<std::vector<int>> const groups =
+        size > 0 ? rows_by_board(anode_.planes[plane], {size, 0}) : groups_[plane];
+    threads.for_each(static_cast<int>(groups.size()), [&](int group, int /*slot*/) {
+        std::vector<int> const& rows = groups[group];
         Random random(conditions.seed, {conditions.event, anode_.planes[plane].channels[rows.front()], -3});
         std::vector<Complex> common(spectra.columns());
         noises_[plane].add(rows.front(), static_cast<float>(conditions.coherent_scale), random, common);
+        if (double const corner = conditions.faults.coherent_corner_mhz * units::megahertz; corner > 0) {
+            reshape_noise(common, corner * length_ * electronics_.tick, random);
+        }
         for (int const row : rows) {
             auto const coupling = static_cast<float>(random.uniform(0.8, 1.2));
             std::ranges::transform(spectra[row], common, spectra[row].begin(),
                                    [=](Complex own, Complex shared) { return own + coupling * shared; });
+        }
+    });
+}
+
+// Each channel's noise comes in at its amplifier, and so is shaped as its signal is.
+void Simulator::pass_electronics(int plane, Conditions const& conditions, MatrixView<Complex> spectra,
+                                 Threads& threads) const
+{
+    threads.for_each(spectra.rows(), [&](int row, int /*slot*/) {
+        constexpr double noisy_factor = 10;
+        int const channel = anode_.planes[plane].channels[row];
+        Health const health = health_of(channel, conditions);
+        Random random(conditions.seed, {conditions.event, channel});
+        Random flaws(conditions.seed, {conditions.event, channel, -4});
+        double const warmth = flaws.chance(conditions.faults.warm_fraction) ? flaws.log_uniform(1.3, 4) : 1;
+        noises_[plane].add(
+            row, static_cast<float>(conditions.noise_scale * (health == Health::noisy ? noisy_factor : warmth)), random,
+            spectra[row]);
+        auto const gain =
+            static_cast<float>(health == Health::dead ? 0 : 1 + conditions.faults.gain_spread * flaws.normal());
+        auto const own = calibration_.find(channel);
+        for (int bin = 0; Complex & value : spectra[row]) {
+            value *= gain;
+            if (own != calibration_.end()) {
+                value *= Complex(electronics_.relative_transfer(own->second, bin++ / (length_ * electronics_.tick)));
+            }
         }
     });
 }
@@ -111,45 +171,52 @@ Matrix<std::int16_t> Simulator::digitise(std::span<Cloud const> clouds, Conditio
         anode_.rows(), static_cast<int>(std::int64_t{readout_.ticks} * recording_.recorded / recording_.processed));
     for (int plane = 0; plane < plane_count; ++plane) {
         Matrix<Complex> spectra = inductions_[plane].spectra(clouds, window, settings_.drift_speed, threads);
-        for (double const time : settings_.rc_times) {
+        for (double const time : settings_.rc_times[plane]) {
             threads.for_each(spectra.rows(),
                              [&](int row, int /*slot*/) { pass_capacitor(spectra[row], length_ * tick / time); });
         }
         if (conditions.coherent_scale > 0) {
             add_coherent_noise(plane, conditions, spectra.view(), threads);
         }
+        pass_electronics(plane, conditions, spectra.view(), threads);
+        Random shared(conditions.seed, {conditions.event, anode_.planes[plane].channels[0], -5});
+        auto const disturbances = draw_disturbances(conditions.faults, groups_[plane], spectra.rows(), adc.columns(),
+                                                    plane + 1 < plane_count, shared);
         threads.for_each(spectra.rows(), [&](int row, int /*slot*/) {
-            constexpr double noisy_factor = 10;
             int const frame_row = frame_rows_[anode_.planes[plane].first_row + row];
-            Health const health = health_of(info_.channels[frame_row], conditions);
-            Random random(conditions.seed, {conditions.event, info_.channels[frame_row]});
-            noises_[plane].add(
-                row, static_cast<float>(conditions.noise_scale * (health == Health::noisy ? noisy_factor : 1)), random,
-                spectra[row]);
-            if (health == Health::dead) {
-                std::ranges::fill(spectra[row], Complex());
+            Random random(conditions.seed, {conditions.event, info_.channels[frame_row], -6});
+            std::vector<float> counts = waveform(spectra[row], settings_.baselines[plane], adc.columns());
+            if (health_of(info_.channels[frame_row], conditions) != Health::dead) {
+                add_analogue_faults(conditions.faults, disturbances[row], noises_[plane].rms(row) * counts_per_volt(),
+                                    random, counts);
             }
-            record(spectra[row], settings_.baselines[plane], adc[frame_row]);
+            std::ranges::transform(counts, adc[frame_row].begin(), [&](float value) {
+                return static_cast<std::int16_t>(std::clamp(value, 0.F, static_cast<float>(full_scale())));
+            });
+            add_digital_faults(conditions.faults, full_scale(), random, adc[frame_row]);
         });
     }
     return adc;
 }
 
-// A digitiser with a longer tick has fewer samples in the same time, and the same frequencies.
-void Simulator::record(std::span<Complex const> voltage, double baseline, std::span<std::int16_t> counts) const
+double Simulator::counts_per_volt() const
 {
-    auto const full_scale = static_cast<float>(std::exp2(electronics_.adc_bits) - 1);
-    double const counts_per_volt = full_scale / (electronics_.adc_high - electronics_.adc_low);
-    auto const pedestal = static_cast<float>((baseline - electronics_.adc_low) * counts_per_volt);
-    auto const scale = static_cast<float>(counts_per_volt / length_);
+    return full_scale() / (electronics_.adc_high - electronics_.adc_low);
+}
+
+// A digitiser with a longer tick has fewer samples in the same time, and the same frequencies.
+std::vector<float> Simulator::waveform(std::span<Complex const> voltage, double baseline, int ticks) const
+{
+    auto const pedestal = static_cast<float>((baseline - electronics_.adc_low) * counts_per_volt());
+    auto const scale = static_cast<float>(counts_per_volt() / length_);
     Buffer const spectrum = Buffer::copy_of(std::as_bytes(voltage));
-    Buffer const waveform(sizeof(float) * fft_.length());
-    fft_.inverse(spectrum.as<Complex>(), waveform.as<float>());
-    std::span const kept(waveform.as<float>() + lead_ticks_ / recording_.processed * std::size_t(recording_.recorded),
-                         counts.size());
-    std::ranges::transform(kept, counts.begin(), [&](float value) {
-        return static_cast<std::int16_t>(std::clamp(pedestal + scale * value, 0.F, full_scale));
-    });
+    Buffer const whole(sizeof(float) * fft_.length());
+    fft_.inverse(spectrum.as<Complex>(), whole.as<float>());
+    std::span const kept(whole.as<float>() + lead_ticks_ / recording_.processed * std::size_t(recording_.recorded),
+                         ticks);
+    std::vector<float> counts(ticks);
+    std::ranges::transform(kept, counts.begin(), [&](float value) { return pedestal + scale * value; });
+    return counts;
 }
 
 Matrix<float> Simulator::truth(std::span<Cloud const> clouds, Threads& threads) const

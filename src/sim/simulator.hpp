@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/frame.hpp"
+#include "sim/faults.hpp"
 #include "sim/induction.hpp"
 #include "sim/noise.hpp"
 
@@ -28,6 +29,7 @@ struct Conditions {
     double dead_fraction = 0;  ///< of the channels, drawn at random, which give their baseline alone
     double noisy_fraction = 0; ///< likewise, which have ten times the noise
     double coherent_scale = 0; ///< of the noise that a board's channels share, in units of one channel's own
+    Faults faults;
 };
 
 /// Turns depos into one anode's ADC counts and its true charge. Results do not depend on the number of threads.
@@ -64,7 +66,11 @@ class Simulator {
     Health health_of(int channel, Conditions const& conditions) const;
     void add_coherent_noise(int plane, Conditions const& conditions, MatrixView<Complex> spectra,
                             Threads& threads) const;
-    void record(std::span<Complex const> voltage, double baseline, std::span<std::int16_t> counts) const;
+    void pass_electronics(int plane, Conditions const& conditions, MatrixView<Complex> spectra, Threads& threads) const;
+    /// ADC counts, before they are rounded and cut off.
+    std::vector<float> waveform(std::span<Complex const> voltage, double baseline, int ticks) const;
+    double counts_per_volt() const;
+    int full_scale() const { return (1 << electronics_.adc_bits) - 1; }
 
     Anode const& anode_;
     Readout readout_;
@@ -77,7 +83,8 @@ class Simulator {
     int length_;  ///< of the waveforms, in ticks of the truth
     RealFft fft_; ///< of the same time, as recorded
     std::set<int> const& bad_channels_;
-    PerPlane<std::vector<std::vector<int>>> boards_;
+    std::map<int, Calibration> const& calibration_;
+    PerPlane<std::vector<std::vector<int>>> groups_; ///< of each plane's rows
     std::vector<Induction> inductions_;
     std::vector<Noise> noises_;
     FrameInfo info_;

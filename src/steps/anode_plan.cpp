@@ -1,6 +1,7 @@
 #include "steps/anode_plan.hpp"
 
 #include "core/fft.hpp"
+#include "detector/channels.hpp"
 #include "detector/response.hpp"
 #include "io/data_file.hpp"
 
@@ -8,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <utility>
 
@@ -17,10 +19,15 @@ namespace {
 /// The cells are compared as they come out, since wires that differ by a rounding can give different ones.
 std::string shape_of(AnodePlan const& plan, AnodeDescription const& anode, std::string const& preset_name)
 {
-    std::string all = fmt::format("{} {} {} {}", anode.presets.at(preset_name).to_json(), plan.tick,
-                                  anode.electronics.gain, sha256(std::as_bytes(std::span(plan.cells))));
+    Electronics const& chip = anode.electronics;
+    std::string all = fmt::format("{} {} {} {} {} {} {} {} {}", anode.presets.at(preset_name).to_json(), plan.tick,
+                                  chip.gain, chip.shaping, chip.adc_bits, chip.rc_times, plan.noise_groups,
+                                  plan.expected_noise, sha256(std::as_bytes(std::span(plan.cells))));
+    for (auto const& [row, own] : plan.calibration) {
+        all += fmt::format(" {} {} {} {}", row, own.gain, own.shaping, own.delay);
+    }
     for (AnodePlan::Plane const& plane : plan.planes) {
-        all += fmt::format("{} {} {}", plane.boards, plane.board_size, sha256(std::as_bytes(plane.response.flat())));
+        all += sha256(std::as_bytes(plane.response.flat()));
         for (RowGroup const& group : plane.groups) {
             all += fmt::format(" {} {}", group.rows, group.is_ring);
         }
@@ -43,11 +50,11 @@ int length_on_ladder(int least)
 
 } // namespace
 
-AnodePlan::AnodePlan(Detector const& detector, int ident, std::string const& preset_name,
-                     std::vector<NetworkInput> network_inputs)
+AnodePlan::AnodePlan(Detector const& detector, int ident, std::string const& preset_name, NetworkUse network_use)
     : rows(detector.anode(ident).rows()), tick(detector.description().anode(ident).electronics.tick),
-      preset(read_preset(detector.description().anode(ident), preset_name)), inputs(std::move(network_inputs)),
-      cells(find_cells(detector.anode(ident).wires, detector.anode(ident).planes, preset.cell_offset))
+      preset(read_preset(detector.description().anode(ident), preset_name)), network(std::move(network_use)),
+      cells(find_cells(detector.anode(ident).wires, detector.anode(ident).planes, preset.cell_offset)),
+      electronics(detector.description().anode(ident).electronics)
 {
     AnodeDescription const& description = detector.description().anode(ident);
     for (int index = 0; index < plane_count; ++index) {
@@ -55,9 +62,17 @@ AnodePlan::AnodePlan(Detector const& detector, int ident, std::string const& pre
         Plane& plane = planes[index] = {source.first_row, source.rows(), source.groups};
         plane.response =
             strip_response(detector.field_response(ident), index, description.electronics, preset.spng_response_slips);
-        if (preset.coherent_removal) {
-            plane.boards = rows_by_board(source, description.boards.value()[index]);
-            plane.board_size = description.boards.value()[index].channels;
+    }
+    if (preset.coherent_removal) {
+        noise_groups = wirespeed::noise_groups(detector, ident);
+    }
+    for (double const counts : wirespeed::expected_noise(detector, ident)) {
+        expected_noise.push_back(std::round(static_cast<float>(counts) * 16) / 16 +
+                                 0.01F); // so that like anodes get the same
+    }
+    for (auto const& [channel, own] : detector.description().calibration) {
+        if (detector.ident_of(channel) == ident) {
+            calibration[detector.locate(channel).row] = own;
         }
     }
     shape = shape_of(*this, description, preset_name);
@@ -75,9 +90,10 @@ int AnodePlan::response_ticks() const
 int AnodePlan::padded_length(int ticks, TickRatio ratio) const
 {
     int const least = static_cast<int>(ratio.of(ticks)) + response_ticks() - 1;
-    bool const takes_means = preset.tight_rebin == Rebin::mean || std::ranges::any_of(inputs, [](auto const& input) {
-                                 return input.rebin == Rebin::mean && !input.is_mask();
-                             });
+    bool const takes_means =
+        preset.tight_rebin == Rebin::mean || std::ranges::any_of(network.inputs, [](auto const& input) {
+            return input.rebin == Rebin::mean && !input.is_mask();
+        });
     int const length = takes_means ? length_on_ladder(least) : smooth_length(least);
     int const multiple = ratio == TickRatio() ? 1 : granule_ticks; // so that it is a whole number of recorded ticks too
     return multiple * smooth_length(divide_up(length, multiple));

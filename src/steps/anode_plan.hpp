@@ -6,6 +6,7 @@
 #include "network/model.hpp"
 #include "steps/preset.hpp"
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,14 +19,11 @@ struct AnodePlan {
         int first_row; ///< among the rows of the anode
         int rows;
         std::vector<RowGroup> groups;
-        std::vector<std::vector<int>> boards; ///< the rows on each; empty unless the preset removes coherent noise
-        int board_size = 0;                   ///< the most rows that one has room for
-        Matrix<double> response;              ///< as `strip_response` gives it
+        Matrix<double> response; ///< as `strip_response` gives it
     };
 
-    /// \param network_inputs  empty if the preset uses no network
-    AnodePlan(Detector const& detector, int ident, std::string const& preset_name,
-              std::vector<NetworkInput> network_inputs);
+    /// \param network_use  empty if the preset uses no network
+    AnodePlan(Detector const& detector, int ident, std::string const& preset_name, NetworkUse network_use);
 
     /// The length of the longest response.
     int response_ticks() const;
@@ -37,10 +35,14 @@ struct AnodePlan {
     int rows;
     double tick; ///< ns
     Preset preset;
-    std::vector<NetworkInput> inputs;
+    NetworkUse network;
     PerPlane<Plane> planes;
     std::vector<Cell> cells;
-    /// A hash of all the above but the inputs. Two anodes with the same one can share their chains.
+    Electronics electronics;
+    std::vector<std::vector<int>> noise_groups; ///< of rows; empty unless the preset removes coherent noise
+    std::vector<float> expected_noise;          ///< for each row, in ADC counts; or empty
+    std::map<int, Calibration> calibration;     ///< by row
+    /// A hash of all the above but the network. Two anodes with the same one can share their chains.
     std::string shape;
 };
 

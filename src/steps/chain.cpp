@@ -2,11 +2,15 @@
 
 #include "steps/apply/apply.hpp"
 #include "steps/baseline/baseline.hpp"
+#include "steps/calibrate/calibrate.hpp"
 #include "steps/coherent/coherent.hpp"
 #include "steps/coincide/coincide.hpp"
 #include "steps/deconvolve/deconvolve.hpp"
 #include "steps/filter/filter.hpp"
+#include "steps/gauge/gauge.hpp"
 #include "steps/infer/infer.hpp"
+#include "steps/level/level.hpp"
+#include "steps/lines/lines.hpp"
 #include "steps/mask/mask.hpp"
 #include "steps/screen/screen.hpp"
 #include "steps/threshold/threshold.hpp"
@@ -18,9 +22,32 @@ namespace wirespeed {
 
 using namespace steps;
 
-Chain make_chain(Plan const& plan)
+namespace {
+
+/// What real waveforms need between their pedestals and the transform.
+void add_conditioning(Chain& chain, Plan const& plan)
 {
     Preset const& preset = plan.anode->preset;
+    auto const rows = std::make_shared<AnodeRows const>(plan);
+    bool const removes_noise = preset.coherent_removal || preset.line_removal;
+    using enum LevellingStep::Round;
+    chain.add_if<Survey>(preset.screening || preset.tracks_baselines || removes_noise, rows);
+    chain.add_if<ScreenSegments>(preset.screening, rows);
+    chain.add_if<TrackBaselines>(preset.tracks_baselines, rows, first);
+    chain.add_if<MaskFaults>(preset.screening, rows);
+    chain.add_if<SubtractBaselines>(preset.tracks_baselines, rows, first);
+    chain.add_if<RemoveCoherent>(preset.coherent_removal, rows);
+    chain.add_if<RemoveLines>(preset.line_removal, rows);
+    chain.add_if<Survey>(preset.screening || (preset.tracks_baselines && removes_noise), rows);
+    chain.add_if<TrackBaselines>(preset.tracks_baselines && removes_noise, rows, second);
+    chain.add_if<SubtractBaselines>(preset.tracks_baselines && removes_noise, rows, second);
+    chain.add_if<ScreenRows>(preset.screening, rows);
+}
+
+} // namespace
+
+Chain make_chain(Plan const& plan)
+{
     PerPlane<PlanePlan> const planes = {PlanePlan(plan, 0), PlanePlan(plan, 1), PlanePlan(plan, 2)};
     Chain chain{.rows = plan.anode->rows, .length = plan.length, .ratio = plan.ratio};
 
@@ -29,13 +56,11 @@ Chain make_chain(Plan const& plan)
     chain.add<Mask>(plan.ratio);
     for (PlanePlan const& plane : planes) {
         chain.add<Baseline>(plane);
-        if (preset.screening || preset.coherent_removal) {
-            chain.add<Screen>(plane, preset.screening);
-        }
-        if (preset.coherent_removal) {
-            chain.add<RemoveCoherent>(plane, *preset.coherent_removal);
-        }
+    }
+    add_conditioning(chain, plan);
+    for (PlanePlan const& plane : planes) {
         chain.add<Transform>(plane);
+        chain.add<Calibrate>(plane);
         chain.add<Deconvolve>(plane);
         chain.add<Filter>(plane);
         chain.add<DumpFiltered>(plane);
@@ -43,12 +68,9 @@ Chain make_chain(Plan const& plan)
     }
     auto const cells = std::make_shared<CellTables const>(*plan.anode);
     for (PlanePlan const& plane : planes) {
-        if (needs_coincidence(plane)) {
-            chain.add<Coincide>(planes, plane.index, cells);
-        }
-        if (plane.preset().rois == RoiSource::network) {
-            chain.add<Infer>(plane);
-        }
+        chain.add_if<Coincide>(needs_coincidence(plane), planes, plane.index, cells);
+        chain.add_if<Gauge>(needs_gauge(plane), plane);
+        chain.add_if<Infer>(plane.preset().rois == RoiSource::network, plane);
         chain.add<Apply>(plane);
     }
     return chain;

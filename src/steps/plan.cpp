@@ -20,6 +20,10 @@ PlanePlan::PlanePlan(Plan const& plan, int plane)
     : Plan(plan), index(plane), name(plane_names[plane]), first_row(anode->planes[plane].first_row),
       rows(anode->planes[plane].rows)
 {
+    if (plane > 0) {
+        PlanePlan const before(plan, plane - 1);
+        first_padded_row = before.first_padded_row + before.padded_rows;
+    }
     int const reach = anode->planes[plane].response.rows() - 1;
     for (RowGroup const& group : anode->planes[plane].groups) {
         groups.push_back({group.rows, padded_rows, group.is_ring ? group.rows : smooth_length(group.rows + 2 * reach)});

@@ -46,6 +46,7 @@ struct PlanePlan : Plan {
     std::string_view name;
     int first_row; ///< among the rows of the anode
     int rows;
+    int first_padded_row = 0; ///< likewise, when the planes before it are padded
     int padded_rows = 0;
     std::vector<Group> groups;
     std::vector<int> padded_row_of; ///< for each row

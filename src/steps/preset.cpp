@@ -34,7 +34,7 @@ PlanePreset parse_plane(Setting const& plane)
 Preset parse_preset(Setting const& preset, double counts_per_electron)
 {
     preset.allow({"delay_us", "bandwidth_mhz", "spng_response_slips", "cell_offset_pitches", "tight_rebin", "model",
-                  "screening", "coherent_removal", "U", "V", "W"});
+                  "screening", "baseline", "coherent_removal", "line_removal", "U", "V", "W"});
     return {.delay = preset["delay_us"].number(-1000, 1000) * units::us,
             .bandwidth = preset["bandwidth_mhz"].positive() * units::megahertz,
             .spng_response_slips = preset["spng_response_slips"].flag(),
@@ -42,9 +42,13 @@ Preset parse_preset(Setting const& preset, double counts_per_electron)
             .tight_rebin = parse_rebin(preset["tight_rebin"]),
             .planes = {parse_plane(preset["U"]), parse_plane(preset["V"]), parse_plane(preset["W"])},
             .screening = preset.has("screening") ? std::optional(parse_screening(preset["screening"])) : std::nullopt,
+            .tracks_baselines =
+                preset.has("baseline") && preset["baseline"].choice<bool>({{"median", false}, {"tracked", true}}),
             .coherent_removal = preset.has("coherent_removal")
                                     ? std::optional(parse_removal(preset["coherent_removal"], counts_per_electron))
                                     : std::nullopt,
+            .line_removal =
+                preset.has("line_removal") ? std::optional(parse_line_removal(preset["line_removal"])) : std::nullopt,
             .model = preset.has("model") ? preset["model"].text() : ""};
 }
 
@@ -64,13 +68,7 @@ Preset read_preset(AnodeDescription const& anode, std::string const& name)
         }
         refuse("the detector has no preset \"{}\" (it has {})", name, fmt::join(names, ", "));
     }
-    Electronics const& chip = anode.electronics;
-    Preset preset =
-        parse_preset(anode.presets.at(name), chip.gain * std::exp2(chip.adc_bits) / (chip.adc_high - chip.adc_low));
-    if (preset.coherent_removal && !anode.boards) {
-        refuse("the preset {} removes coherent noise, so the description needs \"boards\"", name);
-    }
-    return preset;
+    return parse_preset(anode.presets.at(name), anode.electronics.counts_per_electron());
 }
 
 void check_presets(Description const& description)

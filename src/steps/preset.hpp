@@ -5,6 +5,7 @@
 #include "steps/apply/settings.hpp"
 #include "steps/coherent/settings.hpp"
 #include "steps/filter/settings.hpp"
+#include "steps/lines/settings.hpp"
 #include "steps/screen/settings.hpp"
 #include "steps/threshold/settings.hpp"
 
@@ -35,7 +36,9 @@ struct Preset {
     Rebin tight_rebin = Rebin::mean; ///< of "wiener"
     PerPlane<PlanePreset> planes;
     std::optional<Screening> screening;
+    bool tracks_baselines = false; ///< or else a row's baseline is its median
     std::optional<CoherentRemoval> coherent_removal;
+    std::optional<LineRemoval> line_removal;
     std::string model; ///< the shipped network that serves unless another is named; empty for none
 
     bool uses_network() const;

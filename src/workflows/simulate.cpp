@@ -58,6 +58,9 @@ SimulationJob checked(SimulationJob job)
     check_range("the noisy fraction", job.noisy_fraction, 0, 1);
     check_range("the coherent noise", job.coherent_scale, 0, 1000);
     check_range("the number of ticks", job.ticks.value_or(1), 1, 400'000);
+    for (sim::FaultOption const& option : sim::fault_options()) {
+        check_range(option.name, job.faults.*option.value, 0, option.most);
+    }
     return job;
 }
 
@@ -156,7 +159,7 @@ sim::Simulator const& Simulation::simulator(int ident)
 {
     SimulationSettings const& settings = sim::simulation_of(detector_, ident);
     sim::Readout const readout{job_.start_time.value_or(settings.start_time), job_.ticks.value_or(settings.ticks),
-                               job_.depos.empty(), job_.is_resampled};
+                               job_.sees_earlier_charge, job_.is_resampled};
     return simulators_.try_emplace(ident, detector_, ident, readout).first->second;
 }
 
@@ -168,8 +171,8 @@ SimulatedEvent Simulation::record(DepoSet set, std::vector<int> const& idents)
         sim::Simulator const& anode = simulator(ident);
         Clock::time_point const start = Clock::now();
         std::vector<sim::Cloud> const clouds = anode.drift(set.depos);
-        sim::Conditions const conditions{job_.seed,          set.number,          job_.noise_scale,
-                                         job_.dead_fraction, job_.noisy_fraction, job_.coherent_scale};
+        sim::Conditions const conditions{job_.seed,           set.number,          job_.noise_scale, job_.dead_fraction,
+                                         job_.noisy_fraction, job_.coherent_scale, job_.faults};
         adc.add(anode.adc_info(), anode.digitise(clouds, conditions, threads_));
         if (gives_truth_) {
             truth.add(anode.info(), anode.truth(clouds, threads_), anode.faults(conditions));
@@ -191,6 +194,11 @@ std::string Simulation::provenance() const
                    {"dead_fraction", job_.dead_fraction},
                    {"noisy_fraction", job_.noisy_fraction},
                    {"coherent_noise", job_.coherent_scale}});
+    for (sim::FaultOption const& option : sim::fault_options()) {
+        if (job_.faults.*option.value != 0) {
+            record["faults"][option.name] = job_.faults.*option.value;
+        }
+    }
     if (depo_file_) {
         record["depos"] = describe(*depo_file_);
     } else {

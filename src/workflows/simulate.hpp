@@ -28,7 +28,9 @@ struct SimulationJob {
     double dead_fraction = 0;
     double noisy_fraction = 0;
     double coherent_scale = 0;
-    bool is_resampled = true;         ///< as sim::Readout has it
+    sim::Faults faults;
+    bool sees_earlier_charge = true; ///< these two as sim::Readout has them
+    bool is_resampled = true;
     std::optional<int> ticks;         ///< or else the description's
     std::optional<double> start_time; ///< ns; likewise
     int threads = 0;

@@ -56,9 +56,11 @@ class CpuBackend final : public Backend {
                 step.dump(dump);
             }
         }
-        memory.result = {{memory.arena.as<MaskWord>(layout.offset(shape.rois())), shape.rows, shape.rois().columns()},
-                         memory.charge.data(),
-                         memory.arena.as<RowReport>(layout.offset(shape.reports()))};
+        memory.result = {
+            {memory.arena.as<MaskWord>(layout.offset(shape.rois())), shape.rows, shape.rois().columns()},
+            memory.charge.data(),
+            memory.arena.as<RowReport>(layout.offset(shape.reports())),
+            {memory.arena.as<std::uint16_t>(layout.offset(shape.findings())), shape.rows, shape.segments()}};
     }
 
     PackedCharge wait(Workspace& workspace) override { return dynamic_cast<Memory&>(workspace).result; }

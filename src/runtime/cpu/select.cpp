@@ -29,7 +29,7 @@ int count_up_to(std::span<Key const> keys, Key pivot)
 
 /// Bisects the range of values. Counting vectorises, which makes this several times faster than std::nth_element.
 template <class Key>
-Key median_key(std::span<Key const> keys)
+Key select_key(std::span<Key const> keys, int rank)
 {
     Key low = keys.front();
     Key high = keys.front();
@@ -37,7 +37,7 @@ Key median_key(std::span<Key const> keys)
         low = std::min(low, key);
         high = std::max(high, key);
     }
-    int const rank = rules::median_rank(static_cast<int>(keys.size()));
+
     while (low < high) {
         Key const pivot = std::midpoint(low, high);
         if (count_up_to(keys, pivot) > rank) {
@@ -51,13 +51,13 @@ Key median_key(std::span<Key const> keys)
 
 WIRESPEED_VECTORISED float median_of_integers(std::span<std::int16_t const> values)
 {
-    return median_key(values);
+    return select_key(values, rules::median_rank(static_cast<int>(values.size())));
 }
 
-WIRESPEED_VECTORISED float median_of_floats(std::span<float const> values, int* keys)
+WIRESPEED_VECTORISED float select_float(std::span<float const> values, int rank, int* keys)
 {
     std::ranges::transform(values, keys, [](float value) { return rules::ordered_bits(std::bit_cast<int>(value)); });
-    return std::bit_cast<float>(rules::ordered_bits(median_key<int>({keys, values.size()})));
+    return std::bit_cast<float>(rules::ordered_bits(select_key<int>({keys, values.size()}, rank)));
 }
 
 } // namespace
@@ -69,8 +69,13 @@ float median(std::span<std::int16_t const> values, Buffer& /*scratch*/)
 
 float median(std::span<float const> values, Buffer& scratch)
 {
+    return select(values, rules::median_rank(static_cast<int>(values.size())), scratch);
+}
+
+float select(std::span<float const> values, int rank, Buffer& scratch)
+{
     scratch.reserve(values.size_bytes());
-    return median_of_floats(values, scratch.as<int>());
+    return select_float(values, rank, scratch.as<int>());
 }
 
 } // namespace wirespeed::cpu

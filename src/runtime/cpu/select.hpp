@@ -11,4 +11,7 @@ namespace wirespeed::cpu {
 float median(std::span<std::int16_t const> values, Buffer& scratch);
 float median(std::span<float const> values, Buffer& scratch);
 
+/// The one that has `rank` of the others before it in order.
+float select(std::span<float const> values, int rank, Buffer& scratch);
+
 } // namespace wirespeed::cpu

@@ -65,6 +65,9 @@ class Recorder {
     Grid over(int rows, int columns) const { return grid_over(rows, columns, card().block_size); }
     Grid over(Pitched const& array) const { return over(array.rows, array.columns); }
 
+    /// A few threads for each row, so that all rows fit on the card at once. They cannot use the functions of block.cl.
+    Grid small_blocks(int rows) const { return {rows, 1, std::min(64, card().block_size)}; }
+
     template <class Arguments>
     void launch(Kernel<Arguments> kernel, Grid grid, std::type_identity_t<Arguments> const& arguments)
     {

@@ -31,8 +31,12 @@ void Staging::prepare(Chain const& chain, FrameJob const& job, FrameShape const&
 {
     rois_.reserve(sizeof(MaskWord) * chain.rows * word_count(slice_count(chain.length)), driver_.pinned_memory());
     reports_.reserve(shape.reports().bytes, driver_.pinned_memory());
+    findings_.reserve(sizeof(std::uint16_t) * chain.rows * word_count(chain.length), driver_.pinned_memory());
     charge_place_ = charge_->reserve(charge_bytes(chain));
-    result_ = {{rois_.as<MaskWord>(), shape.rows, shape.rois().columns()}, nullptr, reports_.as<RowReport>()};
+    result_ = {{rois_.as<MaskWord>(), shape.rows, shape.rois().columns()},
+               nullptr,
+               reports_.as<RowReport>(),
+               {findings_.as<std::uint16_t>(), shape.rows, shape.segments()}};
 
     events_ = job.events;
     adc_ = job.adc.samples;
@@ -150,6 +154,7 @@ void Staging::receive(Queue const& queue, Layout const& layout)
     timeline_.begin(scope.name(), shape.rois().bytes);
     queue.stream.fetch(queue.at(layout.offset(shape.rois())), rois_.data(), {shape.rois().bytes});
     queue.stream.fetch(queue.at(layout.offset(shape.reports())), reports_.data(), {shape.reports().bytes});
+    queue.stream.fetch(queue.at(layout.offset(shape.findings())), findings_.data(), {shape.findings().bytes});
     timeline_.end();
     queue.stream.record(*finished_);
 }

@@ -53,6 +53,7 @@ class Staging final : public Workspace {
 
     Buffer rois_;
     Buffer reports_;
+    Buffer findings_;
     std::unique_ptr<ChargeBuffer> charge_;
     Address charge_place_{};
     PackedCharge result_{};

@@ -4,6 +4,7 @@
 #include "runtime/gpu/recorder.hpp"
 #include "steps/apply/arguments.hpp"
 #include "steps/deconvolve/deconvolve.hpp"
+#include "steps/infer/infer.hpp"
 #include "steps/mask/mask.hpp"
 
 namespace wirespeed::steps {
@@ -20,7 +21,8 @@ Array<int> roi_ticks(FrameShape const& shape)
 Step::Arrays Apply::arrays(FrameShape const& shape) const
 {
     return with_masks(shape,
-                      {.reads = {spectra(plane_), shape.rois(), gpu::sent_lists(shape)}, .writes = {roi_ticks(shape)}});
+                      {.reads = {spectra(plane_), corrections(plane_, shape), shape.rois(), gpu::sent_lists(shape)},
+                       .writes = {roi_ticks(shape)}});
 }
 
 void Apply::record(gpu::Recorder& gpu) const
@@ -29,13 +31,15 @@ void Apply::record(gpu::Recorder& gpu) const
     Rebaselining const& rule = plane_.preset().rebaselining;
     gpu::ChargePass const pass{.header = gpu.lists().header,
                                .gauss = FilteredPlane(gpu, plane_).waveforms(gauss_),
+                               .corrections = gpu[corrections(plane_, shape)],
                                .rois = gpu[shape.rois()],
                                .masks = plane_masks(gpu, plane_),
                                .row_ticks = gpu[roi_ticks(shape)].start,
                                .first_row = plane_.first_row,
                                .slices = shape.slices,
                                .anchor_ticks = rule.anchor_slices * ticks_per_slice,
-                               .clips_negative = static_cast<int>(rule.clips_negative)};
+                               .clips_negative = static_cast<int>(rule.clips_negative),
+                               .clears_silent_rows = static_cast<int>(clears_silent_rows())};
     gpu.launch(gpu::count_ticks, {plane_.rows}, pass);
     gpu.add([pass](gpu::Queue const& queue) { queue.launch(gpu::pack_charge, {pass.gauss.rows}, pass, queue.charge); });
 }

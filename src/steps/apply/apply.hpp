@@ -20,6 +20,9 @@ class Apply final : public PlaneStep {
     void dump(Dump& dump) const override;
 
   private:
+    /// With a Screening, every row that is not live ends up masked, so its ROIs would only be thrown away.
+    bool clears_silent_rows() const { return plane_.anode->preset.screening.has_value(); }
+
     Spectrum gauss_;
 };
 

@@ -6,14 +6,16 @@ namespace wirespeed::gpu {
 
 struct ChargePass {
     Offset header;
-    Pitched gauss;    ///< the plane's rows, with a column for each tick of the frame
-    Pitched rois;     ///< of the whole anode
-    RowMasks masks;   ///< of the plane
-    Offset row_ticks; ///< for each row of the anode; the planes before this one have filled theirs
+    Pitched gauss;       ///< the plane's rows, with a column for each tick of the frame
+    Pitched corrections; ///< may have no rows
+    Pitched rois;        ///< of the whole anode
+    RowMasks masks;      ///< of the plane
+    Offset row_ticks;    ///< for each row of the anode; the planes before this one have filled theirs
     int first_row;
     int slices;
     int anchor_ticks;
     int clips_negative;
+    int clears_silent_rows;
 };
 
 DECLARE_KERNEL(count_ticks, ChargePass);

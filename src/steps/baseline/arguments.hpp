@@ -1,5 +1,6 @@
 #pragma once
 
+#include "steps/baseline/rules.hpp"
 #include "steps/mask/arguments.hpp"
 
 namespace wirespeed::gpu {
@@ -17,11 +18,11 @@ struct BaselinePass {
 DECLARE_KERNEL(centre_shorts, BaselinePass);
 DECLARE_KERNEL(centre_floats, BaselinePass);
 
-/// One plane's rows, less their baselines.
+/// The anode's rows, less their baselines.
 struct CentredRows {
     Pitched padded;
     RowMasks masks;
-    Offset padded_row_of; ///< in the other buffer
+    Offset facts; ///< in the other buffer
     int rows;
 };
 

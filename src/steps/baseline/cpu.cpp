@@ -55,7 +55,7 @@ void centre(std::span<T const> samples, MaskWord const* masked, RowReport& repor
         report.bad_sample = samples[report.bad_tick];
         return;
     }
-    float const baseline = cpu::median(kept, scratch.second);
+    float const baseline = report.pedestal = cpu::median(kept, scratch.second);
     std::ranges::transform(samples, target.begin(), [=](T sample) { return static_cast<float>(sample) - baseline; });
     fill_masked(target.first(samples.size()), masked, 0.F);
 }

@@ -5,10 +5,26 @@
 
 namespace wirespeed::gpu {
 
-/// For the later steps' kernels.
-DEVICE GLOBAL float* centred_row(Memory arena, Memory other, CentredRows plane, int row)
+// These three are for the later steps' kernels.
+
+DEVICE RowFacts facts_of(Memory other, CentredRows anode, int row)
 {
-    return ROW(float, arena, plane.padded, AT(int, other, plane.padded_row_of)[row]);
+    return AT(RowFacts, other, anode.facts)[row];
+}
+
+DEVICE GLOBAL float* centred_row(Memory arena, Memory other, CentredRows anode, int row)
+{
+    return ROW(float, arena, anode.padded, facts_of(other, anode, row).padded_row);
+}
+
+/// Four samples from `tick`, a multiple of four, less `amounts`. Those that are masked or beyond the frame stay zero.
+DEVICE float4 less_where_known(float4 samples, float4 amounts, GLOBAL unsigned const* masked, int tick, int ticks)
+{
+    unsigned const skipped = (masked ? masked[tick / 32] >> (tick % 32) : 0U) | 15U << min(ticks - tick, 4);
+    float4 const rest = {
+        (skipped & 1U) != 0 ? 0 : samples.x - amounts.x, (skipped & 2U) != 0 ? 0 : samples.y - amounts.y,
+        (skipped & 4U) != 0 ? 0 : samples.z - amounts.z, (skipped & 8U) != 0 ? 0 : samples.w - amounts.w};
+    return rest;
 }
 
 /// The first that counts and is a NaN or an infinity, or `values.count`.
@@ -47,6 +63,9 @@ DEVICE void centre(Memory arena, Memory other, BaselinePass pass, LOCAL Reductio
     }
 
     float const baseline = block_select(reduction, histogram, samples, median_rank(kept));
+    if (samples.count > 0 && THREAD == 0) {
+        report_of(arena, pass.masks, row)->pedestal = baseline;
+    }
     GLOBAL float* const centred = ROW(float, arena, pass.centred, BLOCK_X);
     for (int first = THREAD; first < pass.length; first += 4 * block_size) { // four loads wait together
         float batch[4];

@@ -1,29 +1,52 @@
 #pragma once
 
-#include "steps/baseline/arguments.hpp"
+#include "steps/coherent/rules.hpp"
+#include "steps/survey/arguments.hpp"
 
 namespace wirespeed::gpu {
 
-/// The three tables are a BoardTable's, in the other buffer.
+/// A group as the frame shows it. Its *slot* is its first place over `least_group`, which no other group can share.
+struct FoundGroup {
+    int first; ///< place
+    int size;  ///< 0 if the slot is empty
+    int live_rows;
+    float gain; ///< 0 if it has no shared noise
+};
+
 struct RemovalPass {
-    CentredRows plane;
-    Pitched boards;
-    Offset board_of_row;
+    SurveyedRows rows;
+    Offset list; ///< these two are in the other buffer
     Offset sorting;
-    Offset quietest;
-    Pitched common; ///< [board][recorded tick]
-    Pitched strays; ///< a mask of the same: where signal is likely
-    Offset slopes;  ///< for each row
+    Pitched cells; ///< [place][cell]
+    Offset links;  ///< these three have an element for each place
+    Offset verdicts;
+    Offset couplings;
+    Offset slots;    ///< each place's, or -1
+    Pitched loud;    ///< [place][word]: the cells with signal
+    Pitched unused;  ///< the same, widened, and with the cells that the group protects
+    Offset groups;   ///< for each slot
+    Pitched medians; ///< [slot][cell]
+    Pitched strays;  ///< [slot][word]
+    Pitched common;  ///< [slot][recorded tick], with unknowns,
+    Pitched bridged; ///< and without
+    int sorted_size;
     int comparisons;
     float protection_sigmas;
     float least_protection;
     float most_protection;
-    int protection_ticks;
+    int protection_cells;
 };
 
-DECLARE_KERNEL(take_board_medians, RemovalPass);
-DECLARE_KERNEL(protect_signal, RemovalPass);
-DECLARE_KERNEL(fit_slopes, RemovalPass);
+DECLARE_KERNEL(take_cells, RemovalPass);
+DECLARE_KERNEL(link_rows, RemovalPass);
+DECLARE_KERNEL(judge_links, RemovalPass);
+DECLARE_KERNEL(find_groups, RemovalPass);
+DECLARE_KERNEL(take_medians, RemovalPass);
+DECLARE_KERNEL(weigh_groups, RemovalPass);
+DECLARE_KERNEL(couple_rows, RemovalPass);
+DECLARE_KERNEL(widen_signal, RemovalPass);
+DECLARE_KERNEL(estimate_common, RemovalPass);
+DECLARE_KERNEL(bridge_common, RemovalPass);
 DECLARE_KERNEL(subtract_common, RemovalPass);
 
 } // namespace wirespeed::gpu

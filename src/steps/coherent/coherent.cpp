@@ -1,10 +1,6 @@
 #include "steps/coherent/coherent.hpp"
 
 #include "runtime/gpu/recorder.hpp"
-#include "steps/baseline/baseline.hpp"
-#include "steps/coherent/arguments.hpp"
-#include "steps/mask/mask.hpp"
-#include "steps/screen/screen.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -15,9 +11,9 @@ namespace wirespeed::steps {
 namespace {
 
 /// Batcher's merge exchange.
-std::vector<BoardTable::Comparison> sorting_network(unsigned size)
+std::vector<RemoveCoherent::Comparison> sorting_network(unsigned size)
 {
-    std::vector<BoardTable::Comparison> comparisons;
+    std::vector<RemoveCoherent::Comparison> comparisons;
     unsigned const half = std::bit_ceil(size) / 2;
     for (unsigned bit = half; bit > 0; bit /= 2) {
         for (unsigned span = 2 * half; span > bit; span /= 2) {
@@ -35,53 +31,60 @@ std::vector<BoardTable::Comparison> sorting_network(unsigned size)
 
 } // namespace
 
-BoardTable::BoardTable(AnodePlan::Plane const& plane)
-    : rows(static_cast<int>(plane.boards.size()), plane.board_size), board_of_row(plane.rows),
-      sorting(sorting_network(plane.board_size))
+RemoveCoherent::RemoveCoherent(std::shared_ptr<AnodeRows const> rows)
+    : SurveyedStep("coherent", std::move(rows)), removal_(rows_->anode->preset.coherent_removal.value())
 {
-    std::ranges::fill(rows.flat(), -1);
-    for (int board = 0; board < rows.rows(); ++board) {
-        std::ranges::copy(plane.boards[board], rows[board].begin());
-        for (int const row : plane.boards[board]) {
-            board_of_row[row] = board;
+    for (std::vector<int> const& group : rows_->anode->noise_groups) {
+        for (int const row : group) {
+            list_.push_back({row, static_cast<int>(row == group.front())});
         }
+        sorted_size_ = std::max(sorted_size_, static_cast<int>(group.size()));
     }
-}
-
-Step::Arrays RemoveCoherent::arrays(FrameShape const& shape) const
-{
-    return with_masks(shape, {.reads = {quietest(plane_)}, .writes = {centred(plane_, shape)}});
-}
-
-std::vector<Bytes> RemoveCoherent::tables() const
-{
-    return table_list(plane_.padded_row_of, boards_.rows.flat(), boards_.board_of_row, boards_.sorting);
+    sorting_ = sorting_network(sorted_size_);
 }
 
 void RemoveCoherent::record(gpu::Recorder& gpu) const
 {
-    int const boards = boards_.rows.rows();
-    int const places = boards_.rows.columns();
+    int const places = static_cast<int>(list_.size());
+    int const slots = divide_up(places, rules::least_group);
     int const ticks = gpu.shape().recorded_ticks;
-    gpu::RemovalPass const pass{.plane = centred_rows(gpu, plane_),
-                                .boards = gpu::pitched<int>(gpu.table(boards_.rows.flat()), boards, places, places),
-                                .board_of_row = gpu.table(boards_.board_of_row),
-                                .sorting = gpu.table(boards_.sorting),
-                                .quietest = gpu[quietest(plane_)].start,
-                                .common = gpu.scratch<float>(boards, ticks, aligned_pitch<float>(ticks)),
-                                .strays = gpu.scratch<MaskWord>(boards, word_count(ticks)),
-                                .slopes = gpu.scratch<float>(1, plane_.rows).start,
-                                .comparisons = static_cast<int>(boards_.sorting.size()),
+    int const cells = ticks / 4;
+    int const words = word_count(divide_up(ticks, 4));
+    gpu::RemovalPass const pass{.rows = surveyed(gpu),
+                                .list = gpu.table(list_),
+                                .sorting = gpu.table(sorting_),
+                                .cells = gpu[cell_means(gpu.shape())],
+                                .links = gpu.scratch<rules::Link>(1, places).start,
+                                .verdicts = gpu.scratch<int>(1, places).start,
+                                .couplings = gpu.scratch<rules::Coupling>(1, places).start,
+                                .slots = gpu.scratch<int>(1, places).start,
+                                .loud = gpu.scratch<MaskWord>(places, words),
+                                .unused = gpu.scratch<MaskWord>(places, words),
+                                .groups = gpu.scratch<gpu::FoundGroup>(1, slots).start,
+                                .medians = gpu.scratch<float>(slots, cells, aligned_pitch<float>(cells)),
+                                .strays = gpu.scratch<MaskWord>(slots, words),
+                                .common = gpu.scratch<float>(slots, ticks, aligned_pitch<float>(ticks)),
+                                .bridged = gpu.scratch<float>(slots, ticks, aligned_pitch<float>(ticks)),
+                                .sorted_size = sorted_size_,
+                                .comparisons = static_cast<int>(sorting_.size()),
                                 .protection_sigmas = removal_.protection_sigmas,
                                 .least_protection = removal_.least_protection,
                                 .most_protection = removal_.most_protection,
-                                .protection_ticks = removal_.protection_ticks};
-    std::size_t const column_bytes = sizeof(float) * places;
-    int const sorters = std::min({64, gpu.card().block_size, static_cast<int>(gpu.card().shared_bytes / column_bytes)});
-    gpu.launch(gpu::take_board_medians, {boards, divide_up(ticks, sorters), sorters, sorters * column_bytes}, pass);
-    gpu.launch(gpu::protect_signal, {boards}, pass);
-    gpu.launch(gpu::fit_slopes, {plane_.rows}, pass);
-    gpu.launch(gpu::subtract_common, {plane_.rows}, pass);
+                                .protection_cells = divide_up(removal_.protection_ticks, 4)};
+    std::size_t const column_bytes = sizeof(float) * sorted_size_;
+    int const sorters =
+        std::min({128, gpu.card().block_size, static_cast<int>(gpu.card().shared_bytes / column_bytes)});
+    gpu.launch(gpu::take_cells, {places}, pass);
+    gpu.launch(gpu::link_rows, {places}, pass);
+    gpu.launch(gpu::judge_links, gpu.over(1, places), pass);
+    gpu.launch(gpu::find_groups, gpu.over(1, slots), pass);
+    gpu.launch(gpu::take_medians, {slots, divide_up(cells, sorters), sorters, sorters * column_bytes}, pass);
+    gpu.launch(gpu::weigh_groups, {slots}, pass);
+    gpu.launch(gpu::couple_rows, {places}, pass);
+    gpu.launch(gpu::widen_signal, gpu.small_blocks(places), pass);
+    gpu.launch(gpu::estimate_common, gpu.over(slots, divide_up(ticks, 4)), pass);
+    gpu.launch(gpu::bridge_common, gpu.over(slots, divide_up(ticks, 4)), pass);
+    gpu.launch(gpu::subtract_common, {places}, pass);
 }
 
 } // namespace wirespeed::steps

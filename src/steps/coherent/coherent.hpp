@@ -1,44 +1,47 @@
 #pragma once
 
-#include "steps/plan.hpp"
+#include "steps/coherent/arguments.hpp"
+#include "steps/survey/survey.hpp"
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <vector>
 
 namespace wirespeed::steps {
 
-/// The front-end boards of one plane.
-struct BoardTable {
+/// Channels on one front-end board pick up the same noise. This finds how much there is in each group, and subtracts
+/// each row's share of it. The group's median shows which samples hold signal, and the noise is the weighted mean of
+/// the others. Where a track crosses most of a group, the noise is bridged.
+class RemoveCoherent final : public SurveyedStep {
+  public:
     /// Puts the lesser of two values first.
     struct alignas(2) Comparison {
         std::uint8_t low;
         std::uint8_t high;
     };
 
-    explicit BoardTable(AnodePlan::Plane const& plane);
+    explicit RemoveCoherent(std::shared_ptr<AnodeRows const> rows);
 
-    Matrix<std::int32_t> rows; ///< [board][place], or -1 for a place that is empty
-    std::vector<std::int32_t> board_of_row;
-    std::vector<Comparison> sorting; ///< sorts a board's values with no branch that depends on them
-};
-
-/// Channels on one front-end board pick up the same noise. This estimates it as their median at each tick, and
-/// subtracts each row's share of it.
-class RemoveCoherent final : public PlaneStep {
-  public:
-    RemoveCoherent(PlanePlan const& plane, CoherentRemoval removal)
-        : PlaneStep("coherent", plane), removal_(removal), boards_(plane.anode->planes[plane.index])
+    bool applies(FrameShape const& shape) const override
     {
+        return shape.recorded_ticks >= 2 * rules::segment_ticks && !list_.empty();
     }
-
     Arrays arrays(FrameShape const& shape) const override;
-    std::vector<Bytes> tables() const override;
+    std::vector<Bytes> tables() const override { return table_list(rows_->facts, list_, sorting_); }
     void run(cpu::Frame& frame) const override;
     void record(gpu::Recorder& gpu) const override;
 
   private:
+    class Group;
+
+    /// [place][cell]
+    Array<float> cell_means(FrameShape const& shape) const;
+
     CoherentRemoval removal_;
-    BoardTable boards_;
+    std::vector<rules::GroupPlace> list_;
+    int sorted_size_ = 2 * rules::short_run; ///< no group is larger
+    std::vector<Comparison> sorting_;        ///< sorts so many values with no branch that depends on them
 };
 
 } // namespace wirespeed::steps

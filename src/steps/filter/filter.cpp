@@ -83,7 +83,7 @@ void FilteredPlane::decimate(Spectrum const& filter, gpu::Pitched const& target)
 std::vector<Slicing> slicings_of(PlanePlan const& plane)
 {
     std::vector<Slicing> all = {{"wiener", plane.anode->preset.tight_rebin}};
-    for (NetworkInput const& input : plane.anode->inputs) {
+    for (NetworkInput const& input : plane.anode->network.inputs) {
         Slicing const wanted{input.stage, input.rebin};
         if (plane.preset().rois != RoiSource::network || input.is_mask() || std::ranges::count(all, wanted) > 0) {
             continue;
@@ -95,6 +95,12 @@ std::vector<Slicing> slicings_of(PlanePlan const& plane)
         all.push_back(wanted);
     }
     return all;
+}
+
+int slicing_for(PlanePlan const& plane, NetworkInput const& input)
+{
+    std::vector<Slicing> const all = slicings_of(plane);
+    return static_cast<int>(std::ranges::find(all, Slicing{input.stage, input.rebin}) - all.begin());
 }
 
 Array<float> slices(PlanePlan const& plane, FrameShape const& shape, int slicing)

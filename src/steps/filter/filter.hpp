@@ -64,6 +64,9 @@ struct Slicing {
 /// The one that is thresholded, and then any others that the network takes. Refuses a filter that the preset lacks.
 std::vector<Slicing> slicings_of(PlanePlan const& plane);
 
+/// The position among those of the one that an input comes from.
+int slicing_for(PlanePlan const& plane, NetworkInput const& input);
+
 /// [row][slice], in electrons per tick.
 /// \param slicing  its position among the plane's
 Array<float> slices(PlanePlan const& plane, FrameShape const& shape, int slicing);

@@ -5,8 +5,9 @@
 namespace wirespeed::gpu {
 
 struct FeatureSource {
-    Pitched slices;
+    Pitched slices; ///< or one column, of the rows' noise
     int kind;
+    int is_relative;
     float scale;
 };
 
@@ -15,6 +16,9 @@ struct FeaturePass {
     FeatureSource sources[octet_size]; // NOLINT(modernize-avoid-c-arrays)
     Pitched tight;
     Pitched seen;
+    Pitched masked;
+    Offset reports;
+    Offset unit;
     Tensor input;
     int count;
     int first_channel;
@@ -33,9 +37,12 @@ struct LogitPass {
     int first_row;
     int slices;
     float cut;
+    Offset unit;
+    float most_correction;
 };
 
 DECLARE_KERNEL(cut_logits, LogitPass);
 DECLARE_KERNEL(copy_logits, LogitPass);
+DECLARE_KERNEL(take_corrections, LogitPass);
 
 } // namespace wirespeed::gpu

@@ -1,5 +1,7 @@
+#include "core/simd.hpp"
 #include "runtime/mask.hpp"
 #include "steps/filter/filter.hpp"
+#include "steps/gauge/gauge.hpp"
 #include "steps/infer/infer.hpp"
 #include "steps/infer/rules.hpp"
 #include "steps/threshold/threshold.hpp"
@@ -24,6 +26,18 @@ void fill_mask_feature(Feature const& feature, std::span<MaskWord const> own, st
     }
 }
 
+/// \param unit  as `rules::scaled_feature` takes it
+WIRESPEED_VECTORISED void scale_feature(std::span<float const> values, float scale, float unit, float* scaled)
+{
+    std::ranges::transform(values, scaled, [=](float value) { return rules::scaled_feature(value, scale, unit); });
+}
+
+WIRESPEED_VECTORISED void bound_corrections(std::span<float> values, float most, float unit)
+{
+    std::ranges::transform(values, values.begin(),
+                           [=](float value) { return rules::correction_from(value, most, unit); });
+}
+
 } // namespace
 
 void Infer::run(cpu::Frame& frame) const
@@ -38,18 +52,30 @@ void Infer::run(cpu::Frame& frame) const
     std::size_t const channels = input.channels;
     cpu::Rows<MaskWord> const own = frame[tight(plane_, shape)];
     cpu::Rows<MaskWord> const seen_by_others = frame[others(shape)];
-    frame.for_each(input.extent.height, [&](int row, cpu::Scratch& /*scratch*/) {
+    PlaneMasks const masks(frame, plane_);
+    float const noise = needs_gauge(plane_) ? frame[unit()][0][0] : 0;
+    frame.for_each(input.extent.height, [&](int row, cpu::Scratch& scratch) {
         std::fill(tensors + input.at(row, 0), tensors + input.at(row + 1, 0), 0.F);
         for (std::size_t channel = 0; channel < channels && row < plane_.rows; ++channel) {
             Feature const& feature = features_[channel];
             float* const pixels = tensors + input.at(row, 0) + channel;
-            if (feature.kind != FeatureKind::slices) {
+            std::span const values(scratch.waveform.as<float>(), shape.slices);
+            float const feature_unit = feature.is_relative ? noise : 0;
+            if (feature.kind == FeatureKind::slices) {
+                scale_feature(frame[slices(plane_, shape, feature.slicing)][row], feature.scale, feature_unit,
+                              values.data());
+            } else if (feature.kind == FeatureKind::noise) {
+                std::ranges::fill(values, rules::scaled_feature(frame[row_noise(plane_, feature.slicing)][0][row],
+                                                                feature.scale, feature_unit));
+            } else if (feature.kind == FeatureKind::masked) {
+                std::ranges::fill(values, masks.is_live(row) ? 0 : feature.scale);
+                fill_masked(values, masks.slices(row), feature.scale);
+            } else {
                 fill_mask_feature(feature, own[row], seen_by_others[row], pixels, channels);
                 continue;
             }
-            std::span<float const> const values = frame[slices(plane_, shape, feature.slicing)][row];
             for (std::size_t slice = 0; slice < values.size(); ++slice) {
-                pixels[slice * channels] = feature.scale * values[slice];
+                pixels[slice * channels] = values[slice];
             }
         }
     });
@@ -59,11 +85,18 @@ void Infer::run(cpu::Frame& frame) const
     float const cut = logit_cut(network.model());
     cpu::Rows<MaskWord> const rois = frame[plane_.part_of(shape.rois())];
     cpu::Rows<float> const dumped = frame[logits(shape)];
+    cpu::Rows<float> const corrected = frame[corrections(plane_, shape)];
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& /*scratch*/) {
         auto const logit = [&](int slice) { return tensors[schedule->logits.at(row, slice)]; };
         pack_row(rois[row], shape.slices, [&](int slice) { return logit(slice) > cut; });
         for (int slice = 0; shape.dumps && slice < shape.slices; ++slice) {
             dumped[row][slice] = logit(slice);
+        }
+        if (corrected.rows() > 0) {
+            for (int slice = 0; float& value : corrected[row]) {
+                value = tensors[schedule->logits.at(row, slice++, 1)];
+            }
+            bound_corrections(corrected[row], network.model().use.most_correction, noise);
         }
     });
 }

@@ -4,8 +4,10 @@
 #include "runtime/gpu/recorder.hpp"
 #include "steps/coincide/coincide.hpp"
 #include "steps/filter/filter.hpp"
+#include "steps/gauge/gauge.hpp"
 #include "steps/infer/arguments.hpp"
 #include "steps/infer/rules.hpp"
+#include "steps/mask/mask.hpp"
 #include "steps/threshold/threshold.hpp"
 
 #include <fmt/format.h>
@@ -22,7 +24,9 @@ namespace {
 static_assert(static_cast<int>(FeatureKind::slices) == rules::slices_feature &&
               static_cast<int>(FeatureKind::tight) == rules::tight_feature &&
               static_cast<int>(FeatureKind::mp2) == rules::mp2_feature &&
-              static_cast<int>(FeatureKind::mp3) == rules::mp3_feature);
+              static_cast<int>(FeatureKind::mp3) == rules::mp3_feature &&
+              static_cast<int>(FeatureKind::masked) == rules::masked_feature &&
+              static_cast<int>(FeatureKind::noise) == rules::noise_feature);
 
 /// The plane's arrays on a GPU.
 struct Images {
@@ -31,6 +35,9 @@ struct Images {
     gpu::Pitched seen;
     gpu::Pitched rois;
     gpu::Pitched logits;
+    gpu::Pitched corrections;
+    gpu::RowMasks masks;
+    gpu::Offset unit;
 };
 
 void write_features(Images const& images, gpu::Tensors const& tensors, Schedule const& band)
@@ -40,6 +47,9 @@ void write_features(Images const& images, gpu::Tensors const& tensors, Schedule 
     };
     gpu::FeaturePass pass{.tight = in_band(images.tight),
                           .seen = in_band(images.seen),
+                          .masked = in_band(images.masks.slices),
+                          .reports = images.masks.reports + sizeof(RowReport) * band.first_row,
+                          .unit = images.unit,
                           .input = tensors.place(band.input),
                           .slices = images.logits.columns};
     for (; pass.first_channel < pass.input.channels; pass.first_channel += gpu::octet_size) {
@@ -52,7 +62,7 @@ void write_features(Images const& images, gpu::Tensors const& tensors, Schedule 
     }
 }
 
-void read_logits(Images const& images, gpu::Tensors const& tensors, Schedule const& band, float cut)
+void read_logits(Images const& images, gpu::Tensors const& tensors, Schedule const& band, Model const& model)
 {
     gpu::LogitPass pass{.tensor = tensors.place(band.logits.tensor),
                         .target = gpu::row_range(images.rois, band.rows.first, band.rows.size()),
@@ -61,8 +71,14 @@ void read_logits(Images const& images, gpu::Tensors const& tensors, Schedule con
                         .slice_step = band.logits.channel_steps.width,
                         .first_row = band.rows.first - band.first_row,
                         .slices = images.logits.columns,
-                        .cut = cut};
+                        .cut = logit_cut(model),
+                        .unit = images.unit,
+                        .most_correction = model.use.most_correction};
     tensors.queue.launch(gpu::cut_logits, {band.rows.size()}, pass);
+    if (images.corrections.rows > 0) {
+        pass.target = gpu::row_range(images.corrections, band.rows.first, band.rows.size());
+        tensors.queue.launch(gpu::take_corrections, tensors.queue.over(band.rows.size(), pass.slices), pass);
+    }
     if (images.logits.rows > 0) {
         pass.target = gpu::row_range(images.logits, band.rows.first, band.rows.size());
         tensors.queue.launch(gpu::copy_logits, tensors.queue.over(band.rows.size(), pass.slices), pass);
@@ -74,8 +90,14 @@ void read_logits(Images const& images, gpu::Tensors const& tensors, Schedule con
 bool needs_coincidence(PlanePlan const& plane)
 {
     return plane.preset().rois == RoiSource::network &&
-           std::ranges::any_of(plane.anode->inputs,
+           std::ranges::any_of(plane.anode->network.inputs,
                                [](NetworkInput const& input) { return input.stage == "mp2" || input.stage == "mp3"; });
+}
+
+Array<float> corrections(PlanePlan const& plane, FrameShape const& shape)
+{
+    bool const is_given = plane.preset().rois == RoiSource::network && plane.anode->network.most_correction > 0;
+    return {"corrections", plane.index, is_given ? plane.rows : 0, shape.slices};
 }
 
 float logit_cut(Model const& model)
@@ -85,14 +107,20 @@ float logit_cut(Model const& model)
 
 Infer::Infer(PlanePlan const& plane) : PlaneStep("network", plane)
 {
-    std::map<std::string, FeatureKind> const masks = {
-        {"tight", FeatureKind::tight}, {"mp2", FeatureKind::mp2}, {"mp3", FeatureKind::mp3}};
-    std::vector<Slicing> const slicings = slicings_of(plane);
-    for (NetworkInput const& input : plane.anode->inputs) {
-        auto const slicing = std::ranges::find(slicings, Slicing{input.stage, input.rebin}) - slicings.begin();
+    std::map<std::string, FeatureKind> const masks = {{"tight", FeatureKind::tight},
+                                                      {"mp2", FeatureKind::mp2},
+                                                      {"mp3", FeatureKind::mp3},
+                                                      {"masked", FeatureKind::masked}};
+    for (NetworkInput const& input : plane.anode->network.inputs) {
         features_.push_back(input.is_mask() ? Feature{masks.at(input.stage), 0, input.scale}
-                                            : Feature{FeatureKind::slices, static_cast<int>(slicing), input.scale});
+                                            : Feature{input.is_noise ? FeatureKind::noise : FeatureKind::slices,
+                                                      slicing_for(plane, input), input.scale, input.is_relative});
     }
+}
+
+Array<float> Infer::unit() const
+{
+    return needs_gauge(plane_) ? noise_unit(plane_) : Array<float>("nothing", 0, 0, 0);
 }
 
 Array<MaskWord> Infer::others(FrameShape const& shape) const
@@ -107,11 +135,13 @@ Array<float> Infer::logits(FrameShape const& shape) const
 
 Step::Arrays Infer::arrays(FrameShape const& shape) const
 {
-    Arrays named{.reads = {tight(plane_, shape), others(shape)}, .writes = {shape.rois(), logits(shape)}};
+    Arrays named{.reads = {tight(plane_, shape), others(shape), unit()},
+                 .writes = {shape.rois(), logits(shape), corrections(plane_, shape)}};
     for (Feature const& feature : features_) {
-        named.reads.push_back(slices(plane_, shape, feature.slicing));
+        named.reads.push_back(feature.kind == FeatureKind::noise ? row_noise(plane_, feature.slicing)
+                                                                 : slices(plane_, shape, feature.slicing));
     }
-    return named;
+    return with_masks(shape, named);
 }
 
 void Infer::record(gpu::Recorder& gpu) const
@@ -120,17 +150,23 @@ void Infer::record(gpu::Recorder& gpu) const
     Images images{.tight = gpu[tight(plane_, shape)],
                   .seen = gpu[others(shape)],
                   .rois = gpu[plane_.part_of(shape.rois())],
-                  .logits = gpu[logits(shape)]};
+                  .logits = gpu[logits(shape)],
+                  .corrections = gpu[corrections(plane_, shape)],
+                  .masks = plane_masks(gpu, plane_),
+                  .unit = gpu[unit()].start};
     for (Feature const& feature : features_) {
         images.features.push_back(
-            {gpu[slices(plane_, shape, feature.slicing)], static_cast<int>(feature.kind), feature.scale});
+            {feature.kind == FeatureKind::noise
+                 ? gpu::pitched<float>(gpu[row_noise(plane_, feature.slicing)].start, plane_.rows, 1, 1)
+                 : gpu[slices(plane_, shape, feature.slicing)],
+             static_cast<int>(feature.kind), static_cast<int>(feature.is_relative), feature.scale});
     }
     gpu.add([images, placed = gpu.place_network({plane_.rows, shape.slices})](gpu::Queue const& queue) {
         gpu::Tensors const tensors = placed.network.tensors(queue, placed.sized, placed.start);
         for (Schedule const& band : placed.sized.bands) {
             write_features(images, tensors, band);
             placed.network.run(tensors, band);
-            read_logits(images, tensors, band, logit_cut(placed.network.model()));
+            read_logits(images, tensors, band, placed.network.model());
         }
     });
 }
@@ -142,11 +178,28 @@ void Infer::dump(Dump& dump) const
         std::ranges::transform(values.flat(), values.flat().begin(), change);
         dump.store(stage, plane_.index, values);
     };
+    float const noise = needs_gauge(plane_) ? dump.read(unit())[0][0] : 0;
     for (std::size_t index = 0; index < features_.size(); ++index) {
-        if (Feature const& feature = features_[index]; feature.kind == FeatureKind::slices) {
-            store(fmt::format("feature{}", index), slices(plane_, dump.shape(), feature.slicing),
-                  [&](float value) { return feature.scale * value; });
+        Feature const& feature = features_[index];
+        if (feature.kind == FeatureKind::slices || feature.kind == FeatureKind::noise) {
+            store(fmt::format("feature{}", index),
+                  feature.kind == FeatureKind::noise ? row_noise(plane_, feature.slicing)
+                                                     : slices(plane_, dump.shape(), feature.slicing),
+                  [&](float value) {
+                      return rules::scaled_feature(value, feature.scale, feature.is_relative ? noise : 0);
+                  });
         }
+    }
+    Matrix<MaskWord> masked = dump.read(plane_.part_of(masked_slices(dump.shape())));
+    Matrix<RowReport> const reports = dump.read(plane_.part_of(dump.shape().reports()));
+    for (int row = 0; row < plane_.rows; ++row) {
+        if (RowReport const& report = reports[row][0]; report.status != rules::row_live || report.masked_ticks == 0) {
+            std::ranges::fill(masked[row], report.status != rules::row_live ? ~MaskWord(0) : 0);
+        }
+    }
+    dump.store_mask("masked", plane_.index, masked);
+    if (corrections(plane_, dump.shape()).rows() > 0) {
+        store("correction", corrections(plane_, dump.shape()), std::identity());
     }
     store("probability", logits(dump.shape()), [](float logit) { return 1 / (1 + std::exp(-logit)); });
 }

@@ -6,14 +6,18 @@
 
 namespace wirespeed::steps {
 
-enum class FeatureKind { slices, tight, mp2, mp3 };
+enum class FeatureKind { slices, tight, mp2, mp3, masked, noise };
 
 /// One channel of the network's input.
 struct Feature {
     FeatureKind kind;
-    int slicing; ///< for FeatureKind::slices
+    int slicing; ///< for FeatureKind::slices and FeatureKind::noise
     float scale;
+    bool is_relative = false;
 };
+
+/// [row][slice], in electrons per tick: what the network takes for noise in "gauss". Empty if it gives no such result.
+Array<float> corrections(PlanePlan const& plane, FrameShape const& shape);
 
 /// Whether a network gives the plane's ROIs, and takes MP2 or MP3.
 bool needs_coincidence(PlanePlan const& plane);
@@ -33,6 +37,9 @@ class Infer final : public PlaneStep {
     Array<MaskWord> others(FrameShape const& shape) const;
     /// [row][slice], for a dump; otherwise empty.
     Array<float> logits(FrameShape const& shape) const;
+
+    /// That of the Gauge; empty if there is none.
+    Array<float> unit() const;
 
     std::vector<Feature> features_;
 };

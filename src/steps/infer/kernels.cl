@@ -7,14 +7,22 @@
 /// The way into a network, and out of it.
 namespace wirespeed::gpu {
 
-DEVICE float feature_value(Memory arena, FeatureSource source, Pitched tight, Pitched seen, int row, int slice)
+DEVICE float feature_value(Memory arena, FeatureSource source, FeaturePass const* pass, int row, int slice)
 {
-    if (source.kind == slices_feature) {
-        return source.scale * ROW(float, arena, source.slices, row)[slice];
+    if (source.kind == slices_feature || source.kind == noise_feature) {
+        return scaled_feature(ROW(float, arena, source.slices, row)[source.kind == slices_feature ? slice : 0],
+                              source.scale, source.is_relative != 0 ? *AT(float, arena, pass->unit) : 0);
+    }
+    if (source.kind == masked_feature) {
+        GLOBAL RowReport const* const report = AT(RowReport, arena, pass->reports) + row;
+        return report->status != row_live ||
+                       (report->masked_ticks > 0 && is_set(ROW(unsigned, arena, pass->masked, row), slice))
+                   ? source.scale
+                   : 0;
     }
     int const word = slice / slices_per_word;
-    unsigned const bits =
-        feature_bits(source.kind, ROW(unsigned, arena, seen, row)[word], ROW(unsigned, arena, tight, row)[word]);
+    unsigned const bits = feature_bits(source.kind, ROW(unsigned, arena, pass->seen, row)[word],
+                                       ROW(unsigned, arena, pass->tight, row)[word]);
     return (bits >> (slice % slices_per_word) & 1U) != 0 ? source.scale : 0;
 }
 
@@ -25,29 +33,39 @@ KERNEL(write_features)
         int const count = BLOCK_X < args.tight.rows && slice < args.slices ? args.count : 0;
         Octet octet;
         FOR_LANES (lane) {
-            octet.lanes[lane] =
-                lane < count ? feature_value(arena, args.sources[lane], args.tight, args.seen, BLOCK_X, slice) : 0;
+            octet.lanes[lane] = lane < count ? feature_value(arena, args.sources[lane], &args, BLOCK_X, slice) : 0;
         }
         store_eight(octet.lanes, pixel_of(arena, args.input, BLOCK_X, slice) + args.first_channel);
     }
 }
 
-DEVICE float logit_at(Memory arena, LogitPass pass, int slice)
+DEVICE float logit_at(Memory arena, LogitPass pass, int slice, int result)
 {
     int const row = pass.first_row + BLOCK_X;
-    int const channel = row % pass.block * pass.row_step + slice % pass.block * pass.slice_step;
+    int const channel =
+        result * pass.block * pass.block + row % pass.block * pass.row_step + slice % pass.block * pass.slice_step;
     return (float)pixel_of(arena, pass.tensor, row / pass.block, slice / pass.block)[channel];
 }
 
 KERNEL(cut_logits)
 {
-    PACK_ROW(ROW(unsigned, arena, args.target, BLOCK_X), args.slices, slice, logit_at(arena, args, slice) > args.cut);
+    PACK_ROW(ROW(unsigned, arena, args.target, BLOCK_X), args.slices, slice,
+             logit_at(arena, args, slice, 0) > args.cut);
 }
 
 KERNEL(copy_logits)
 {
     if (COLUMN < args.slices) {
-        ROW(float, arena, args.target, BLOCK_X)[COLUMN] = logit_at(arena, args, COLUMN);
+        ROW(float, arena, args.target, BLOCK_X)[COLUMN] = logit_at(arena, args, COLUMN, 0);
+    }
+}
+
+KERNEL(take_corrections)
+{
+    if (COLUMN < args.slices) {
+        ROW(float, arena, args.target, BLOCK_X)
+        [COLUMN] =
+            correction_from(logit_at(arena, args, COLUMN, 1), args.most_correction, *AT(float, arena, args.unit));
     }
 }
 

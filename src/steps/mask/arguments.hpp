@@ -9,6 +9,7 @@ struct RowMasks {
     Offset reports;
     Pitched ticks;
     Pitched slices;
+    Pitched findings;
 };
 
 struct MaskPass {

@@ -6,7 +6,7 @@
 
 namespace wirespeed::gpu {
 
-// These four are for the later steps' kernels, as PlaneMasks is for their loops.
+// These five are for the later steps' kernels, as PlaneMasks is for their loops.
 
 DEVICE GLOBAL RowReport* report_of(Memory arena, RowMasks masks, int row)
 {
@@ -21,16 +21,17 @@ DEVICE bool is_live(Memory arena, RowMasks masks, int row)
 
 DEVICE GLOBAL unsigned const* masked_ticks_of(Memory arena, RowMasks masks, int row)
 {
-    return masks.ticks.rows > 0 && report_of(arena, masks, row)->masked_ticks > 0
-               ? ROW(unsigned, arena, masks.ticks, row)
-               : 0;
+    return report_of(arena, masks, row)->masked_ticks > 0 ? ROW(unsigned, arena, masks.ticks, row) : 0;
 }
 
 DEVICE GLOBAL unsigned const* masked_slices_of(Memory arena, RowMasks masks, int row)
 {
-    return masks.ticks.rows > 0 && report_of(arena, masks, row)->masked_ticks > 0
-               ? ROW(unsigned, arena, masks.slices, row)
-               : 0;
+    return report_of(arena, masks, row)->masked_ticks > 0 ? ROW(unsigned, arena, masks.slices, row) : 0;
+}
+
+DEVICE GLOBAL unsigned short* findings_of(Memory arena, RowMasks masks, int row)
+{
+    return ROW(unsigned short, arena, masks.findings, row);
 }
 
 KERNEL(start_reports)
@@ -65,7 +66,7 @@ KERNEL(mark_spans)
     ticks = block_count(&reduction, ticks).total;
     slices = block_count(&reduction, slices).total;
     if (THREAD == 0 && count > 0 && is_live(arena, args.masks, BLOCK_X)) {
-        *report_of(arena, args.masks, BLOCK_X) = masked_report(ticks, slices, args.slices);
+        note_masked(report_of(arena, args.masks, BLOCK_X), ticks, slices, args.slices);
     }
 }
 

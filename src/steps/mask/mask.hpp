@@ -23,17 +23,18 @@ class Mask final : public Step {
 };
 
 /// [row of the anode][word]: the masked recorded ticks, and the slices that hold any. Only the rows whose report counts
-/// masked ticks are written, and a frame without such rows has none.
+/// masked ticks are written.
 Array<MaskWord> masked_ticks(FrameShape const& shape);
 Array<MaskWord> masked_slices(FrameShape const& shape);
 
 /// `arrays`, with what a step must name to use the two below.
 Step::Arrays with_masks(FrameShape const& shape, Step::Arrays arrays);
 
-/// One plane's reports and masks, on the CPU.
+/// The reports and masks of one plane, or of the whole anode, on the CPU.
 class PlaneMasks {
   public:
-    PlaneMasks(cpu::Frame const& frame, PlanePlan const& plane);
+    explicit PlaneMasks(cpu::Frame const& frame) : PlaneMasks(frame, 0, frame.shape().rows) {}
+    PlaneMasks(cpu::Frame const& frame, PlanePlan const& plane) : PlaneMasks(frame, plane.first_row, plane.rows) {}
 
     std::span<RowReport> reports() const { return reports_; }
     bool is_live(int row) const { return reports_[row].status == rules::row_live; }
@@ -43,12 +44,15 @@ class PlaneMasks {
     MaskWord const* slices(int row) const { return reports_[row].masked_ticks > 0 ? slices_[row].data() : nullptr; }
 
   private:
+    PlaneMasks(cpu::Frame const& frame, int first_row, int rows);
+
     std::span<RowReport> reports_;
     cpu::Rows<MaskWord> ticks_;
     cpu::Rows<MaskWord> slices_;
 };
 
 /// The same, for kernels.
+gpu::RowMasks row_masks(gpu::Recorder const& gpu);
 gpu::RowMasks plane_masks(gpu::Recorder const& gpu, PlanePlan const& plane);
 
 /// Those of `values` whose bit in `masked` is not set. Unless that is all of them, they are copied into `room`.

@@ -1,20 +1,22 @@
 #pragma once
 
-#include "steps/baseline/arguments.hpp"
+#include "steps/survey/arguments.hpp"
 
 namespace wirespeed::gpu {
 
 struct ScreeningPass {
-    CentredRows plane;
-    Offset quietest; ///< the roughness of each row in its quietest segment,
-    Offset loudest;  ///< and in its loudest,
-    Offset segments; ///< of so many
+    SurveyedRows rows;
+    float full_scale; ///< the ADC's highest count
     float dead_below;
     float noisy_above;
+    int knows_noise;
+    int slices;
+    int slices_per_period; ///< as `span_bits` takes these two
+    int ticks_per_period;
 };
 
-DECLARE_KERNEL(measure_roughness, ScreeningPass);
+DECLARE_KERNEL(screen_segments, ScreeningPass);
+DECLARE_KERNEL(mask_faults, ScreeningPass);
 DECLARE_KERNEL(screen_rows, ScreeningPass);
-DECLARE_KERNEL(silence_rows, CentredRows);
 
 } // namespace wirespeed::gpu

@@ -1,76 +1,69 @@
-#include "core/simd.hpp"
-#include "runtime/cpu/select.hpp"
-#include "runtime/cpu/sum.hpp"
-#include "steps/baseline/baseline.hpp"
-#include "steps/mask/mask.hpp"
-#include "steps/screen/rules.hpp"
+#include "runtime/mask.hpp"
 #include "steps/screen/screen.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <span>
-#include <vector>
+#include <array>
 
 namespace wirespeed::steps {
-namespace {
 
-struct Roughness {
-    float quietest = rules::unknown();
-    float loudest = 0;
-    int segments = 0;
-};
-
-WIRESPEED_VECTORISED Roughness roughness_of(float const* row, MaskWord const* masked, int ticks)
+rules::ScreenedRow ScreeningStep::screened(Row const& row)
 {
-    auto const change = [=](int tick) { return std::abs(row[tick + rules::roughness_lag] - row[tick]); };
-    auto const weight = [=](int tick) { return rules::is_unmasked_change(masked, tick) ? 1.F : 0.F; };
-    Roughness found;
-    for (int segment = 0, count = rules::segment_count(ticks); segment < count; ++segment) {
-        int const first = segment * ticks / count;
-        int const end = (segment + 1) * ticks / count - rules::roughness_lag;
-        int const counted =
-            masked == nullptr ? std::max(end - first, 0) : static_cast<int>(cpu::sum_over(first, end, weight));
-        if (rules::can_judge_segment(counted, end - first)) {
-            float const sum = masked == nullptr
-                                  ? cpu::sum_over(first, end, change)
-                                  : cpu::sum_over(first, end, [=](int tick) { return weight(tick) * change(tick); });
-            float const mean = sum / static_cast<float>(std::max(counted, 1));
-            found = {std::min(found.quietest, mean), std::max(found.loudest, mean), found.segments + 1};
-        }
-    }
-    return found;
+    rules::AdcNoise const usual = rules::usual_noise(row.typical, row.facts);
+    return {row.samples.data(),
+            row.masked,
+            row.findings,
+            row.segments,
+            row.ticks(),
+            rules::rough_level(row.noise, usual),
+            rules::stuck_level(usual),
+            row.facts.sharpness};
 }
 
-} // namespace
-
-void Screen::run(cpu::Frame& frame) const
+void ScreenSegments::run(cpu::Frame& frame) const
 {
-    int const ticks = frame.shape().recorded_ticks;
-    PlaneMasks const masks(frame, plane_);
-    cpu::Rows<float> const rows = frame[centred(plane_, frame.shape())];
-    std::vector<Roughness> found(plane_.rows);
-    frame.for_each(plane_.rows, [&](int row, cpu::Scratch& /*scratch*/) {
-        if (masks.is_live(row)) {
-            found[row] = roughness_of(rows[plane_.padded_row_of[row]].data(), masks.ticks(row), ticks);
+    for_live_rows(frame, [&](Row const& row, cpu::Scratch& /*scratch*/) {
+        rules::ScreenedRow const own = screened(row);
+        std::array<unsigned, rules::most_segments> wild;
+        rules::repair_row(own, wild.data(), {0, 1});
+        for (int segment = 0; segment < row.segments.count; ++segment) {
+            row.findings[segment] =
+                rules::finding_in(own, segment, -row.report.pedestal, full_scale() - row.report.pedestal);
         }
     });
-    std::span<float> const least = frame[quietest(plane_)][0];
-    std::ranges::transform(found, least.begin(), &Roughness::quietest);
+}
 
-    std::vector<float> judged(least.begin(), least.end());
-    std::erase(judged, rules::unknown());
-    if (!screening_ || judged.empty()) {
-        return;
-    }
-    float const typical = cpu::median(judged, frame.scratch().first);
-    for (int row = 0; row < plane_.rows; ++row) {
-        if (int const status = rules::screened(found[row].quietest, found[row].loudest, found[row].segments, typical,
-                                               ticks, screening_->dead_below, screening_->noisy_above);
-            status != rules::row_live) {
-            masks.reports()[row].status = status;
-            std::ranges::fill(rows[plane_.padded_row_of[row]], 0.F);
+void MaskFaults::run(cpu::Frame& frame) const
+{
+    FrameShape const& shape = frame.shape();
+    cpu::Rows<MaskWord> const ticks = frame[masked_ticks(shape)];
+    cpu::Rows<MaskWord> const slices = frame[masked_slices(shape)];
+    std::vector<Row> const rows = surveyed(frame);
+    frame.for_each(shape.rows, [&](int index, cpu::Scratch& /*scratch*/) {
+        Row const& row = rows[index];
+        if (!row.is_live()) {
+            return;
         }
-    }
+        rules::mask_findings(screened(row), &row.report, ticks[index].data(), slices[index].data(), shape.slices,
+                             rows_->ratio.processed, rows_->ratio.recorded * ticks_per_slice);
+        if (!row.is_live()) {
+            std::ranges::fill(row.samples, 0.F);
+        } else if (row.report.faults > 0 && row.report.masked_ticks > 0) {
+            fill_masked(row.samples, ticks[index].data(), 0);
+        }
+    });
+}
+
+void ScreenRows::run(cpu::Frame& frame) const
+{
+    Screening const screening = rows_->anode->preset.screening.value();
+    for_live_rows(frame, [&](Row const& row, cpu::Scratch& /*scratch*/) {
+        row.report.status =
+            rules::verdict_on(row.segments, row.noise, row.typical, row.facts, !rows_->anode->expected_noise.empty(),
+                              screening.dead_below, screening.noisy_above);
+        if (!row.is_live()) {
+            std::ranges::fill(row.samples, 0.F);
+        }
+    });
 }
 
 } // namespace wirespeed::steps

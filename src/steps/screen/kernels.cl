@@ -1,79 +1,87 @@
 #pragma once
 
-#include "steps/baseline/kernels.cl"
 #include "steps/screen/arguments.hpp"
 #include "steps/screen/rules.hpp"
+#include "steps/survey/kernels.cl"
 
 namespace wirespeed::gpu {
 
-/// A block for each row, whose warps take its segments in turn.
-KERNEL(measure_roughness)
+// Each kernel has a small block for each row.
+
+/// A row that is not live has no segments.
+DEVICE ScreenedRow screened_row(Memory arena, Memory other, SurveyedRows rows)
 {
-    SHARED Reduction reduction;
-    GLOBAL float const* const row = centred_row(arena, other, args.plane, BLOCK_X);
-    GLOBAL unsigned const* const masked = masked_ticks_of(arena, args.plane.masks, BLOCK_X);
-    int const ticks = args.plane.padded.columns;
-    int const count = is_live(arena, args.plane.masks, BLOCK_X) ? segment_count(ticks) : 0;
-    Range range = {bits_of(unknown()), 0}; // of the bits, which sort as positive floats do
-    int judged = 0;
-    for (int segment = WARP; segment < count; segment += warps) {
-        int const first = segment * ticks / count;
-        int const end = (segment + 1) * ticks / count - roughness_lag;
-        float sum = 0;
-        int counted = 0;
-        for (int tick = first + LANE; tick < end; tick += warp_size) {
-            float const change = fabs(row[tick + roughness_lag] - row[tick]);
-            bool const counts = is_unmasked_change(masked, tick);
-            sum += counts ? change : 0;
-            counted += counts ? 1 : 0;
-        }
-        counted = warp_count(counted);
-        int const mean = bits_of(warp_sum(sum) / (float)max(counted, 1));
-        if (can_judge_segment(counted, end - first)) {
-            range = widened(range, mean, mean);
-            judged += LANE == 0 ? 1 : 0;
-        }
-    }
-    range = block_range(&reduction, range);
-    judged = block_count(&reduction, judged).total;
-    if (THREAD == 0) {
-        AT(float, arena, args.quietest)[BLOCK_X] = float_of(range.low);
-        AT(float, arena, args.loudest)[BLOCK_X] = float_of(range.high);
-        AT(int, arena, args.segments)[BLOCK_X] = judged;
+    RowFacts const facts = facts_of(other, rows.anode, BLOCK_X);
+    AdcNoise const usual = usual_noise(typical_of(arena, rows, facts), facts);
+    ScreenedRow row = {centred_row(arena, other, rows.anode, BLOCK_X),
+                       masked_ticks_of(arena, rows.anode.masks, BLOCK_X),
+                       findings_of(arena, rows.anode.masks, BLOCK_X),
+                       segments_of(arena, rows, BLOCK_X),
+                       rows.anode.padded.columns,
+                       rough_level(noise_of(arena, rows, BLOCK_X), usual),
+                       stuck_level(usual),
+                       facts.sharpness};
+    row.segments.count = is_live(arena, rows.anode.masks, BLOCK_X) ? row.segments.count : 0;
+    return row;
+}
+
+KERNEL(screen_segments)
+{
+    SHARED unsigned wild[most_segments];
+    ScreenedRow const row = screened_row(arena, other, args.rows);
+    repair_row(row, wild, whole_block());
+    float const pedestal = report_of(arena, args.rows.anode.masks, BLOCK_X)->pedestal;
+    for (int segment = THREAD; segment < row.segments.count; segment += THREADS) {
+        row.findings[segment] = (unsigned short)finding_in(row, segment, -pedestal, args.full_scale - pedestal);
     }
 }
 
-/// One block.
+KERNEL(mask_faults)
+{
+    SHARED int has_faults;
+    RowMasks const masks = args.rows.anode.masks;
+    ScreenedRow const row = screened_row(arena, other, args.rows);
+    if (THREAD == 0) {
+        has_faults = 0;
+    }
+    BARRIER();
+    for (int segment = THREAD; segment < row.segments.count; segment += THREADS) {
+        if ((row.findings[segment] & (reason_bits | found_saturated)) != 0) {
+            atomic_or(&has_faults, 1);
+        }
+    }
+    BARRIER();
+    if (has_faults != 0 && THREAD == 0) {
+        mask_findings(row, report_of(arena, masks, BLOCK_X), ROW(unsigned, arena, masks.ticks, BLOCK_X),
+                      ROW(unsigned, arena, masks.slices, BLOCK_X), args.slices, args.slices_per_period,
+                      args.ticks_per_period);
+    }
+    BARRIER();
+    bool const is_kept = is_live(arena, masks, BLOCK_X);
+    for (int tick = THREAD; has_faults != 0 && tick < row.ticks; tick += THREADS) {
+        if (!is_kept || (row.findings[tick / segment_ticks] & reason_bits) != 0) {
+            row.samples[tick] = 0;
+        }
+    }
+}
+
 KERNEL(screen_rows)
 {
-    SHARED Reduction reduction;
-    SHARED Histogram histogram;
-    CentredRows const plane = args.plane;
-    GLOBAL float const* const quietest = AT(float, arena, args.quietest);
-    GLOBAL int const* const segments = AT(int, arena, args.segments);
-    int judged = 0;
-    for (int row = THREAD; row < plane.rows; row += block_size) {
-        judged += segments[row] > 0 ? 1 : 0;
-    }
-    judged = block_count(&reduction, judged).total;
-    float const typical = block_select(&reduction, &histogram, values_of(quietest, 0, plane.rows, of_floats, 0),
-                                       median_rank(max(judged, 1)));
-    for (int row = THREAD; row < plane.rows; row += block_size) {
-        if (is_live(arena, plane.masks, row)) {
-            report_of(arena, plane.masks, row)->status =
-                screened(quietest[row], AT(float, arena, args.loudest)[row], segments[row], typical,
-                         plane.padded.columns, args.dead_below, args.noisy_above);
+    SHARED int status;
+    CentredRows const anode = args.rows.anode;
+    if (THREAD == 0) {
+        RowFacts const facts = facts_of(other, anode, BLOCK_X);
+        status = row_live;
+        if (is_live(arena, anode.masks, BLOCK_X)) {
+            status = verdict_on(segments_of(arena, args.rows, BLOCK_X), noise_of(arena, args.rows, BLOCK_X),
+                                typical_of(arena, args.rows, facts), facts, args.knows_noise != 0, args.dead_below,
+                                args.noisy_above);
+            report_of(arena, anode.masks, BLOCK_X)->status = status;
         }
     }
-}
-
-KERNEL(silence_rows)
-{
-    if (!is_live(arena, args.masks, BLOCK_X)) {
-        GLOBAL float* const row = centred_row(arena, other, args, BLOCK_X);
-        for (int tick = THREAD; tick < args.padded.columns; tick += block_size) {
-            row[tick] = 0;
-        }
+    BARRIER();
+    for (int tick = THREAD; status != row_live && tick < anode.padded.columns; tick += THREADS) {
+        centred_row(arena, other, anode, BLOCK_X)[tick] = 0;
     }
 }
 

@@ -1,35 +1,35 @@
 #include "steps/screen/screen.hpp"
 
 #include "runtime/gpu/recorder.hpp"
-#include "steps/baseline/baseline.hpp"
-#include "steps/mask/mask.hpp"
-#include "steps/screen/arguments.hpp"
 
 namespace wirespeed::steps {
 
-Array<float> quietest(PlanePlan const& plane)
+gpu::ScreeningPass ScreeningStep::pass(gpu::Recorder const& gpu) const
 {
-    return {"quietest", plane.index, 1, plane.rows};
+    Screening const screening = rows_->anode->preset.screening.value();
+    return {.rows = surveyed(gpu),
+            .full_scale = full_scale(),
+            .dead_below = screening.dead_below,
+            .noisy_above = screening.noisy_above,
+            .knows_noise = static_cast<int>(!rows_->anode->expected_noise.empty()),
+            .slices = gpu.shape().slices,
+            .slices_per_period = rows_->ratio.processed,
+            .ticks_per_period = rows_->ratio.recorded * ticks_per_slice};
 }
 
-Step::Arrays Screen::arrays(FrameShape const& shape) const
+void ScreenSegments::record(gpu::Recorder& gpu) const
 {
-    return with_masks(shape, {.writes = {centred(plane_, shape), quietest(plane_)}});
+    gpu.launch(gpu::screen_segments, gpu.small_blocks(gpu.shape().rows), pass(gpu));
 }
 
-void Screen::record(gpu::Recorder& gpu) const
+void MaskFaults::record(gpu::Recorder& gpu) const
 {
-    gpu::ScreeningPass const pass{.plane = centred_rows(gpu, plane_),
-                                  .quietest = gpu[quietest(plane_)].start,
-                                  .loudest = gpu.scratch<float>(1, plane_.rows).start,
-                                  .segments = gpu.scratch<int>(1, plane_.rows).start,
-                                  .dead_below = screening_.value_or(Screening()).dead_below,
-                                  .noisy_above = screening_.value_or(Screening()).noisy_above};
-    gpu.launch(gpu::measure_roughness, {plane_.rows}, pass);
-    if (screening_) {
-        gpu.launch(gpu::screen_rows, {1}, pass);
-        gpu.launch(gpu::silence_rows, {plane_.rows}, pass.plane);
-    }
+    gpu.launch(gpu::mask_faults, gpu.small_blocks(gpu.shape().rows), pass(gpu));
+}
+
+void ScreenRows::record(gpu::Recorder& gpu) const
+{
+    gpu.launch(gpu::screen_rows, gpu.small_blocks(gpu.shape().rows), pass(gpu));
 }
 
 } // namespace wirespeed::steps

@@ -1,31 +1,49 @@
 #pragma once
 
-#include "steps/plan.hpp"
+#include "steps/screen/arguments.hpp"
+#include "steps/screen/rules.hpp"
+#include "steps/survey/survey.hpp"
 
-#include <optional>
-#include <vector>
+#include <memory>
 
 namespace wirespeed::steps {
 
-/// One row, with a column for each of the plane's: its roughness in its quietest segment, in ADC counts, or
-/// `rules::unknown()` if it is not live or no segment can be judged.
-Array<float> quietest(PlanePlan const& plane);
-
-/// Measures each row's roughness. With a Screening, it then reports dead and noisy rows, and silences them.
-class Screen final : public PlaneStep {
+/// What the three steps below share.
+class ScreeningStep : public SurveyedStep {
   public:
-    Screen(PlanePlan const& plane, std::optional<Screening> screening)
-        : PlaneStep("condition", plane), screening_(screening)
-    {
-    }
+    using SurveyedStep::SurveyedStep;
 
-    Arrays arrays(FrameShape const& shape) const override;
-    std::vector<Bytes> tables() const override { return table_list(plane_.padded_row_of); }
+  protected:
+    static rules::ScreenedRow screened(Row const& row);
+    gpu::ScreeningPass pass(gpu::Recorder const& gpu) const;
+    float full_scale() const { return static_cast<float>((1 << rows_->anode->electronics.adc_bits) - 1); }
+};
+
+/// Repairs single wild samples, and finds the segments that are garbled, stuck or saturated.
+class ScreenSegments final : public ScreeningStep {
+  public:
+    explicit ScreenSegments(std::shared_ptr<AnodeRows const> rows) : ScreeningStep("screen", std::move(rows)) {}
+
     void run(cpu::Frame& frame) const override;
     void record(gpu::Recorder& gpu) const override;
+};
 
-  private:
-    std::optional<Screening> screening_;
+/// Masks the segments in which the steps before it have found a fault, and clears their samples.
+class MaskFaults final : public ScreeningStep {
+  public:
+    explicit MaskFaults(std::shared_ptr<AnodeRows const> rows) : ScreeningStep("screen", std::move(rows)) {}
+
+    void run(cpu::Frame& frame) const override;
+    void record(gpu::Recorder& gpu) const override;
+};
+
+/// Reports the rows that are dead or noisy, and silences them. It comes once all noise that can be removed is gone.
+class ScreenRows final : public ScreeningStep {
+  public:
+    explicit ScreenRows(std::shared_ptr<AnodeRows const> rows) : ScreeningStep("screen", std::move(rows)) {}
+
+    void run(cpu::Frame& frame) const override;
+    void record(gpu::Recorder& gpu) const override;
 };
 
 } // namespace wirespeed::steps

@@ -4,7 +4,7 @@
 
 namespace wirespeed {
 
-/// A row is dead or noisy by its roughness, as a multiple of what is typical of its plane in the frame.
+/// A row is dead or noisy by its noise, as a multiple of what is typical of its plane in the frame.
 struct Screening {
     float dead_below = 0;
     float noisy_above = 0;

@@ -8,7 +8,8 @@ struct ThresholdPass {
     Pitched slices;
     Pitched tight;
     RowMasks masks;
-    Offset noises; ///< a RowNoise for each row
+    Pitched unquiet; ///< may have no rows
+    Offset noises;   ///< a RowNoise for each row
     float factor;
     float offset;
 };

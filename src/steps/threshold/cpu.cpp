@@ -27,6 +27,9 @@ float standard_deviation(std::span<float const> values)
 
 rules::RowNoise noise_of(std::span<float const> values, NoiseEstimator estimator, cpu::Scratch& scratch)
 {
+    if (values.empty()) {
+        return {0, 0};
+    }
     if (estimator == NoiseEstimator::deviation) {
         return {0, standard_deviation(values)};
     }
@@ -51,10 +54,11 @@ void Threshold::run(cpu::Frame& frame) const
     cpu::Rows<float> const values = frame[slices(plane_, shape, 0)];
     cpu::Rows<MaskWord> const marks = frame[tight(plane_, shape)];
 
+    cpu::Rows<MaskWord> const unquiet = frame[unquiet_in(plane_, shape)];
     std::vector<rules::RowNoise> noises(plane_.rows);
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
-        noises[row] =
-            noise_of(unmasked<float>(values[row], masks.slices(row), scratch.second), rule.estimator, scratch);
+        noises[row] = noise_of(unmasked<float>(values[row], skipped_in(unquiet, masks, row), scratch.second),
+                               rule.estimator, scratch);
     });
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& /*scratch*/) {
         RowReport& report = masks.reports()[row];
@@ -62,6 +66,7 @@ void Threshold::run(cpu::Frame& frame) const
             masks.is_live(row) && report.masked_slices > 0
                 ? rules::pooled_noise(noises.data(), masks.reports().data(), plane_.rows, row, shape.slices)
                 : noises[row];
+        report.sigma = noise.sigma;
         report.threshold = rules::threshold_level(noise, rule.factor, rule.offset);
         mark_above(values[row], report.threshold, marks[row]);
     });

@@ -8,11 +8,29 @@ namespace wirespeed::gpu {
 
 // Each kernel has a block for each row.
 
+/// The slices that the row's noise is not judged from; null for none.
+DEVICE GLOBAL unsigned const* skipped_in(Memory arena, Pitched unquiet, RowMasks masks)
+{
+    return unquiet.rows > 0 && is_live(arena, masks, BLOCK_X) ? ROW(unsigned, arena, unquiet, BLOCK_X)
+                                                              : masked_slices_of(arena, masks, BLOCK_X);
+}
+
+/// Every warp counts them for itself.
+DEVICE int count_skipped(GLOBAL unsigned const* skipped, int words)
+{
+    int count = 0;
+    for (int word = LANE; skipped && word < words; word += warp_size) {
+        count += (int)count_bits(skipped[word]);
+    }
+    return warp_count(count);
+}
+
 DEVICE void mark_row(Memory arena, ThresholdPass pass, RowNoise noise)
 {
     float const level = threshold_level(noise, pass.factor, pass.offset);
     if (THREAD == 0) {
         report_of(arena, pass.masks, BLOCK_X)->threshold = level;
+        report_of(arena, pass.masks, BLOCK_X)->sigma = noise.sigma;
     }
     GLOBAL float const* const values = ROW(float, arena, pass.slices, BLOCK_X);
     PACK_ROW(ROW(unsigned, arena, pass.tight, BLOCK_X), pass.slices.columns, slice, values[slice] > level);
@@ -32,8 +50,8 @@ KERNEL(mark_by_deviation)
 {
     SHARED Reduction reduction;
     GLOBAL float const* const values = ROW(float, arena, args.slices, BLOCK_X);
-    GLOBAL unsigned const* const masked = masked_slices_of(arena, args.masks, BLOCK_X);
-    int const kept = args.slices.columns - report_of(arena, args.masks, BLOCK_X)->masked_slices;
+    GLOBAL unsigned const* const masked = skipped_in(arena, args.unquiet, args.masks);
+    int const kept = max(args.slices.columns - count_skipped(masked, args.tight.columns), 1);
     float sum = 0;
     for (int slice = THREAD; slice < args.slices.columns; slice += block_size) {
         sum += is_set(masked, slice) ? 0 : values[slice];
@@ -52,9 +70,11 @@ KERNEL(mark_by_median)
     SHARED Reduction reduction;
     SHARED Histogram histogram;
     GLOBAL float const* const values = ROW(float, arena, args.slices, BLOCK_X);
-    GLOBAL unsigned const* const masked = masked_slices_of(arena, args.masks, BLOCK_X);
+    GLOBAL unsigned const* masked = skipped_in(arena, args.unquiet, args.masks);
     int const count = args.slices.columns;
-    int const rank = median_rank(count - report_of(arena, args.masks, BLOCK_X)->masked_slices);
+    int const skipped = count_skipped(masked, args.tight.columns);
+    masked = skipped > 0 && skipped < count ? masked : 0;
+    int const rank = median_rank(masked ? count - skipped : count);
     float const origin = block_select(&reduction, &histogram, values_of(values, masked, count, of_floats, 0), rank);
     float const deviation =
         block_select(&reduction, &histogram, values_of(values, masked, count, of_distances, origin), rank);

@@ -3,6 +3,7 @@
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/filter/filter.hpp"
+#include "steps/level/level.hpp"
 #include "steps/mask/mask.hpp"
 #include "steps/threshold/arguments.hpp"
 #include "steps/threshold/rules.hpp"
@@ -14,9 +15,16 @@ Array<MaskWord> tight(PlanePlan const& plane, FrameShape const& shape)
     return {"tight", plane.index, plane.rows, word_count(shape.slices)};
 }
 
+Array<MaskWord> unquiet_in(PlanePlan const& plane, FrameShape const& shape)
+{
+    return plane.anode->preset.tracks_baselines ? plane.part_of(unquiet_slices(shape))
+                                                : Array<MaskWord>("nothing", 0, 0, 0);
+}
+
 Step::Arrays Threshold::arrays(FrameShape const& shape) const
 {
-    return with_masks(shape, {.reads = {slices(plane_, shape, 0)}, .writes = {tight(plane_, shape), shape.rois()}});
+    return with_masks(shape, {.reads = {slices(plane_, shape, 0), unquiet_in(plane_, shape)},
+                              .writes = {tight(plane_, shape), shape.rois()}});
 }
 
 void Threshold::record(gpu::Recorder& gpu) const
@@ -26,12 +34,13 @@ void Threshold::record(gpu::Recorder& gpu) const
     gpu::ThresholdPass const pass{.slices = gpu[slices(plane_, shape, 0)],
                                   .tight = gpu[tight(plane_, shape)],
                                   .masks = plane_masks(gpu, plane_),
+                                  .unquiet = gpu[unquiet_in(plane_, shape)],
                                   .noises = gpu.scratch<rules::RowNoise>(1, plane_.rows).start,
                                   .factor = rule.factor,
                                   .offset = rule.offset};
     gpu.launch(rule.estimator == NoiseEstimator::median ? gpu::mark_by_median : gpu::mark_by_deviation, {plane_.rows},
                pass);
-    if (shape.most_spans > 0) {
+    if (shape.most_spans > 0 || plane_.anode->preset.screening) {
         gpu.launch(gpu::mark_masked_rows, {plane_.rows}, pass);
     }
     if (plane_.preset().rois == RoiSource::tight) {

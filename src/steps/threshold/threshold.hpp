@@ -1,5 +1,6 @@
 #pragma once
 
+#include "steps/mask/mask.hpp"
 #include "steps/plan.hpp"
 
 namespace wirespeed::steps {
@@ -7,8 +8,17 @@ namespace wirespeed::steps {
 /// [row][word]: the slices that stand out from their row's noise. They are the first ROIs.
 Array<MaskWord> tight(PlanePlan const& plane, FrameShape const& shape);
 
-/// Judges each row's noise from the slices that are not masked, and makes the tight mask. Unless a network follows,
-/// that is also the plane's ROIs.
+/// The plane's rows of `unquiet_slices`, or none if the preset does not track baselines.
+Array<MaskWord> unquiet_in(PlanePlan const& plane, FrameShape const& shape);
+
+/// The slices of a row that its noise is not judged from; null for none.
+inline MaskWord const* skipped_in(cpu::Rows<MaskWord> const& unquiet, PlaneMasks const& masks, int row)
+{
+    return unquiet.rows() > 0 && masks.is_live(row) ? unquiet[row].data() : masks.slices(row);
+}
+
+/// Judges each row's noise from the slices that are neither masked nor in a long pulse, and makes the tight mask.
+/// Unless a network follows, that is also the plane's ROIs.
 class Threshold final : public PlaneStep {
   public:
     explicit Threshold(PlanePlan const& plane) : PlaneStep("threshold", plane) {}

@@ -207,6 +207,26 @@ DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram
     return values.kind == of_shorts ? (float)(int)low : float_of(ordered_bits((int)low));
 }
 
+/// The same for a few hundred values that are not negative, by one warp and with no barrier.
+DEVICE float warp_select(GLOBAL float const* values, int count, int rank)
+{
+    int found = 0;
+    for (int bit = 1 << 30; bit > 0; bit >>= 1) {
+        int below = 0;
+        for (int index = LANE; index < count; index += warp_size) {
+            below += bits_of(values[index]) < (found | bit) ? 1 : 0;
+        }
+        found |= warp_count(below) <= rank ? bit : 0;
+    }
+    return float_of(found);
+}
+
+DEVICE ThreadShare whole_block()
+{
+    ThreadShare const threads = {THREAD, THREADS};
+    return threads;
+}
+
 /// Fills a row of a mask with whether `condition` holds for each `index` below `count`.
 #define PACK_ROW(words, count, index, condition)                                                                       \
     for (int word = WARP; word * slices_per_word < (count); word += warps) {                                           \

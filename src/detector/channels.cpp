@@ -1,0 +1,94 @@
+#include "detector/channels.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+
+namespace wirespeed {
+namespace {
+
+using Groups = std::vector<std::vector<int>>;
+
+Groups listed_groups(Detector const& detector, int ident, Groups const& lists)
+{
+    Groups groups;
+    for (std::vector<int> const& channels : lists) {
+        std::vector<int> rows;
+        for (int const channel : channels) {
+            if (detector.ident_of(channel) == ident) {
+                rows.push_back(detector.locate(channel).row);
+            }
+        }
+        std::size_t const parts = divide_up(rows.size(), BoardLayout::most_channels);
+        for (std::size_t part = 0; part < parts; ++part) {
+            groups.emplace_back(rows.data() + part * rows.size() / parts,
+                                rows.data() + (part + 1) * rows.size() / parts);
+        }
+    }
+    return groups;
+}
+
+/// Two streams come from each front-end board.
+Groups mapped_channels(Detector const& detector, raw::ChannelMap const& map)
+{
+    std::map<std::tuple<int, int, int, int, int>, std::vector<int>> boards;
+    for (auto const& [stream, places] : map.streams) {
+        for (int const channel : places) {
+            if (channel >= 0) {
+                boards[{detector.locate(channel).plane, stream.crate, stream.board, stream.link, stream.quarter / 2}]
+                    .push_back(channel);
+            }
+        }
+    }
+    Groups lists;
+    for (auto& [key, channels] : boards) {
+        std::ranges::sort(lists.emplace_back(std::move(channels)));
+    }
+    std::ranges::sort(lists);
+    return lists;
+}
+
+} // namespace
+
+std::vector<std::vector<int>> noise_groups(Detector const& detector, int anode_ident)
+{
+    Description const& description = detector.description();
+    auto const& boards = description.anode(anode_ident).boards;
+    if (!description.groups.empty()) {
+        return listed_groups(detector, anode_ident, description.groups);
+    }
+    if (!boards && !description.channel_map.empty()) {
+        return listed_groups(detector, anode_ident, mapped_channels(detector, *channel_map_of(description)));
+    }
+    Groups groups;
+    for (int plane = 0; PlaneRows const& rows : detector.anode(anode_ident).planes) {
+        for (std::vector<int>& board : rows_by_board(rows, boards ? (*boards)[plane] : BoardLayout{48, 0})) {
+            std::ranges::for_each(board, [&](int& row) { row += rows.first_row; });
+            groups.push_back(std::move(board));
+        }
+        ++plane;
+    }
+    return groups;
+}
+
+std::vector<double> expected_noise(Detector const& detector, int anode_ident)
+{
+    Description const& description = detector.description();
+    Electronics const& electronics = description.anode(anode_ident).electronics;
+    Anode const& anode = detector.anode(anode_ident);
+    std::vector<double> counts;
+    for (int plane = 0; plane < plane_count && electronics.noise; ++plane) {
+        std::vector<double> const lengths = anode.conductor_lengths(plane);
+        double const longest = std::ranges::max(lengths);
+        for (std::size_t row = 0; row < lengths.size(); ++row) {
+            auto const own = description.calibration.find(anode.planes[plane].channels[row]);
+            counts.push_back(electronics.noise->electrons[plane] * electronics.counts_per_electron() *
+                             std::lerp(electronics.noise->share_without_wire, 1.0, lengths[row] / longest) *
+                             (own != description.calibration.end() ? own->second.gain : 1));
+        }
+    }
+    return counts;
+}
+
+} // namespace wirespeed

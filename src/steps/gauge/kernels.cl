@@ -1,0 +1,49 @@
+#pragma once
+
+#include "steps/gauge/arguments.hpp"
+#include "steps/threshold/kernels.cl"
+
+namespace wirespeed::gpu {
+
+/// A block for each row.
+KERNEL(gauge_rows)
+{
+    SHARED Reduction reduction;
+    GLOBAL float const* const values = ROW(float, arena, args.slices, BLOCK_X);
+    GLOBAL unsigned const* const unquiet = skipped_in(arena, args.unquiet, args.masks);
+    int sum = 0;
+    int count = 0;
+    for (int slice = THREAD; slice < args.slices.columns; slice += block_size) {
+        int const counts =
+            (int)(~skipped_slices(ROW(unsigned, arena, args.tight, BLOCK_X), unquiet, slice / 32) >> (slice % 32) & 1U);
+        sum += counts * (bits_of(fabs(values[slice])) >> gauge_shift);
+        count += counts;
+    }
+    sum = block_count(&reduction, sum).total;
+    BARRIER();
+    count = block_count(&reduction, count).total;
+    if (THREAD == 0) {
+        AT(float, arena, args.noises)[BLOCK_X] = sigma_from_sizes(float_of(sum / max(count, 1) << gauge_shift));
+    }
+}
+
+/// One block.
+KERNEL(gauge_plane)
+{
+    SHARED Reduction reduction;
+    SHARED Histogram histogram;
+    GLOBAL float* const candidates = AT(float, arena, args.candidates);
+    int live = 0;
+    for (int row = THREAD; row < args.slices.rows; row += block_size) {
+        candidates[row] = is_live(arena, args.masks, row) ? AT(float, arena, args.noises)[row] : unknown();
+        live += is_live(arena, args.masks, row) ? 1 : 0;
+    }
+    live = block_count(&reduction, live).total;
+    float const median = block_select(&reduction, &histogram, values_of(candidates, 0, args.slices.rows, of_floats, 0),
+                                      median_rank(max(live, 1)));
+    if (THREAD == 0) {
+        *AT(float, arena, args.unit) = fmax(live > 0 ? median : 0, args.least_unit);
+    }
+}
+
+} // namespace wirespeed::gpu

@@ -1,0 +1,72 @@
+#include "core/simd.hpp"
+#include "runtime/mask.hpp"
+#include "steps/level/level.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace wirespeed::steps {
+namespace {
+
+/// As `rules::baseline_at`, a straight piece at a time.
+WIRESPEED_VECTORISED void subtract_baseline(std::span<float> samples, std::span<float const> baseline)
+{
+    int const count = static_cast<int>(baseline.size());
+    int const ticks = static_cast<int>(samples.size());
+    for (int first = 0; first < ticks; first += rules::segment_ticks / 2) {
+        float const start = rules::baseline_at(baseline.data(), count, first);
+        float const slope = (rules::baseline_at(baseline.data(), count, first + 15) - start) / 15;
+        float* const piece = &samples[first];
+        for (int tick = 0, end = std::min(rules::segment_ticks / 2, ticks - first); tick < end; ++tick) {
+            piece[tick] -= start + slope * static_cast<float>(tick);
+        }
+    }
+}
+
+} // namespace
+
+void TrackBaselines::run(cpu::Frame& frame) const
+{
+    cpu::Rows<float> const found = frame[baselines(frame.shape())];
+    for_live_rows(frame, [&](Row const& row, cpu::Scratch& /*scratch*/) {
+        if (!is_wanted(row)) {
+            return;
+        }
+        rules::TrackedRow tracked{.segments = row.segments,
+                                  .findings = row.findings,
+                                  .baseline = found[row.index].data(),
+                                  .own = row.noise,
+                                  .usual = rules::usual_noise(row.typical, row.facts),
+                                  .collects = row.facts.collects,
+                                  .finds_dips = static_cast<int>(finds_dips())};
+        std::copy_n(decays_.begin() + std::ptrdiff_t{rules::most_capacitors} * row.facts.plane, rules::most_capacitors,
+                    tracked.decays);
+        rules::Track track;
+        rules::track_baseline(&track, tracked, {0, 1});
+    });
+}
+
+void SubtractBaselines::run(cpu::Frame& frame) const
+{
+    FrameShape const& shape = frame.shape();
+    PlaneMasks const masks(frame);
+    cpu::Rows<float> const found = frame[baselines(shape)];
+    cpu::Rows<MaskWord> const unquiet = frame[unquiet_slices(shape)];
+    for_live_rows(frame, [&](Row const& row, cpu::Scratch& /*scratch*/) {
+        if (!is_wanted(row)) {
+            return;
+        }
+        subtract_baseline(row.samples, found[row.index]);
+        fill_masked(row.samples, row.masked, 0);
+        if (row.masked == nullptr && std::none_of(row.findings, row.findings + shape.segments(), std::identity())) {
+            std::ranges::fill(unquiet[row.index], 0);
+            return;
+        }
+        pack_row(unquiet[row.index], shape.slices, [&](int slice) {
+            return rules::is_unquiet(row.findings, shape.segments(), masks.slices(row.index), slice,
+                                     rows_->ratio.processed, rows_->ratio.recorded * ticks_per_slice);
+        });
+    });
+}
+
+} // namespace wirespeed::steps

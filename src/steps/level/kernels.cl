@@ -1,0 +1,57 @@
+#pragma once
+
+#include "steps/level/arguments.hpp"
+#include "steps/survey/kernels.cl"
+
+namespace wirespeed::gpu {
+
+DEVICE bool is_levelled(Memory arena, LevelPass pass)
+{
+    RowMasks const masks = pass.rows.anode.masks;
+    return is_live(arena, masks, BLOCK_X) &&
+           (pass.is_for_all != 0 || report_of(arena, masks, BLOCK_X)->is_cleaned != 0);
+}
+
+/// A small block for each row.
+KERNEL(track_baselines)
+{
+    SHARED Track track;
+    CentredRows const anode = args.rows.anode;
+    RowFacts const facts = facts_of(other, anode, BLOCK_X);
+    TrackedRow row;
+    row.segments = segments_of(arena, args.rows, BLOCK_X);
+    row.segments.count = is_levelled(arena, args) ? row.segments.count : 0;
+    row.findings = findings_of(arena, anode.masks, BLOCK_X);
+    row.baseline = ROW(float, arena, args.baselines, BLOCK_X);
+    for (int stage = 0; stage < most_capacitors; ++stage) {
+        row.decays[stage] = AT(float, other, args.decays)[facts.plane * most_capacitors + stage];
+    }
+    row.own = noise_of(arena, args.rows, BLOCK_X);
+    row.usual = usual_noise(typical_of(arena, args.rows, facts), facts);
+    row.collects = facts.collects;
+    row.finds_dips = args.finds_dips;
+    track_baseline(&track, row, whole_block());
+}
+
+/// A block for each row, and a thread for four ticks at a time. Rows have room for whole fours.
+KERNEL(subtract_baselines)
+{
+    CentredRows const anode = args.rows.anode;
+    if (!is_levelled(arena, args)) {
+        return;
+    }
+    GLOBAL float4* const row = (GLOBAL float4*)centred_row(arena, other, anode, BLOCK_X);
+    GLOBAL float const* const baseline = ROW(float, arena, args.baselines, BLOCK_X);
+    GLOBAL unsigned const* const masked = masked_ticks_of(arena, anode.masks, BLOCK_X);
+    int const count = args.baselines.columns;
+    for (int tick = 4 * THREAD; tick < anode.padded.columns; tick += 4 * block_size) {
+        float4 const amounts = {baseline_at(baseline, count, tick), baseline_at(baseline, count, tick + 1),
+                                baseline_at(baseline, count, tick + 2), baseline_at(baseline, count, tick + 3)};
+        row[tick / 4] = less_where_known(row[tick / 4], amounts, masked, tick, anode.padded.columns);
+    }
+    PACK_ROW(ROW(unsigned, arena, args.unquiet, BLOCK_X), args.slices, slice,
+             is_unquiet(findings_of(arena, anode.masks, BLOCK_X), count, masked_slices_of(arena, anode.masks, BLOCK_X),
+                        slice, args.slices_per_period, args.ticks_per_period));
+}
+
+} // namespace wirespeed::gpu

@@ -1,0 +1,100 @@
+#pragma once
+
+#include "steps/lines/arguments.hpp"
+#include "steps/survey/kernels.cl"
+
+namespace wirespeed::gpu {
+
+// Each kernel has a block for each row.
+
+KERNEL(take_quiet_cells)
+{
+    CentredRows const anode = args.rows.anode;
+    int const count = is_live(arena, anode.masks, BLOCK_X) ? anode.padded.columns / 4 : 0;
+    GLOBAL float const* const row = centred_row(arena, other, anode, BLOCK_X);
+    GLOBAL unsigned const* const masked = masked_ticks_of(arena, anode.masks, BLOCK_X);
+    float const sigma = total_noise(noise_of(arena, args.rows, BLOCK_X));
+    for (int cell = THREAD; cell < args.cells.columns; cell += block_size) {
+        ROW(float, arena, args.cells, BLOCK_X)
+        [cell] = cell < count ? searched_cell(cell_of(row, masked, cell), sigma) : 0;
+    }
+}
+
+DEVICE Line refine_line(LOCAL Reduction* reduction, Line line, GLOBAL float const* row, GLOBAL unsigned const* masked,
+                        int ticks)
+{
+    LineSums sums = {0, 0, 0, 0, 0, 0};
+    for (int tick = THREAD; tick < ticks; tick += block_size) {
+        LineSums const terms =
+            line_terms(line, is_set(masked, tick) ? unknown() : row[tick], (float)(tick - ticks / 2));
+        sums.count += terms.count;
+        sums.times += terms.times;
+        sums.time_squares += terms.time_squares;
+        sums.cosines += terms.cosines;
+        sums.sines += terms.sines;
+        sums.phases += terms.phases;
+    }
+    sums.count = block_sum(reduction, sums.count);
+    sums.times = block_sum(reduction, sums.times);
+    sums.time_squares = block_sum(reduction, sums.time_squares);
+    sums.cosines = block_sum(reduction, sums.cosines);
+    sums.sines = block_sum(reduction, sums.sines);
+    sums.phases = block_sum(reduction, sums.phases);
+    return refined(line, sums, ticks);
+}
+
+KERNEL(remove_lines)
+{
+    SHARED Reduction reduction;
+    SHARED float floors[most_segments / 2];
+    CentredRows const anode = args.rows.anode;
+    GLOBAL float const* const spectrum = ROW(float, arena, args.spectra, BLOCK_X);
+    GLOBAL unsigned* const peaks = ROW(unsigned, arena, args.peaks, BLOCK_X);
+    int const bins = args.spectra.columns;
+    int const blocks = bins / floor_bins;
+    for (int block = WARP; block < blocks; block += warps) {
+        int sum = 0; // the mean of floats' bits is nearly that of their logarithms
+        for (int bin = LANE; bin < floor_bins; bin += warp_size) {
+            sum += bits_of(power_at(spectrum, block * floor_bins + bin)) >> power_shift;
+        }
+        sum = warp_count(sum);
+        if (LANE == 0) {
+            floors[block] = float_of(sum / floor_bins << power_shift);
+        }
+    }
+    BARRIER();
+    PACK_ROW(peaks, bins, bin,
+             is_peak(spectrum, bins, bin, AT(float, other, args.thresholds)[bin] * floor_at(floors, blocks, bin)));
+    BARRIER();
+    int count = 0;
+    for (int word = THREAD; word < args.peaks.columns; word += block_size) {
+        count += (int)count_bits(peaks[word]);
+    }
+    count = min(block_count(&reduction, count).total, (int)most_lines);
+
+    if (count > 0 && THREAD == 0) {
+        report_of(arena, anode.masks, BLOCK_X)->is_cleaned = 1;
+    }
+    GLOBAL float* const row = centred_row(arena, other, anode, BLOCK_X);
+    GLOBAL unsigned const* const masked = masked_ticks_of(arena, anode.masks, BLOCK_X);
+    int const ticks = anode.padded.columns;
+    float const sigma = total_noise(noise_of(arena, args.rows, BLOCK_X));
+    for (int found = 0, bin = -1; found < count; ++found) {
+        bin = next_bit(peaks, bins, bin + 1, true);
+        Line line = {0, 0, 0, 0};
+        for (int alias = 0, round = 0; round < line_rounds;) { // one loop, so that the fit is compiled once
+            bool const tries_alias = alias < 4 && round == 0 && !explains(line, power_at(spectrum, bin), ticks / 4);
+            Line const tried = refine_line(
+                &reduction, tries_alias ? first_guess(spectrum, args.cells.columns, bin, alias, sigma) : line, row,
+                masked, ticks);
+            line = !tries_alias || alias == 0 || line_power(tried) > line_power(line) ? tried : line;
+            alias += 1;
+            round += tries_alias ? 0 : 1;
+        }
+        for (int tick = THREAD; tick < ticks; tick += block_size) {
+            row[tick] -= is_set(masked, tick) ? 0 : line_at(line, (float)(tick - ticks / 2));
+        }
+    }
+}
+
+} // namespace wirespeed::gpu

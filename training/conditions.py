@@ -1,0 +1,94 @@
+"""The conditions under which each training event is simulated."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+TICKS = 4096
+KINDS = {
+    "mixed": 0.3,
+    "cosmics": 0.1,
+    "shower": 0.05,
+    "neutrino": 0.15,
+    "steep": 0.25,
+    "isochronous": 0.07,
+    "small": 0.08,
+}
+
+# With an anode each. Anode 0 of pdhd-data has a V plane that collects, and a W plane with weak two-sided pulses.
+DETECTORS = [("pdhd", 0), ("pdhd-data", 1), ("builtin", 0), ("pdhd", 1), ("pdhd-data", 0), ("pdhd", 2), ("pdsp", 0)]
+
+# The range of each of the simulator's faults, in the events that have it.
+FAULTS = {
+    "warm-fraction": (0.005, 0.1),
+    "slow-noise-fraction": (0.003, 0.05),
+    "burst-fraction": (0.003, 0.05),
+    "line-fraction": (0.02, 0.5),
+    "slope-fraction": (0.05, 1),
+    "tail-fraction": (0.01, 0.2),
+    "step-fraction": (0.003, 0.05),
+    "wild-fraction": (0.01, 0.1),
+    "sticky-fraction": (0.01, 0.2),
+    "garbled-fraction": (0.003, 0.05),
+    "stuck-fraction": (0.003, 0.05),
+    "dip-fraction": (0.03, 0.4),
+    "group-burst-fraction": (0.05, 0.5),
+    "one-sided-fraction": (0.003, 0.05),
+    "gain-spread": (0.005, 0.03),
+    "dead-fraction": (0.003, 0.03),
+}
+
+
+@dataclass
+class Conditions:
+    detector: str
+    anode: int
+    gain_mv_per_fc: float
+    lifetime_ms: float
+    unknown_rc_ms: float | None  # a coupling capacitor that processing is not told of
+    bad_channels: list[int]
+    options: dict[str, Any]  # of `wirespeed simulate`
+
+    @staticmethod
+    def draw(seed: int, event: int) -> "Conditions":
+        random = np.random.default_rng([seed, event])
+
+        def between(least: float, most: float) -> float:
+            return float(least * (most / least) ** random.random())
+
+        detector, anode = DETECTORS[event % len(DETECTORS)]
+        kind = str(random.choice(list(KINDS), p=list(KINDS.values())))
+        is_dirty = random.random() < 0.55
+        options: dict[str, Any] = {
+            "seed": int(random.integers(2**40, 2**60)),  # apart from the small seeds of tests and validation
+            "anode": anode,
+            "ticks": TICKS,
+            "kind": kind,
+            "occupancy": between(0.7, 3) * (1 if kind in ("mixed", "cosmics") else 3),
+            "noise-scale": between(0.5, 4) if random.random() < 0.35 else between(0.85, 1.15),
+        }
+        options |= {name: between(*limits) for name, limits in FAULTS.items() if is_dirty and random.random() < 0.3}
+        if is_dirty and random.random() < 0.6:
+            options["coherent-noise"] = between(0.2, 4)
+            options["coherent-corner-mhz"] = between(0.01, 0.2) if random.random() < 0.8 else 0
+            options["coherent-group"] = int(between(6, 100)) if random.random() < 0.25 else 0
+        lost_boards = between(0.02, 0.4) if is_dirty and random.random() < 0.25 else 0
+        return Conditions(
+            detector=detector,
+            anode=anode,
+            gain_mv_per_fc=float(random.choice([7.8, 14, 14])),
+            lifetime_ms=between(3, 100),
+            unknown_rc_ms=between(0.5, 5) if is_dirty and random.random() < 0.15 else None,
+            bad_channels=(2560 * anode + np.flatnonzero(np.repeat(random.random(128) < lost_boards, 20))).tolist(),
+            options=options,
+        )
+
+    def description(self) -> str:
+        argon: dict[str, Any] = {"lifetime_ms": self.lifetime_ms}
+        argon |= {"rc_ms": [self.unknown_rc_ms]} if self.unknown_rc_ms else {}
+        return (
+            f"(import '{self.detector}.jsonnet') {{ electronics+: {{ gain_mv_per_fc: {self.gain_mv_per_fc} }}, "
+            f"simulation+: {json.dumps(argon)}, bad_channels: {self.bad_channels} }}"
+        )

@@ -1,0 +1,74 @@
+"""What the network is trained to do. Arrays are [crop][row][slice], and charge is in units of the plane's noise."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, max_pool2d, pad, relu
+
+from events import ANCHOR_SLICES, GAUSS, TRUTH
+from network import INPUTS, MOST_CORRECTION
+
+CUT = 0.55
+MASKED = INPUTS.index({"stage": "masked"})
+
+
+def count_near(marks: Tensor, reach: int) -> Tensor:
+    """How many of the slices within `reach` of each one are marked."""
+    totals = pad(marks.int(), (reach + 1, reach)).cumsum(-1, dtype=torch.int32)
+    return totals[..., 2 * reach + 1 :] - totals[..., : -2 * reach - 1]
+
+
+def labels_and_weights(truth: Tensor) -> tuple[Tensor, Tensor]:
+    """A faint pulse is labelled further out than a bright one, since more of its charge is in its tails."""
+    peak = max_pool2d(truth, (5, 7), stride=1, padding=(2, 3))
+    lit = (truth > (0.03 * peak).clamp(0.25, 1)).float()
+    # A long pulse is labelled a little further out, and counts for more: a gap in its ROI ruins its baseline.
+    long = (count_near(count_near(1 - lit, 16) == 0, 18) > 0).float()
+    # To miss a pixel costs its charge. To take an empty one costs about its noise, and more if it invents a pulse.
+    return torch.maximum(lit, long), (0.7 * truth).clamp(1, 10) + 2 * long + 2 * (peak < 0.1)
+
+
+def straight_baselines(samples: Tensor, rois: Tensor, usable: Tensor, reach: Tensor) -> tuple[Tensor, Tensor]:
+    """The level and the slope that the step "apply" gives each pixel of an ROI."""
+    slices = samples.shape[-1]
+    index = torch.arange(slices, device=samples.device)
+    first = torch.where(rois, 0, index + 1).cummax(-1).values
+    end = torch.where(rois, slices, index).flip(-1).cummin(-1).values.flip(-1)
+    totals = [pad(each * usable, (1, 0)).cumsum(-1) for each in (samples, index.float(), torch.ones_like(samples))]
+
+    def anchor(start: Tensor, stop: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        level, place, count = (each.gather(-1, stop) - each.gather(-1, start) for each in totals)
+        return level / count.clamp(min=1), place / count.clamp(min=1), count > 0
+
+    before, before_place, has_before = anchor((first - reach).clamp(min=0), first)
+    after, after_place, has_after = anchor(end, (end + reach).clamp(max=slices))
+    slope = (after - before) / (after_place - before_place).clamp(min=1) * (has_before & has_after)
+    return torch.where(has_before, before + slope * (index - before_place), after), slope
+
+
+def charge_from(batch: Tensor, rois: Tensor, result: Tensor) -> Tensor:
+    """The mean over each slice of what the chain would give with these ROIs and this second result."""
+    correction = MOST_CORRECTION * result * (MOST_CORRECTION**2 + result**2).rsqrt()
+    earlier = torch.cat([correction[..., :1], correction[..., :-1]], -1) - correction
+    later = torch.cat([correction[..., 1:], correction[..., -1:]], -1) - correction
+    ticks = batch[:, GAUSS] - correction[:, None] - torch.stack([3 * earlier, earlier, later, 3 * later], 1) / 8
+    usable = ~rois & (batch[:, MASKED] == 0)
+    level, slope = straight_baselines(ticks.mean(1), rois, usable, batch[:, ANCHOR_SLICES].long())
+    within = torch.linspace(-3 / 8, 3 / 8, 4, device=batch.device)[:, None, None]
+    return relu(ticks - level[:, None] - slope[:, None] * within).mean(1) * rois
+
+
+def losses(results: Tensor, batch: Tensor, trusts_rois: bool) -> Tensor:
+    """For the ROIs; for each pixel's charge; and for sums of charge, without which the tails would be lost."""
+    truth, live = batch[:, TRUTH].float(), batch[:, MASKED] == 0
+    labels, weights = labels_and_weights(truth)
+    rois = results[:, 0] > math.log(CUT / (1 - CUT)) if trusts_rois else labels > 0
+    error = (charge_from(batch, rois, results[:, 1]) - truth) * live
+    return torch.stack(
+        [
+            binary_cross_entropy_with_logits(results[:, 0], labels, weights * live),
+            0.3 * error.abs().mean(),
+            0.3 * avg_pool2d(error, (6, 16)).abs().mean(),
+        ]
+    )
