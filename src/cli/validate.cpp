@@ -29,6 +29,18 @@ Json to_json(validation::PlaneFigures const& plane)
                                   {"resolution", plane.angles[index].resolution},
                                   {"inefficiency", plane.angles[index].inefficiency}});
     }
+    for (std::size_t index = 0; index < plane.landau_biases.size(); ++index) {
+        json["landau_angles"].push_back({{"angle_deg", validation::landau_angles[index]},
+                                         {"bias", plane.landau_biases[index].value},
+                                         {"bias_error", plane.landau_biases[index].error}});
+    }
+    for (std::size_t index = 0; index < plane.depth.depths.size(); ++index) {
+        json["depths"].push_back({{"depth_mm", plane.depth.depths[index]},
+                                  {"bias", plane.depth.biases[index].value},
+                                  {"bias_error", plane.depth.biases[index].error}});
+    }
+    json["bias_change_over_drift"] = plane.depth.change.value;
+    json["bias_change_over_drift_error"] = plane.depth.change.error;
     return json;
 }
 

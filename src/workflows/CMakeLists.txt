@@ -3,8 +3,8 @@ wirespeed_add_layer(
   IN tools
   USES files report sim
   SOURCES monitor.cpp report.cpp
-          score.cpp show.cpp simulate.cpp validate.cpp validation/angles.cpp validation/figures.cpp validation/page.cpp
-          validation/points.cpp validation/rig.cpp
+          score.cpp show.cpp simulate.cpp validate.cpp validation/angles.cpp validation/figures.cpp
+          validation/landau.cpp validation/page.cpp validation/points.cpp validation/rig.cpp
           farm/kit.cpp farm/ledger.cpp farm/requests.cpp farm/submit.cpp farm/task.cpp farm/wait.cpp
           sizing/bench.cpp sizing/file_trial.cpp sizing/loaded_chain.cpp sizing/power.cpp sizing/tune.cpp
           sizing/tuned.cpp

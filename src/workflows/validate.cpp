@@ -18,7 +18,7 @@ Figures measure(Rig& rig, ValidationJob const& job)
     int studies = 0;
     auto const counted = [&](auto const& result) {
         if (job.on_progress) {
-            job.on_progress(++studies, 4 + plane_count * static_cast<int>(scanned_angles.size() + 2));
+            job.on_progress(++studies, 6 + plane_count * static_cast<int>(scanned_angles.size() + 2));
         }
         return result;
     };
@@ -38,6 +38,12 @@ Figures measure(Rig& rig, ValidationJob const& job)
         for (double const angle : scanned_angles) {
             figures.planes[plane].angles.push_back(counted(study_angle(rig, plane, angle, job.trials)));
         }
+    }
+    auto const landau = counted(study_landau_angles(rig, job.trials));
+    auto const depth = counted(study_depth(rig, job.trials));
+    for (int plane = 0; plane < plane_count; ++plane) {
+        figures.planes[plane].landau_biases = landau[plane];
+        figures.planes[plane].depth = depth[plane];
     }
     return figures;
 }

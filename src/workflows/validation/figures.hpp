@@ -1,6 +1,7 @@
 #pragma once
 
 #include "workflows/validation/angles.hpp"
+#include "workflows/validation/landau.hpp"
 #include "workflows/validation/points.hpp"
 
 namespace wirespeed::validation {
@@ -16,6 +17,8 @@ struct PlaneFigures {
     FoundAndTrue<double> separation_across_wires;
     sim::Tally mixed; ///< events
     sim::Tally noise;
+    std::vector<Estimate> landau_biases; ///< for each of `landau_angles`
+    DepthFigures depth;
 };
 
 /// A figure that the default preset promises to keep within a limit.

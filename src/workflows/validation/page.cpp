@@ -40,6 +40,51 @@ void add_checks(report::Page& page, std::vector<Check> const& checks)
     page.table(rows);
 }
 
+std::string in_percent(Estimate estimate)
+{
+    return std::isnan(estimate.error) ? fmt::format("{:.2f}", 100 * estimate.value)
+                                      : fmt::format("{:.2f} ± {:.2f}", 100 * estimate.value, 100 * estimate.error);
+}
+
+void add_landau(report::Page& page, Figures const& figures)
+{
+    std::vector<Row> rows = {{"Bias in percent", "U", "V", "W"}};
+    auto const add_row = [&](std::string name, auto const& estimate_of) {
+        rows.push_back(row_of(std::move(name), figures,
+                              [&](PlaneFigures const& plane) { return in_percent(estimate_of(plane)); }));
+    };
+    auto const scan = [&](report::Chart chart, fmt::format_string<double> row_name, auto const& biases_of) {
+        chart.y_title = "% of a track's charge";
+        for (int plane = 0; plane < plane_count; ++plane) {
+            chart.series.push_back({.name = std::string(plane_names[plane]), .colour = plane});
+            for (Estimate const bias : biases_of(figures.planes[plane])) {
+                chart.series.back().y.push_back(100 * bias.value);
+            }
+        }
+        for (std::size_t index = 0; index < chart.x.size(); ++index) {
+            add_row(fmt::format(row_name, double{chart.x[index]}),
+                    [&](PlaneFigures const& plane) { return biases_of(plane)[index]; });
+        }
+        return chart;
+    };
+    page.heading("With Landau fluctuations");
+    page.paragraph("Straight minimum-ionising tracks whose energy loss fluctuates as a muon's does, at right angles to "
+                   "the plane's wires. The bias is all the charge found on the wires that a track crosses, over their "
+                   "true charge, less 1. The same tracks at 30 degrees are repeated at each depth, with the same "
+                   "noise. The truth is the charge that reaches the wires, so any change with depth would be mistaken "
+                   "for electron lifetime. Errors are statistical.");
+    page.charts({scan({.title = "Bias against angle",
+                       .x_title = "angle to the wire plane (degrees)",
+                       .x = {landau_angles.begin(), landau_angles.end()},
+                       .spaces_x_evenly = true},
+                      "At {:.0f} degrees", [](PlaneFigures const& plane) { return plane.landau_biases; }),
+                 scan({.title = "Bias against depth", .x_title = "drift (mm)", .x = figures.planes[0].depth.depths},
+                      "At 30 degrees, after {:.0f} mm of drift",
+                      [](PlaneFigures const& plane) { return plane.depth.biases; })});
+    add_row("Change over the full drift, fitted", [](PlaneFigures const& plane) { return plane.depth.change; });
+    page.table(rows);
+}
+
 void add_sharpness(report::Page& page, Figures const& figures)
 {
     auto const row = [&](std::string name, auto const& pair_of) {
@@ -111,6 +156,7 @@ std::string to_html(Figures const& figures)
                    "of r, so lost charge is negative; the resolution is half the distance between its 16th and 84th "
                    "percentiles; the inefficiency is the share of wires on which nothing is found.");
     page.charts(angle_charts(figures));
+    add_landau(page, figures);
     add_sharpness(page, figures);
     add_scores(page, figures);
     return page.html();

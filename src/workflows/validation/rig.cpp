@@ -45,6 +45,13 @@ Depo Rig::depo(PlanePoint point, double depth, double tick, double electrons) co
     return {time, electrons, x, point.y, point.z};
 }
 
+std::vector<Depo> Rig::fluctuating_steps(double length)
+{
+    sim::Particles particles(volume_, random_);
+    particles.bare_track({{}, {.x = 1}}, length, 1);
+    return std::move(particles).depos();
+}
+
 FoundAndTrue<Matrix<float>> Rig::frames_for(std::span<Depo const> depos)
 {
     std::vector<sim::Cloud> const clouds = simulator_.drift(depos);
@@ -53,8 +60,11 @@ FoundAndTrue<Matrix<float>> Rig::frames_for(std::span<Depo const> depos)
             simulator_.truth(clouds, processor_.threads())};
 }
 
-PerPlane<PlaneImages> Rig::run(std::span<Depo const> depos)
+PerPlane<PlaneImages> Rig::run(std::span<Depo const> depos, Noise noise)
 {
+    if (noise == Noise::same) {
+        --events_;
+    }
     auto const [found, truth] = frames_for(depos);
     std::vector<std::int32_t> const& channels = simulator_.info().channels;
     PerPlane<PlaneImages> planes;

@@ -17,7 +17,10 @@ struct FoundAndTrue {
 /// One plane of the face under test, as [wire][tick]. The wires of one channel have the same row.
 using PlaneImages = FoundAndTrue<Matrix<float>>;
 
-/// Simulates short frames in front of one face, each with new noise, and puts them through the chain.
+/// Of a frame, beside that of the frame before it.
+enum class Noise { fresh, same };
+
+/// Simulates short frames in front of one face, and puts them through the chain.
 class Rig {
   public:
     Rig(Options const& options, std::uint64_t seed);
@@ -34,8 +37,10 @@ class Rig {
     PlanePoint any_point(double share);
     /// A depo `depth` mm behind the response plane, made at a time such that it reaches the wires at `tick`.
     Depo depo(PlanePoint point, double depth, double tick, double electrons) const;
+    /// The steps of a minimum-ionising track with Landau fluctuations, along x from 0.
+    std::vector<Depo> fluctuating_steps(double length);
 
-    PerPlane<PlaneImages> run(std::span<Depo const> depos);
+    PerPlane<PlaneImages> run(std::span<Depo const> depos, Noise noise = Noise::fresh);
     /// The scores over some generated events.
     PerPlane<sim::Tally> score(sim::EventKind kind, int events);
 
