@@ -1,10 +1,8 @@
 """What the network is trained to do. Arrays are [crop][row][slice], and charge is in units of the plane's noise."""
 
-import math
-
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, max_pool2d, pad, relu
+from torch.nn.functional import avg_pool1d, avg_pool2d, binary_cross_entropy_with_logits, max_pool2d, pad, relu
 
 from events import ANCHOR_SLICES, GAUSS, TRUTH
 from network import INPUTS, MOST_CORRECTION
@@ -47,28 +45,32 @@ def straight_baselines(samples: Tensor, rois: Tensor, usable: Tensor, reach: Ten
     return torch.where(has_before, before + slope * (index - before_place), after), slope
 
 
-def charge_from(batch: Tensor, rois: Tensor, result: Tensor) -> Tensor:
-    """The mean over each slice of what the chain would give with these ROIs and this second result."""
-    correction = MOST_CORRECTION * result * (MOST_CORRECTION**2 + result**2).rsqrt()
-    earlier = torch.cat([correction[..., :1], correction[..., :-1]], -1) - correction
-    later = torch.cat([correction[..., 1:], correction[..., -1:]], -1) - correction
-    ticks = batch[:, GAUSS] - correction[:, None] - torch.stack([3 * earlier, earlier, later, 3 * later], 1) / 8
-    usable = ~rois & (batch[:, MASKED] == 0)
-    level, slope = straight_baselines(ticks.mean(1), rois, usable, batch[:, ANCHOR_SLICES].long())
+def roi_loss(logits: Tensor, batch: Tensor) -> Tensor:
+    labels, weights = labels_and_weights(batch[:, TRUTH].float())
+    return binary_cross_entropy_with_logits(logits, labels, weights * (batch[:, MASKED] == 0))
+
+
+def rebaselined(batch: Tensor, rois: Tensor) -> tuple[Tensor, Tensor]:
+    """The four ticks of "gauss" less their ROI's baseline, and the image that the step "refine" makes."""
+    ticks, live = batch[:, GAUSS].float(), batch[:, MASKED] == 0
+    gauss, usable = ticks.mean(1), ~rois & live
+    level, slope = straight_baselines(gauss, rois, usable, batch[:, ANCHOR_SLICES].long())
+    sums, counts = (avg_pool1d(each, 24, 8, 8).repeat_interleave(8, -1) for each in (gauss * usable, usable.float()))
+    charge = 0.3 * (gauss - torch.where(rois, level, sums / counts.clamp(min=1e-6))) * live
+    image = torch.stack([charge * (1 + charge.abs() / 4).rsqrt(), torch.where(live, rois.float(), -1)], 1)
     within = torch.linspace(-3 / 8, 3 / 8, 4, device=batch.device)[:, None, None]
-    return relu(ticks - level[:, None] - slope[:, None] * within).mean(1) * rois
+    return ticks - level[:, None] - slope[:, None] * within, image
 
 
-def losses(results: Tensor, batch: Tensor, trusts_rois: bool) -> Tensor:
-    """For the ROIs; for each pixel's charge; and for sums of charge, without which the tails would be lost."""
-    truth, live = batch[:, TRUTH].float(), batch[:, MASKED] == 0
-    labels, weights = labels_and_weights(truth)
-    rois = results[:, 0] > math.log(CUT / (1 - CUT)) if trusts_rois else labels > 0
-    error = (charge_from(batch, rois, results[:, 1]) - truth) * live
-    return torch.stack(
-        [
-            binary_cross_entropy_with_logits(results[:, 0], labels, weights * live),
-            0.3 * error.abs().mean(),
-            0.3 * avg_pool2d(error, (6, 16)).abs().mean(),
-        ]
-    )
+def charge_from(ticks: Tensor, rois: Tensor, result: Tensor) -> Tensor:
+    """The mean over each slice of what the step "apply" gives with this result of the refinement."""
+    correction = MOST_CORRECTION * result * (MOST_CORRECTION**2 + result**2).rsqrt()
+    change = correction.diff() * (rois[..., 1:] & rois[..., :-1]) / 8
+    earlier, later = -pad(change, (1, 0)), pad(change, (0, 1))
+    return relu(ticks - correction[:, None] - torch.stack([3 * earlier, earlier, later, 3 * later], 1)).mean(1) * rois
+
+
+def charge_loss(charge: Tensor, batch: Tensor) -> Tensor:
+    """For each pixel's charge, and for sums of it: without those, the tails outside the ROIs would be lost."""
+    error = (charge - batch[:, TRUTH]) * (batch[:, MASKED] == 0)
+    return error.abs().mean() + avg_pool2d(error, (12, 32)).abs().mean()

@@ -23,13 +23,11 @@ INPUTS: list[dict[str, Any]] = [
     {"stage": "loose", "scale": 0.25, "noise": True} | FILTERED,
 ]
 LEAST_NOISE, MOST_NOISE = 25, 1500  # electrons per tick
-MOST_CORRECTION = 6.0  # times the plane's noise
+MOST_CORRECTION = 5.0  # times the plane's noise
 
 
 class RoiNetwork(nn.Module):
-    """A small U-Net that never works at full resolution: each pixel of its finest level gives 2 x 2 results.
-
-    One result is the logit of an ROI. The other estimates the noise in "gauss", from the samples round it.
+    """A small U-Net that never works at full resolution: each pixel of its finest level gives 2 x 2 logits.
 
     Widths are multiples of 16 for the tensor cores, and levels are added rather than joined, which halves the reads.
     The two coarsest levels cost little, and let it see 1500 ticks: a track along the drift stays on a wire that long.
@@ -50,7 +48,7 @@ class RoiNetwork(nn.Module):
         self.across_4 = nn.Conv2d(32, 32, 3, padding=1)
         self.narrow_4 = nn.Conv2d(32, 16, 3, padding=1)
         self.across_2 = nn.Conv2d(16, 16, 3, padding=1)
-        self.head = nn.Conv2d(16, 8, 3, padding=1)
+        self.head = nn.Conv2d(16, 4, 3, padding=1)
 
     def logits(self, image: Tensor) -> Tensor:
         """`image` is [batch][input][row][slice], with both sizes multiples of 32."""
@@ -69,7 +67,26 @@ class RoiNetwork(nn.Module):
         return torch.sigmoid(self.logits(image))
 
 
-def export(network: RoiNetwork, path: Path, cut: float) -> None:
+class Refinement(nn.Module):
+    """The network of the step "refine", which fixes its sizes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(2, 32, (5, 9), padding=(2, 4))
+        self.second = nn.Conv2d(32, 16, 1)
+        self.last = nn.Conv2d(16, 1, 1)
+
+    def forward(self, image: Tensor) -> Tensor:
+        result: Tensor = self.last(relu(self.second(relu(self.first(image)))))
+        return result
+
+    def weights(self) -> list[float]:
+        """Each layer's as [row][slice][input][output], and then its biases."""
+        parts = [each.permute(2, 3, 1, 0) if each.ndim == 4 else each for each in self.parameters()]
+        return [float(f"{value:.6g}") for part in parts for value in part.flatten().tolist()]
+
+
+def export(network: RoiNetwork, refinement: Refinement | None, path: Path, cut: float) -> None:
     sizes = {2: "rows", 3: "slices"}
     torch.onnx.export(
         copy.deepcopy(network).cpu(),
@@ -83,10 +100,8 @@ def export(network: RoiNetwork, path: Path, cut: float) -> None:
     )
     model = onnx.load(path)
     conventions = {"inputs": INPUTS, "axes": "row,slice", "ticks_per_slice": 4, "cut": cut}
-    conventions |= {
-        "least_noise_electrons": LEAST_NOISE,
-        "most_noise_electrons": MOST_NOISE,
-        "most_correction": MOST_CORRECTION,
-    }
+    conventions |= {"least_noise_electrons": LEAST_NOISE, "most_noise_electrons": MOST_NOISE}
+    if refinement is not None:
+        conventions["refinement"] = {"most_correction": MOST_CORRECTION, "weights": refinement.weights()}
     onnx.helper.set_model_props(model, {"wirespeed": json.dumps(conventions)})
     onnx.save(model, path)

@@ -5,15 +5,16 @@ import argparse
 import shutil
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from conditions import TICKS, Conditions
 from events import ANCHOR_SLICES, make_events
-from loss import CUT, losses
-from network import INPUTS, RoiNetwork, export
+from loss import CUT, charge_from, charge_loss, rebaselined, roi_loss
+from network import INPUTS, Refinement, RoiNetwork, export
 
 ROOT = Path(__file__).resolve().parents[1]
 PLANE_ROWS = [(0, 800), (800, 1600), (1600, 2560)]
@@ -38,32 +39,50 @@ def crops(events: Tensor, count: int) -> Tensor:
     return batch
 
 
-def losses_of(network: RoiNetwork, batch: Tensor, trusts_rois: bool) -> Tensor:
-    with torch.autocast("cuda", torch.bfloat16, enabled=batch.is_cuda):
-        results = network.logits(batch[:, : len(INPUTS)].float().contiguous(memory_format=torch.channels_last))
-    return losses(results.float().contiguous(), batch, trusts_rois)
+def run(network: Callable[[Tensor], Tensor], image: Tensor) -> Tensor:
+    with torch.autocast("cuda", torch.bfloat16, enabled=image.is_cuda):
+        return network(image.float().contiguous(memory_format=torch.channels_last))[:, 0].float()
 
 
-def train(network: RoiNetwork, events: Tensor, given: argparse.Namespace) -> None:
+def fit(
+    network: nn.Module, loss_of: Callable[[Tensor], Tensor], events: Tensor, steps: int, batch: int, rate: float
+) -> None:
     held_out = max(len(events) // 25, 1)
-    check = crops(events[:held_out], 4 * given.batch)
+    check = [crops(events[:held_out], batch) for _ in range(4)]
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, max_lr=given.rate, total_steps=given.steps, pct_start=0.05, cycle_momentum=False
+        optimiser, max_lr=rate, total_steps=steps, pct_start=0.05, cycle_momentum=False
     )
     start = time.monotonic()
-    for step in range(1, given.steps + 1):
+    for step in range(1, steps + 1):
         optimiser.zero_grad()
-        batch = crops(events[held_out:], given.batch)
-        torch.autograd.backward(losses_of(network, batch, trusts_rois=step > given.steps // 10).sum())
+        torch.autograd.backward(loss_of(crops(events[held_out:], batch)))
         torch.nn.utils.clip_grad_norm_(network.parameters(), 0.1)
         optimiser.step()
         schedule.step()
-        if step % max(given.steps // 8, 1) == 0 or step == given.steps:
+        if step % max(steps // 5, 1) == 0:
             with torch.no_grad():
-                figures = " ".join(f"{loss:.5f}" for loss in losses_of(network, check, trusts_rois=True).tolist())
-            print(f"step {step}: held-out losses {figures} after {time.monotonic() - start:.0f} s", flush=True)
-            export(network, given.output, CUT)
+                loss = torch.stack([loss_of(each) for each in check]).mean().item()
+            print(f"step {step}: held-out loss {loss:.5f} after {time.monotonic() - start:.0f} s", flush=True)
+
+
+def train(network: RoiNetwork, events: Tensor, given: argparse.Namespace) -> None:
+    """First the ROIs, and then the refinement of the charge within them."""
+    refinement = Refinement().to(events.device)
+
+    def logits(batch: Tensor) -> Tensor:
+        return run(network.logits, batch[:, : len(INPUTS)])
+
+    def refinement_loss(batch: Tensor) -> Tensor:
+        with torch.no_grad():
+            rois = logits(batch).sigmoid() > CUT
+            ticks, image = rebaselined(batch, rois)
+        return charge_loss(charge_from(ticks, rois, run(refinement, image)), batch)
+
+    fit(network, lambda batch: roi_loss(logits(batch), batch), events, given.steps, given.batch, given.rate)
+    export(network, None, given.output, CUT)
+    fit(refinement, refinement_loss, events, given.steps // 6, given.batch, given.rate)
+    export(network, refinement, given.output, CUT)
 
 
 def main() -> None:
@@ -71,7 +90,7 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "models/roi.onnx", help="the network")
     parser.add_argument("--seed", type=int, default=1, help="for the events, the first weights and the batches")
     parser.add_argument("--events", type=int, default=350, help="73 MB each; one in 25 is held out")
-    parser.add_argument("--steps", type=int, default=20000, help="of the optimiser")
+    parser.add_argument("--steps", type=int, default=18000, help="for the ROIs; a sixth as many refine")
     parser.add_argument("--batch", type=int, default=48, help="crops in each step")
     parser.add_argument("--rate", type=float, default=4e-3, help="of learning, at its highest")
     parser.add_argument("--program", default=shutil.which("wirespeed") or ROOT / "build/bin/wirespeed", help="to run")
@@ -88,7 +107,7 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as scratch:
         feeder = Path(scratch) / "untrained.onnx"
-        export(network, feeder, cut=0.999)
+        export(network, None, feeder, cut=0.999)
         conditions = [Conditions.draw(given.seed, event) for event in range(given.events)]
         for index, event in enumerate(make_events(Path(given.program).resolve(), feeder, conditions)):
             events[index] = torch.from_numpy(event)

@@ -154,10 +154,10 @@ int Graph::add(Layer layer, std::vector<int> inputs)
         return given;
     };
     auto const spread = [&](layer::DepthToSpace const& depth) {
-        if (depth.block < 1 || depth.block > 16 || given % (depth.block * depth.block) != 0) {
-            refuse("DepthToSpace cannot make blocks of {} from {} channels", depth.block, given);
+        if (depth.block < 1 || depth.block > 16 || given != depth.block * depth.block) {
+            refuse("DepthToSpace must make one channel, but has blocks of {} and {} channels", depth.block, given);
         }
-        return given / (depth.block * depth.block);
+        return 1;
     };
     int const channels = std::visit(
         Overloaded{[&](layer::Convolution const& convolution) { return checked_channels(convolution, given); },
@@ -174,6 +174,9 @@ Graph Graph::ending_at(int result) const
 {
     if (!std::holds_alternative<layer::Sigmoid>(nodes_[result].layer)) {
         refuse("the network does not end in a sigmoid, so its result is not a probability");
+    }
+    if (nodes_[result].channels != 1) {
+        refuse("the network's result has {} channels, not one", nodes_[result].channels);
     }
     std::vector<bool> needed(result + 1);
     needed[result] = true;

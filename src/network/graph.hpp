@@ -114,7 +114,6 @@ class Graph {
 
     std::vector<Node> const& nodes() const { return nodes_; }
     int input_channels() const { return nodes_.front().channels; }
-    int result_channels() const { return nodes_.back().channels; }
 
     /// Only what `result` needs. Refuses a network that does not end in one channel of probabilities.
     Graph ending_at(int result) const;

@@ -39,8 +39,8 @@ NetworkInput parse_input(Setting const& given)
 Conventions parse_conventions(std::string const& json)
 {
     Setting const given = Setting::from_json(json);
-    given.allow({"inputs", "axes", "ticks_per_slice", "cut", "least_noise_electrons", "most_noise_electrons",
-                 "most_correction"});
+    given.allow(
+        {"inputs", "axes", "ticks_per_slice", "cut", "least_noise_electrons", "most_noise_electrons", "refinement"});
     if (given["ticks_per_slice"].number() != ticks_per_slice) {
         given["ticks_per_slice"].reject("4, which is the only rebinning that the chain supplies");
     }
@@ -56,7 +56,17 @@ Conventions parse_conventions(std::string const& json)
     };
     take("least_noise_electrons", parsed.use.least_noise);
     take("most_noise_electrons", parsed.use.most_noise);
-    take("most_correction", parsed.use.most_correction);
+    if (given.has("refinement")) {
+        Setting const refinement = given["refinement"].allow({"most_correction", "weights"});
+        parsed.use.most_correction = static_cast<float>(refinement["most_correction"].positive());
+        for (Setting const& weight : refinement["weights"].items()) {
+            parsed.use.refinement.push_back(static_cast<float>(weight.number(-1e6, 1e6)));
+        }
+        std::string const hash =
+            sha256(std::as_bytes(std::span(parsed.use.refinement))); // stands for them in a provenance
+        parsed.json =
+            given.patched(Setting::from_json(fmt::format(R"({{"refinement": {{"weights": "{}"}}}})", hash))).to_json();
+    }
     return parsed;
 }
 
@@ -74,9 +84,6 @@ Model assemble(Graph graph, Conventions conventions, FileIdentity file)
     if (graph.input_channels() != std::ssize(conventions.use.inputs)) {
         refuse("the network takes {} inputs, but its conventions name {}", graph.input_channels(),
                conventions.use.inputs.size());
-    }
-    if (bool const corrects = conventions.use.most_correction > 0; graph.result_channels() != (corrects ? 2 : 1)) {
-        refuse("the network's result has {} channels, not {}", graph.result_channels(), corrects ? "two" : "one");
     }
     if (conventions.slices_first) {
         graph = graph.transposed();

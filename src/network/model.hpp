@@ -30,8 +30,9 @@ struct NetworkUse {
     /// second.
     float least_noise = 1;
     float most_noise = std::numeric_limits<float>::infinity();
-    /// If it is not zero, a second result estimates the noise in "gauss", within so many times the plane's noise.
-    float most_correction = 0;
+    /// The weights of the second, small network of the step "refine"; empty if there is none.
+    std::vector<float> refinement;
+    float most_correction = 0; ///< by that, in units of the plane's noise
 };
 
 /// An ROI network, with what it expects to be fed.

@@ -46,12 +46,10 @@ struct PlacedLogits {
     int block = 1;
     Extent channel_steps; ///< from one logit of a block to the next
 
-    /// \param channel  of the result
-    constexpr std::size_t at(int row, int slice, int channel = 0) const
+    constexpr std::size_t at(int row, int slice) const
     {
         return tensor.at(row / block, slice / block) +
-               static_cast<std::size_t>(channel * block * block + row % block * channel_steps.height +
-                                        slice % block * channel_steps.width);
+               static_cast<std::size_t>(row % block * channel_steps.height + slice % block * channel_steps.width);
     }
 };
 

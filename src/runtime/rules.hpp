@@ -11,6 +11,8 @@
 #define WIRESPEED_ROOT sqrt
 #define WIRESPEED_SIZE fabs
 #define WIRESPEED_COUNT_BITS (int)popcount
+#define WIRESPEED_ALIGNED(floats) (floats)
+#define WIRESPEED_SIDE_BY_SIDE
 #elif defined(__CUDACC__)
 #define WIRESPEED_RULE __device__ inline
 #define WIRESPEED_GLOBAL
@@ -19,6 +21,8 @@
 #define WIRESPEED_ROOT sqrtf
 #define WIRESPEED_SIZE fabsf
 #define WIRESPEED_COUNT_BITS __popc
+#define WIRESPEED_ALIGNED(floats) static_cast<float const*>(__builtin_assume_aligned(floats, 16))
+#define WIRESPEED_SIDE_BY_SIDE _Pragma("unroll")
 #else
 #define WIRESPEED_RULE inline
 #define WIRESPEED_GLOBAL
@@ -27,6 +31,8 @@
 #define WIRESPEED_ROOT __builtin_sqrtf
 #define WIRESPEED_SIZE __builtin_fabsf
 #define WIRESPEED_COUNT_BITS __builtin_popcount
+#define WIRESPEED_ALIGNED(floats) (floats)
+#define WIRESPEED_SIDE_BY_SIDE _Pragma("omp simd")
 #endif
 
 namespace wirespeed::rules {

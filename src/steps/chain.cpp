@@ -12,6 +12,7 @@
 #include "steps/level/level.hpp"
 #include "steps/lines/lines.hpp"
 #include "steps/mask/mask.hpp"
+#include "steps/refine/refine.hpp"
 #include "steps/screen/screen.hpp"
 #include "steps/threshold/threshold.hpp"
 #include "steps/unpack/unpack.hpp"
@@ -71,6 +72,7 @@ Chain make_chain(Plan const& plan)
         chain.add_if<Coincide>(needs_coincidence(plane), planes, plane.index, cells);
         chain.add_if<Gauge>(needs_gauge(plane), plane);
         chain.add_if<Infer>(plane.preset().rois == RoiSource::network, plane);
+        chain.add_if<Refine>(needs_refinement(plane), plane);
         chain.add<Apply>(plane);
     }
     return chain;

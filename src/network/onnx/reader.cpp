@@ -308,11 +308,8 @@ class Importer {
 
     int spread(Attributes& attributes)
     {
-        bool const is_by_channel = attributes.text("mode", "DCR") == "CRD";
-        int const node = add(layer::DepthToSpace{attributes.integer("blocksize", 0)}, {image(0)});
-        require(is_by_channel || graph_.result_channels() == 1,
-                "the mode DCR with several channels"); // for one, both are the same
-        return node;
+        attributes.take("mode"); // both are the same for one channel
+        return add(layer::DepthToSpace{attributes.integer("blocksize", 0)}, {image(0)});
     }
 
     static Resampling resampling(Attributes& attributes, bool doubles)

@@ -4,8 +4,8 @@
 #include "runtime/gpu/recorder.hpp"
 #include "steps/apply/arguments.hpp"
 #include "steps/deconvolve/deconvolve.hpp"
-#include "steps/infer/infer.hpp"
 #include "steps/mask/mask.hpp"
+#include "steps/refine/refine.hpp"
 
 namespace wirespeed::steps {
 namespace {

@@ -1,8 +1,8 @@
 #include "runtime/mask.hpp"
 #include "steps/apply/apply.hpp"
 #include "steps/apply/rules.hpp"
-#include "steps/infer/infer.hpp"
 #include "steps/mask/mask.hpp"
+#include "steps/refine/refine.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -32,21 +32,21 @@ void Apply::run(cpu::Frame& frame) const
         if (starts[row] == starts[row + 1]) {
             return;
         }
-        rules::Waveform const waveform{filtered.waveform(row, gauss_, scratch),
-                                       corrected.rows() > 0 ? corrected[row].data() : nullptr, ticks};
+        float const* const waveform = filtered.waveform(row, gauss_, scratch);
+        float const* const own = corrected.rows() > 0 ? corrected[row].data() : nullptr;
         float* charge = &frame.charge()[starts[row]];
         for_each_roi(rois[row], ticks, [&](int first, int end) {
             int const origin = first;
             auto const anchor = [&](int start) {
-                return rules::anchor_over(waveform, rois[row].data(), masks.slices(row), origin, start, start + reach,
-                                          1);
+                return rules::anchor_over(waveform, rois[row].data(), masks.slices(row), ticks, origin, start,
+                                          start + reach, 1);
             };
             rules::Baseline const baseline = reach > 0
                                                  ? rules::baseline_through(anchor(first - reach), anchor(end))
                                                  : rules::baseline_within(waveform, masks.slices(row), first, end);
             for (int tick = first; tick < end; ++tick) {
-                *charge++ =
-                    rules::rebaselined(rules::sample_at(waveform, tick), tick - first, baseline, rule.clips_negative);
+                *charge++ = rules::rebaselined(waveform[tick] - rules::correction_in(own, first, end, tick),
+                                               tick - first, baseline, rule.clips_negative);
             }
         });
     });

@@ -27,10 +27,10 @@ KERNEL(count_ticks)
     }
 }
 
-DEVICE Anchor warp_anchor(Waveform waveform, GLOBAL unsigned const* words, GLOBAL unsigned const* masked, int origin,
-                          int first, int count)
+DEVICE Anchor warp_anchor(GLOBAL float const* waveform, GLOBAL unsigned const* words, GLOBAL unsigned const* masked,
+                          int ticks, int origin, int first, int count)
 {
-    Anchor const part = anchor_over(waveform, words, masked, origin, first + LANE, first + count, warp_size);
+    Anchor const part = anchor_over(waveform, words, masked, ticks, origin, first + LANE, first + count, warp_size);
     Anchor const whole = {warp_sum(part.samples), warp_count(part.offsets), warp_count(part.count)};
     return whole;
 }
@@ -49,9 +49,9 @@ KERNEL(pack_charge)
     GLOBAL float* charge = AT(float, other, AT(FrameHeader, arena, args.header)->charge) + earlier;
 
     GLOBAL unsigned const* const words = ROW(unsigned, arena, args.rois, row);
-    Waveform const waveform = {ROW(float, arena, args.gauss, BLOCK_X),
-                               args.corrections.rows > 0 ? ROW(float, arena, args.corrections, BLOCK_X) : 0,
-                               args.gauss.columns};
+    GLOBAL float const* const waveform = ROW(float, arena, args.gauss, BLOCK_X);
+    GLOBAL float const* const corrections =
+        args.corrections.rows > 0 ? ROW(float, arena, args.corrections, BLOCK_X) : 0;
     GLOBAL unsigned const* const masked = masked_slices_of(arena, args.masks, BLOCK_X);
     int const ticks = args.gauss.columns;
     int const slices = row_ticks[row] > 0 ? args.slices : 0;
@@ -62,13 +62,14 @@ KERNEL(pack_charge)
         int const end_tick = min(end * ticks_per_slice, ticks);
         if (roi % warps == WARP) {
             Baseline const baseline =
-                reach > 0
-                    ? baseline_through(warp_anchor(waveform, words, masked, first_tick, first_tick - reach, reach),
-                                       warp_anchor(waveform, words, masked, first_tick, end_tick, reach))
-                    : baseline_within(waveform, masked, first_tick, end_tick);
+                reach > 0 ? baseline_through(
+                                warp_anchor(waveform, words, masked, ticks, first_tick, first_tick - reach, reach),
+                                warp_anchor(waveform, words, masked, ticks, first_tick, end_tick, reach))
+                          : baseline_within(waveform, masked, first_tick, end_tick);
             for (int tick = first_tick + LANE; tick < end_tick; tick += warp_size) {
                 charge[tick - first_tick] =
-                    rebaselined(sample_at(waveform, tick), tick - first_tick, baseline, args.clips_negative != 0);
+                    rebaselined(waveform[tick] - correction_in(corrections, first_tick, end_tick, tick),
+                                tick - first_tick, baseline, args.clips_negative != 0);
             }
         }
         charge += end_tick - first_tick;

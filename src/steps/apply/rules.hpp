@@ -6,26 +6,6 @@ namespace wirespeed::rules {
 
 // Both masks here have a bit for each slice of four ticks. `masked` may be null.
 
-/// A row of "gauss", and what a network takes for the noise in it.
-struct Waveform {
-    WIRESPEED_GLOBAL float const* samples;
-    WIRESPEED_GLOBAL float const* corrections; ///< for each slice; may be null
-    int ticks;
-};
-
-/// A correction runs straight from the middle of one slice to that of the next.
-WIRESPEED_RULE float sample_at(Waveform row, int tick)
-{
-    if (!row.corrections) { // NOLINT(readability-implicit-bool-conversion)
-        return row.samples[tick];
-    }
-    int const after = (tick + 2) / 4;
-    int const last = (row.ticks - 1) / 4;
-    float const along = 0.25F * ((float)((tick + 2) % 4) + 0.5F);
-    return row.samples[tick] -
-           blended(row.corrections[clamped(after - 1, 0, last)], row.corrections[clamped(after, 0, last)], along);
-}
-
 /// The samples that one end of a baseline rests on, as sums that threads can share.
 struct Anchor {
     float samples;
@@ -34,13 +14,14 @@ struct Anchor {
 };
 
 /// Sums those of the ticks `first`, `first + step` ... before `end` that are in the frame, in no ROI, and not masked.
-WIRESPEED_RULE Anchor anchor_over(Waveform row, WIRESPEED_GLOBAL unsigned const* rois,
-                                  WIRESPEED_GLOBAL unsigned const* masked, int origin, int first, int end, int step)
+WIRESPEED_RULE Anchor anchor_over(WIRESPEED_GLOBAL float const* row, WIRESPEED_GLOBAL unsigned const* rois,
+                                  WIRESPEED_GLOBAL unsigned const* masked, int ticks, int origin, int first, int end,
+                                  int step)
 {
     Anchor anchor = {0.F, 0, 0};
-    for (int tick = first; tick < end && tick < row.ticks; tick += step) {
+    for (int tick = first; tick < end && tick < ticks; tick += step) {
         if (tick >= 0 && !is_set(rois, tick / 4) && !is_set(masked, tick / 4)) {
-            anchor.samples += sample_at(row, tick);
+            anchor.samples += row[tick];
             anchor.offsets += tick - origin;
             anchor.count += 1;
         }
@@ -71,7 +52,8 @@ WIRESPEED_RULE Baseline baseline_through(Anchor before, Anchor after)
 }
 
 /// Through the first and the last unmasked sample of the ROI from tick `first` to `end`. A single one is left as it is.
-WIRESPEED_RULE Baseline baseline_within(Waveform row, WIRESPEED_GLOBAL unsigned const* masked, int first, int end)
+WIRESPEED_RULE Baseline baseline_within(WIRESPEED_GLOBAL float const* row, WIRESPEED_GLOBAL unsigned const* masked,
+                                        int first, int end)
 {
     int low = first;
     int high = end - 1;
@@ -81,9 +63,21 @@ WIRESPEED_RULE Baseline baseline_within(Waveform row, WIRESPEED_GLOBAL unsigned 
     while (low < high && is_set(masked, high / 4)) {
         --high;
     }
-    Anchor const before = {sample_at(row, low), low - first, low < high ? 1 : 0};
-    Anchor const after = {sample_at(row, high), high - first, before.count};
+    Anchor const before = {row[low], low - first, low < high ? 1 : 0};
+    Anchor const after = {row[high], high - first, before.count};
     return baseline_through(before, after);
+}
+
+/// What is taken from a tick of the ROI from `first` to `end`. It runs straight from the middle of one slice to the
+/// next. \param corrections  for each slice; may be null
+WIRESPEED_RULE float correction_in(WIRESPEED_GLOBAL float const* corrections, int first, int end, int tick)
+{
+    if (!corrections) { // NOLINT(readability-implicit-bool-conversion)
+        return 0.F;
+    }
+    int const after = (tick + 2) / 4;
+    return blended(corrections[clamped(after - 1, first / 4, (end - 1) / 4)],
+                   corrections[clamped(after, first / 4, (end - 1) / 4)], 0.25F * ((float)((tick + 2) % 4) + 0.5F));
 }
 
 /// \param offset  ticks from the ROI's first

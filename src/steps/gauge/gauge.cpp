@@ -25,9 +25,9 @@ bool needs_gauge(PlanePlan const& plane)
 {
     NetworkUse const& network = plane.anode->network;
     return plane.preset().rois == RoiSource::network &&
-           (network.most_correction > 0 || std::ranges::any_of(network.inputs, [](NetworkInput const& input) {
-                return input.is_relative || input.is_noise;
-            }));
+           (!network.refinement.empty() || std::ranges::any_of(network.inputs, [](NetworkInput const& input) {
+               return input.is_relative || input.is_noise;
+           }));
 }
 
 Gauge::Gauge(PlanePlan const& plane) : PlaneStep("gauge", plane)

@@ -37,12 +37,9 @@ struct LogitPass {
     int first_row;
     int slices;
     float cut;
-    Offset unit;
-    float most_correction;
 };
 
 DECLARE_KERNEL(cut_logits, LogitPass);
 DECLARE_KERNEL(copy_logits, LogitPass);
-DECLARE_KERNEL(take_corrections, LogitPass);
 
 } // namespace wirespeed::gpu

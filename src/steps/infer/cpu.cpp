@@ -32,12 +32,6 @@ WIRESPEED_VECTORISED void scale_feature(std::span<float const> values, float sca
     std::ranges::transform(values, scaled, [=](float value) { return rules::scaled_feature(value, scale, unit); });
 }
 
-WIRESPEED_VECTORISED void bound_corrections(std::span<float> values, float most, float unit)
-{
-    std::ranges::transform(values, values.begin(),
-                           [=](float value) { return rules::correction_from(value, most, unit); });
-}
-
 } // namespace
 
 void Infer::run(cpu::Frame& frame) const
@@ -85,18 +79,11 @@ void Infer::run(cpu::Frame& frame) const
     float const cut = logit_cut(network.model());
     cpu::Rows<MaskWord> const rois = frame[plane_.part_of(shape.rois())];
     cpu::Rows<float> const dumped = frame[logits(shape)];
-    cpu::Rows<float> const corrected = frame[corrections(plane_, shape)];
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& /*scratch*/) {
         auto const logit = [&](int slice) { return tensors[schedule->logits.at(row, slice)]; };
         pack_row(rois[row], shape.slices, [&](int slice) { return logit(slice) > cut; });
         for (int slice = 0; shape.dumps && slice < shape.slices; ++slice) {
             dumped[row][slice] = logit(slice);
-        }
-        if (corrected.rows() > 0) {
-            for (int slice = 0; float& value : corrected[row]) {
-                value = tensors[schedule->logits.at(row, slice++, 1)];
-            }
-            bound_corrections(corrected[row], network.model().use.most_correction, noise);
         }
     });
 }

@@ -35,7 +35,6 @@ struct Images {
     gpu::Pitched seen;
     gpu::Pitched rois;
     gpu::Pitched logits;
-    gpu::Pitched corrections;
     gpu::RowMasks masks;
     gpu::Offset unit;
 };
@@ -71,14 +70,8 @@ void read_logits(Images const& images, gpu::Tensors const& tensors, Schedule con
                         .slice_step = band.logits.channel_steps.width,
                         .first_row = band.rows.first - band.first_row,
                         .slices = images.logits.columns,
-                        .cut = logit_cut(model),
-                        .unit = images.unit,
-                        .most_correction = model.use.most_correction};
+                        .cut = logit_cut(model)};
     tensors.queue.launch(gpu::cut_logits, {band.rows.size()}, pass);
-    if (images.corrections.rows > 0) {
-        pass.target = gpu::row_range(images.corrections, band.rows.first, band.rows.size());
-        tensors.queue.launch(gpu::take_corrections, tensors.queue.over(band.rows.size(), pass.slices), pass);
-    }
     if (images.logits.rows > 0) {
         pass.target = gpu::row_range(images.logits, band.rows.first, band.rows.size());
         tensors.queue.launch(gpu::copy_logits, tensors.queue.over(band.rows.size(), pass.slices), pass);
@@ -92,12 +85,6 @@ bool needs_coincidence(PlanePlan const& plane)
     return plane.preset().rois == RoiSource::network &&
            std::ranges::any_of(plane.anode->network.inputs,
                                [](NetworkInput const& input) { return input.stage == "mp2" || input.stage == "mp3"; });
-}
-
-Array<float> corrections(PlanePlan const& plane, FrameShape const& shape)
-{
-    bool const is_given = plane.preset().rois == RoiSource::network && plane.anode->network.most_correction > 0;
-    return {"corrections", plane.index, is_given ? plane.rows : 0, shape.slices};
 }
 
 float logit_cut(Model const& model)
@@ -135,8 +122,7 @@ Array<float> Infer::logits(FrameShape const& shape) const
 
 Step::Arrays Infer::arrays(FrameShape const& shape) const
 {
-    Arrays named{.reads = {tight(plane_, shape), others(shape), unit()},
-                 .writes = {shape.rois(), logits(shape), corrections(plane_, shape)}};
+    Arrays named{.reads = {tight(plane_, shape), others(shape), unit()}, .writes = {shape.rois(), logits(shape)}};
     for (Feature const& feature : features_) {
         named.reads.push_back(feature.kind == FeatureKind::noise ? row_noise(plane_, feature.slicing)
                                                                  : slices(plane_, shape, feature.slicing));
@@ -151,7 +137,7 @@ void Infer::record(gpu::Recorder& gpu) const
                   .seen = gpu[others(shape)],
                   .rois = gpu[plane_.part_of(shape.rois())],
                   .logits = gpu[logits(shape)],
-                  .corrections = gpu[corrections(plane_, shape)],
+
                   .masks = plane_masks(gpu, plane_),
                   .unit = gpu[unit()].start};
     for (Feature const& feature : features_) {
@@ -198,9 +184,6 @@ void Infer::dump(Dump& dump) const
         }
     }
     dump.store_mask("masked", plane_.index, masked);
-    if (corrections(plane_, dump.shape()).rows() > 0) {
-        store("correction", corrections(plane_, dump.shape()), std::identity());
-    }
     store("probability", logits(dump.shape()), [](float logit) { return 1 / (1 + std::exp(-logit)); });
 }
 

@@ -16,9 +16,6 @@ struct Feature {
     bool is_relative = false;
 };
 
-/// [row][slice], in electrons per tick: what the network takes for noise in "gauss". Empty if it gives no such result.
-Array<float> corrections(PlanePlan const& plane, FrameShape const& shape);
-
 /// Whether a network gives the plane's ROIs, and takes MP2 or MP3.
 bool needs_coincidence(PlanePlan const& plane);
 

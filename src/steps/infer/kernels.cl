@@ -39,33 +39,22 @@ KERNEL(write_features)
     }
 }
 
-DEVICE float logit_at(Memory arena, LogitPass pass, int slice, int result)
+DEVICE float logit_at(Memory arena, LogitPass pass, int slice)
 {
     int const row = pass.first_row + BLOCK_X;
-    int const channel =
-        result * pass.block * pass.block + row % pass.block * pass.row_step + slice % pass.block * pass.slice_step;
+    int const channel = row % pass.block * pass.row_step + slice % pass.block * pass.slice_step;
     return (float)pixel_of(arena, pass.tensor, row / pass.block, slice / pass.block)[channel];
 }
 
 KERNEL(cut_logits)
 {
-    PACK_ROW(ROW(unsigned, arena, args.target, BLOCK_X), args.slices, slice,
-             logit_at(arena, args, slice, 0) > args.cut);
+    PACK_ROW(ROW(unsigned, arena, args.target, BLOCK_X), args.slices, slice, logit_at(arena, args, slice) > args.cut);
 }
 
 KERNEL(copy_logits)
 {
     if (COLUMN < args.slices) {
-        ROW(float, arena, args.target, BLOCK_X)[COLUMN] = logit_at(arena, args, COLUMN, 0);
-    }
-}
-
-KERNEL(take_corrections)
-{
-    if (COLUMN < args.slices) {
-        ROW(float, arena, args.target, BLOCK_X)
-        [COLUMN] =
-            correction_from(logit_at(arena, args, COLUMN, 1), args.most_correction, *AT(float, arena, args.unit));
+        ROW(float, arena, args.target, BLOCK_X)[COLUMN] = logit_at(arena, args, COLUMN);
     }
 }
 

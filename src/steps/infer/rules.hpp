@@ -21,12 +21,6 @@ WIRESPEED_RULE float scaled_feature(float value, float scale, float unit)
     return unit > 0.F ? compressed(scale / unit * value) : scale * value;
 }
 
-/// What a network's second result takes from "gauss". It stays within `most` times the plane's noise.
-WIRESPEED_RULE float correction_from(float result, float most, float unit)
-{
-    return unit * most * result / root(most * most + result * result);
-}
-
 /// One word of a feature that is a mask.
 WIRESPEED_RULE unsigned feature_bits(int kind, unsigned seen, unsigned tight)
 {

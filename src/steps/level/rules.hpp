@@ -211,8 +211,9 @@ WIRESPEED_RULE StraightLine fit_line(WIRESPEED_LOCAL Track const* track, int cou
 }
 
 /// All that an induction wire sees of a track along the drift is a few counts for a long time, which a supple baseline
-/// would take away. So there the knots are put on one straight line, unless they lie further from it than `bend`.
-WIRESPEED_RULE void straighten(WIRESPEED_LOCAL Track* track, int count, int knots, float bend)
+/// would take away. So there the knots are put on one straight line, unless they lie further from it than `bend`; and
+/// that is level, unless it rises by half as much. \param trend  that has been taken out already
+WIRESPEED_RULE void straighten(WIRESPEED_LOCAL Track* track, int count, int knots, float trend, float bend)
 {
     StraightLine const line = fit_line(track, count, count / 2, 8 * count);
     float furthest = 0;
@@ -220,8 +221,9 @@ WIRESPEED_RULE void straighten(WIRESPEED_LOCAL Track* track, int count, int knot
         furthest = greater(furthest, magnitude(track->knots[knot] - line.level -
                                                line.slope * (float)(knot * knot_segments - count / 2)));
     }
+    float const slope = 2.F * magnitude(line.slope + trend) * (float)count < bend ? -trend : line.slope;
     for (int knot = 0; furthest < bend && knot < knots; ++knot) {
-        track->knots[knot] = line.level + line.slope * (float)(knot * knot_segments - count / 2);
+        track->knots[knot] = line.level + slope * (float)(knot * knot_segments - count / 2);
     }
 }
 
@@ -311,7 +313,7 @@ WIRESPEED_RULE void track_baseline(WIRESPEED_LOCAL Track* track, TrackedRow row,
     }
     WIRESPEED_BARRIER();
     if (threads.own == 0 && row.collects == 0) {
-        straighten(track, count, knots, 3.F * noise.slow);
+        straighten(track, count, knots, trend, 3.F * noise.slow);
     }
     WIRESPEED_BARRIER();
     for (int segment = threads.own; segment < count; segment += threads.count) {

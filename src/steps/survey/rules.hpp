@@ -91,12 +91,12 @@ WIRESPEED_RULE Summary summarise(float const* x, int first, int end)
                 greater(rises[lane], weight * greater(magnitude(x[at + 1] - x[at]), magnitude(x[at] - x[at - 1])));
         }
     }
-    for (int half = lanes / 2; half > 0; half /= 2) {
-        for (int lane = 0; lane < half; ++lane) {
-            sums[lane] += sums[lane + half];
-            squares[lane] += squares[lane + half];
-            roughness[lane] = greater(roughness[lane], roughness[lane + half]);
-            rises[lane] = greater(rises[lane], rises[lane + half]);
+    for (int width = lanes / 2; width > 0; width /= 2) {
+        for (int lane = 0; lane < width; ++lane) {
+            sums[lane] += sums[lane + width];
+            squares[lane] += squares[lane + width];
+            roughness[lane] = greater(roughness[lane], roughness[lane + width]);
+            rises[lane] = greater(rises[lane], rises[lane + width]);
         }
     }
     float const mean = sums[0] / (float)segment_ticks;

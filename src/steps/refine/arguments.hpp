@@ -1,0 +1,23 @@
+#pragma once
+
+#include "steps/mask/arguments.hpp"
+#include "steps/refine/rules.hpp"
+
+namespace wirespeed::gpu {
+
+struct RefinePass {
+    Pitched gauss;
+    Pitched rois;
+    RowMasks masks;
+    Pitched image; ///< with its border
+    Pitched corrections;
+    Offset unit;
+    Offset weights; ///< in the other buffer
+    int anchor_slices;
+    float most_correction;
+};
+
+DECLARE_KERNEL(prepare_patches, RefinePass);
+DECLARE_KERNEL(refine_rois, RefinePass);
+
+} // namespace wirespeed::gpu

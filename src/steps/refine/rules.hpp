@@ -1,0 +1,152 @@
+#pragma once
+
+#include "steps/apply/rules.hpp"
+#include "steps/infer/rules.hpp"
+
+namespace wirespeed::rules {
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+
+/// The network sees a patch of rows by slices round a pixel, with two numbers for each: its charge, and whether it is
+/// in an ROI (1), outside (0) or masked (-1). Two hidden layers follow, each with a ReLU.
+enum {
+    patch_rows = 5,
+    patch_slices = 9,
+    first_width = 32,
+    second_width = 16,
+    block_slices = 8, ///< of a row, that are prepared together
+
+    // Where each part of the weights starts. A layer's are [input][output], and its biases follow them.
+    first_biases = patch_rows * patch_slices * 2 * first_width,
+    second_weights = first_biases + first_width,
+    second_biases = second_weights + first_width * second_width,
+    last_weights = second_biases + second_width,
+    refinement_weights = last_weights + second_width + 1,
+};
+
+/// One plane. Its image has a border of zeros, half a patch wide.
+struct RefinedPlane {
+    WIRESPEED_GLOBAL unsigned const* rois;
+    WIRESPEED_GLOBAL float* image; ///< at the first pixel within the border
+    int rows;
+    int slices;
+    int words;       ///< from one row of `rois` to the next
+    int image_pitch; ///< floats
+    int anchor_slices;
+    float unit; ///< the plane's noise
+};
+
+WIRESPEED_RULE WIRESPEED_GLOBAL unsigned const* rois_of(RefinedPlane plane, int row)
+{
+    return plane.rois + (long)row * plane.words;
+}
+
+WIRESPEED_RULE WIRESPEED_GLOBAL float* pixel_at(RefinedPlane plane, int row, int slice)
+{
+    return plane.image + ((long)row * plane.image_pitch + (long)slice * 2);
+}
+
+/// Whether any patch reaches into a block.
+WIRESPEED_RULE bool is_near_roi(RefinedPlane plane, int row, int block)
+{
+    int const first = clamped(block * block_slices - patch_slices / 2, 0, plane.slices);
+    int const end = clamped((block + 1) * block_slices + patch_slices / 2, 0, plane.slices);
+    unsigned bits = 0;
+    for (int near = clamped(row - patch_rows / 2, 0, plane.rows);
+         near < clamped(row + patch_rows / 2 + 1, 0, plane.rows); ++near) {
+        WIRESPEED_GLOBAL unsigned const* const words = rois_of(plane, near);
+        bits |= words[first / 32] >> (first % 32) | words[(end - 1) / 32] << 1 << (31 - first % 32);
+    }
+    return (bits & ((1U << (end - first)) - 1)) != 0;
+}
+
+/// As `anchor_over`, in slices.
+WIRESPEED_RULE Anchor slice_anchor(WIRESPEED_GLOBAL float const* gauss, WIRESPEED_GLOBAL unsigned const* rois,
+                                   WIRESPEED_GLOBAL unsigned const* masked, int slices, int origin, int first, int end)
+{
+    Anchor anchor = {0.F, 0, 0};
+    for (int slice = clamped(first, 0, slices); slice < end && slice < slices; ++slice) {
+        bool const counts = !is_set(rois, slice) && !is_set(masked, slice);
+        anchor.samples += counts ? gauss[slice] : 0.F;
+        anchor.offsets += counts ? slice - origin : 0;
+        anchor.count += counts ? 1 : 0;
+    }
+    return anchor;
+}
+
+WIRESPEED_RULE void put_pixel(RefinedPlane plane, int row, int slice, float charge, float kind, bool is_masked)
+{
+    WIRESPEED_GLOBAL float* const pixel = pixel_at(plane, row, slice);
+    pixel[0] = is_masked ? 0.F : scaled_feature(charge, 0.3F, plane.unit);
+    pixel[1] = is_masked ? -1.F : kind;
+}
+
+/// Writes a block's pixels outside ROIs, less the mean of those near them, and every ROI that starts in it, less its
+/// straight baseline.
+/// \param gauss  the row's slices;  masked  may be null
+WIRESPEED_RULE void prepare_block(RefinedPlane plane, WIRESPEED_GLOBAL float const* gauss,
+                                  WIRESPEED_GLOBAL unsigned const* masked, bool is_live_row, int row, int block)
+{
+    WIRESPEED_GLOBAL unsigned const* const rois = rois_of(plane, row);
+    int const start = block * block_slices;
+    Anchor const near =
+        slice_anchor(gauss, rois, masked, plane.slices, 0, start - block_slices, start + 2 * block_slices);
+    float const level = near.samples / (float)(near.count > 0 ? near.count : 1);
+    for (int first = start; first < start + block_slices && first < plane.slices; ++first) {
+        if (!is_set(rois, first)) {
+            put_pixel(plane, row, first, gauss[first] - level, 0.F, !is_live_row || is_set(masked, first));
+        } else if (first == 0 || !is_set(rois, first - 1)) {
+            int const end = next_bit(rois, plane.slices, first, false);
+            Baseline const line = baseline_through(
+                slice_anchor(gauss, rois, masked, plane.slices, first, first - plane.anchor_slices, first),
+                slice_anchor(gauss, rois, masked, plane.slices, first, end, end + plane.anchor_slices));
+            for (int slice = first; slice < end; ++slice) {
+                put_pixel(plane, row, slice, rebaselined(gauss[slice], slice - first, line, false), 1.F,
+                          !is_live_row || is_set(masked, slice));
+            }
+        }
+    }
+}
+
+/// The noise in a pixel of an ROI, in electrons per tick. It stays within `most` times the plane's.
+WIRESPEED_RULE float refine_pixel(RefinedPlane plane, WIRESPEED_GLOBAL float const* all_weights, float most, int row,
+                                  int slice)
+{
+    WIRESPEED_GLOBAL float const* const weights = WIRESPEED_ALIGNED(all_weights);
+    float first[first_width];
+    for (int unit = 0; unit < first_width; ++unit) {
+        first[unit] = weights[first_biases + unit];
+    }
+    for (int down = 0; down < patch_rows; ++down) {
+        WIRESPEED_GLOBAL float const* const inputs =
+            pixel_at(plane, row + down - patch_rows / 2, slice - patch_slices / 2);
+        for (int along = 0; along < 2 * patch_slices; ++along) {
+            float const input = inputs[along];
+            int const start = (down * 2 * patch_slices + along) * first_width;
+            WIRESPEED_SIDE_BY_SIDE
+            for (int unit = 0; unit < first_width; ++unit) {
+                first[unit] += input * weights[start + unit];
+            }
+        }
+    }
+    float second[second_width];
+    for (int unit = 0; unit < second_width; ++unit) {
+        second[unit] = weights[second_biases + unit];
+    }
+    for (int input = 0; input < first_width; ++input) {
+        float const active = greater(first[input], 0.F);
+        WIRESPEED_SIDE_BY_SIDE
+        for (int unit = 0; unit < second_width; ++unit) {
+            second[unit] += active * weights[second_weights + input * second_width + unit];
+        }
+    }
+    float result = weights[last_weights + second_width];
+    for (int input = 0; input < second_width; ++input) {
+        result += greater(second[input], 0.F) * weights[last_weights + input];
+    }
+    return plane.unit * most * result / root(most * most + result * result);
+}
+
+// NOLINTEND(modernize-avoid-c-arrays)
+
+} // namespace wirespeed::rules
