@@ -4,7 +4,7 @@
 /// in common: no references, templates, overloads or library calls. These are the ones that several steps use.
 
 #if defined(__OPENCL_VERSION__)
-#define WIRESPEED_RULE static inline
+#define WIRESPEED_RULE static inline __attribute__((always_inline)) // or PoCL gets rules with barriers wrong
 #define WIRESPEED_GLOBAL __global
 #define WIRESPEED_LOCAL __local
 #define WIRESPEED_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)

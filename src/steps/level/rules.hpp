@@ -221,7 +221,8 @@ WIRESPEED_RULE void straighten(WIRESPEED_LOCAL Track* track, int count, int knot
         furthest = greater(furthest, magnitude(track->knots[knot] - line.level -
                                                line.slope * (float)(knot * knot_segments - count / 2)));
     }
-    float const slope = 2.F * magnitude(line.slope + trend) * (float)count < bend ? -trend : line.slope;
+    bool const has_step = count > 0 && track->offset[count - 1] != 0.F; // the slope makes up for an error in its height
+    float const slope = !has_step && 2.F * magnitude(line.slope + trend) * (float)count < bend ? -trend : line.slope;
     for (int knot = 0; furthest < bend && knot < knots; ++knot) {
         track->knots[knot] = line.level + slope * (float)(knot * knot_segments - count / 2);
     }
