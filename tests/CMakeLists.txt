@@ -12,12 +12,17 @@ add_executable(
   network/bands_test.cpp network/torchscript_test.cpp
   node/load_test.cpp node/sweeps_test.cpp
   sim/simulator_test.cpp
-  steps/awkward_frame.cpp steps/plan_test.cpp steps/slow_conditioning.cpp steps/slow_stages.cpp steps/stages_test.cpp
-  steps/toy_models.cpp
+  steps/awkward_frame.cpp steps/conditioning_test.cpp steps/plan_test.cpp steps/slow_conditioning.cpp
+  steps/slow_stages.cpp steps/stages_test.cpp steps/toy_models.cpp
   support/packing.cpp support/slow_network.cpp support/support.cpp support/toy_processor.cpp)
 target_include_directories(wirespeed_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(wirespeed_tests PRIVATE wirespeed_tools GTest::gmock GTest::gtest_main system::rapidcheck)
 wirespeed_use_engine(wirespeed_tests)
+foreach(module wirespeed_cuda wirespeed_opencl) # the tests skip a module of another build
+  if(TARGET ${module})
+    add_dependencies(wirespeed_tests ${module})
+  endif()
+endforeach()
 target_compile_options(wirespeed_tests PRIVATE -O1) # quicker to compile
 set_source_files_properties(support/support.cpp PROPERTIES COMPILE_DEFINITIONS
                                                            WIRESPEED_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")

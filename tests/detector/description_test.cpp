@@ -1,4 +1,5 @@
 #include "core/units.hpp"
+#include "detector/channels.hpp"
 #include "detector/description.hpp"
 #include "detector/response.hpp"
 #include "io/file.hpp"
@@ -59,6 +60,19 @@ TEST_F(UserDescription, IsRefusedWithTheKeyAtFault)
         {"{ electronics+: { tick_ns: '500' } }", "electronics.tick_ns must be a number"},
         {"{ electronics+: { shaping_us: null } }", "electronics.shaping_us is missing"},
         {"{ presets+: { spng+: { tight_rebin: 'max' } } }", "one of mean, maximum, spectral"},
+        {"{ groups: [[1, 2], [3, 2]] }", "a channel that no group has named before"},
+        {"{ groups: [1, 2] }", "groups[0] must be a list"},
+        {"{ calibration: [{ gain: 2 }] }", "calibration[0].channels is missing"},
+        {"{ calibration: [{ channels: [1], gain: 0 }] }", "calibration[0].gain must be"},
+        {"{ calibration: [{ channels: [1], shaping_us: 2200 }] }", "calibration[0].shaping_us must be"},
+        {"{ calibration: [{ channels: [1], delay_ns: 1 }] }", "\"delay_ns\" in calibration[0]"},
+        {"{ electronics+: { rc_ms: [0] } }", "electronics.rc_ms[0] must be"},
+        {"{ electronics+: { rc_ms: { X: [1] } } }", "\"X\" in electronics.rc_ms"},
+        {"{ electronics+: { noise+: { rms_electrons: [500] } } }", "three numbers, for U, V and W"},
+        {"{ electronics+: { noise+: { share_without_wire: 2 } } }", "noise.share_without_wire must be"},
+        {"{ presets+: { best+: { baseline: 'mean' } } }", "one of median, tracked"},
+        {"{ presets+: { best+: { line_removal: { search_above: 1 } } } }", "line_removal.search_above must be"},
+        {"{ presets+: { best+: { line_removal+: { listed_khz: [0] } } } }", "line_removal.listed_khz[0] must be"},
         {"{ name: 'a', name: 'b' }", "duplicate field"},
         {"{ name: }", "mine.jsonnet:1:"},
     };
@@ -74,6 +88,29 @@ TEST_F(UserDescription, NamesADataFileThatIsMissingOrWrong)
     EXPECT_THAT(load, is_refused_with("my-wires.json is neither in the working directory nor on WIRECELL_PATH"));
     write_file(folder_ / "my-wires.json", R"({"FieldResponse": {}})");
     EXPECT_THAT(load, is_refused_with("my-wires.json: it is not a wires file"));
+}
+
+TEST_F(UserDescription, OverrulesACalibrationKeyByKey)
+{
+    Description const mine = read(R"((import 'pdhd.jsonnet') {
+        calibration: [{ channels: [1, 2], gain: 0.5, shaping_us: 1.1 }, { channels: [2], gain: 2 }] })");
+    EXPECT_EQ(mine.calibration.at(1).gain, 0.5);
+    EXPECT_EQ(mine.calibration.at(2).gain, 2);
+    EXPECT_DOUBLE_EQ(mine.calibration.at(2).shaping, 1100);
+}
+
+TEST(ToyDescription, RefusesChannelsThatItLacks)
+{
+    for (std::string const changes : {"{ groups: [[1, 220]] }", "{ calibration: [{ channels: [220] }] }"}) {
+        EXPECT_THAT([&] { Detector(toy_description(changes)); }, is_refused_with("channel 220")) << changes;
+    }
+}
+
+TEST(NoiseGroups, AreThoseListedForTheAnode)
+{
+    Detector const toy(toy_description("{ groups: [[7, 115, 3], [112]] }"));
+    EXPECT_EQ(noise_groups(toy, 0), (std::vector<std::vector<int>>{{toy.locate(7).row, toy.locate(3).row}}));
+    EXPECT_EQ(noise_groups(toy, 1), (std::vector<std::vector<int>>{{toy.locate(115).row}, {toy.locate(112).row}}));
 }
 
 TEST(Electronics, PeaksAtItsGain)

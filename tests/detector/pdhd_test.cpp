@@ -2,10 +2,12 @@
 
 #include "core/units.hpp"
 #include "detector/cells.hpp"
+#include "detector/channels.hpp"
 #include "detector/response.hpp"
 #include "support/support.hpp"
 
 #include <numeric>
+#include <set>
 
 namespace wirespeed::test {
 namespace {
@@ -32,6 +34,27 @@ TEST_F(Pdhd, RowsFollowTheConductors)
         EXPECT_EQ(anode.channels(), expected);
         EXPECT_THAT(anode.planes[0].groups, testing::ElementsAre(RowGroup{0, 800, true}));
         EXPECT_THAT(anode.planes[2].groups, testing::ElementsAre(RowGroup{0, 480, false}, RowGroup{480, 480, false}));
+    }
+}
+
+TEST_F(Pdhd, ItsChannelMapGivesItsBoards)
+{
+    Description description = read_description("pdhd-data");
+    description.usual.boards.reset();
+    for (auto& [ident, anode] : description.exceptions) {
+        anode.boards.reset();
+    }
+    Detector const mapped(description);
+    auto const boards = [](Detector const& pdhd, int ident) {
+        std::set<std::set<int>> all;
+        for (std::vector<int> const& group : noise_groups(pdhd, ident)) {
+            all.emplace(group.begin(), group.end());
+        }
+        return all;
+    };
+    for (int ident = 0; ident < 4; ++ident) {
+        EXPECT_EQ(boards(mapped, ident).size(), 60U);
+        EXPECT_TRUE(boards(mapped, ident) == boards(detector(), ident)) << ident;
     }
 }
 

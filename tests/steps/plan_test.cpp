@@ -55,7 +55,7 @@ TEST(Schedule, PadsOnlyImagesThatDoNotFit)
 
 TEST(Plan, RefusesAModelThatNeedsAMissingFilter)
 {
-    auto anode = std::make_shared<AnodePlan>(toy_detector(), 0, "spng", std::vector<NetworkInput>{{"loose"}});
+    auto anode = std::make_shared<AnodePlan>(toy_detector(), 0, "spng", NetworkUse{.inputs = {{"loose"}}});
     anode->preset.planes[2].rois = RoiSource::network;
     EXPECT_THAT([&] { make_chain(Plan(anode, 400)); },
                 is_refused_with("the filter \"loose\", which the preset does not have for plane W"));
@@ -104,8 +104,7 @@ using PdhdPlan = ReferenceTest;
 
 TEST_F(PdhdPlan, PadsAsSpngDoes)
 {
-    auto const anode =
-        std::make_shared<AnodePlan const>(Detector(read_description("pdhd")), 0, "spng", std::vector<NetworkInput>());
+    auto const anode = std::make_shared<AnodePlan const>(Detector(read_description("pdhd")), 0, "spng", NetworkUse());
     for (auto const& [ticks, length] : {std::pair(6000, 6300), {2560, 2880}, {3000, 3360}, {8000, 8400}}) {
         EXPECT_EQ(anode->padded_length(ticks), length);
     }

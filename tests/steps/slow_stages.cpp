@@ -65,13 +65,6 @@ void dft_across_rows(Matrix<std::complex<double>>& values, int sign)
     }
 }
 
-double lower_median(std::span<double const> values)
-{
-    std::vector<double> sorted(values.begin(), values.end());
-    std::ranges::sort(sorted);
-    return sorted[(sorted.size() - 1) / 2];
-}
-
 double mean(std::span<double const> values)
 {
     return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
@@ -163,6 +156,13 @@ Matrix<double> rebin_slowly(Matrix<double> const& waveforms, Rebin rebin)
     return slices;
 }
 
+double lower_median(std::span<double const> values)
+{
+    std::vector<double> sorted(values.begin(), values.end());
+    std::ranges::sort(sorted);
+    return sorted[(sorted.size() - 1) / 2];
+}
+
 std::vector<double> unmasked_values(std::span<double const> values)
 {
     std::vector<double> kept(values.begin(), values.end());
@@ -202,6 +202,20 @@ std::vector<double> thresholds_slowly(Matrix<double> const& slices, std::vector<
             (kept < slices.columns() && typical > 0 ? std::lerp(typical, sigmas[row], own_share) : sigmas[row]);
     }
     return levels;
+}
+
+double gauge_slowly(std::span<double const> slices, std::span<double const> tight, std::span<double const> masked)
+{
+    std::vector<double> logarithms;
+    for (int slice = 0, count = static_cast<int>(slices.size()); slice < count; ++slice) {
+        int const word = slice / 32 * 32; // a tight slice reaches no further than its word of the mask
+        bool const is_near = std::any_of(tight.begin() + std::max(slice - 2, word),
+                                         tight.begin() + std::min({slice + 3, word + 32, count}), std::identity());
+        if (!is_near && masked[slice] == 0) {
+            logarithms.push_back(std::log(std::abs(slices[slice])));
+        }
+    }
+    return logarithms.empty() ? 0 : std::exp(mean(logarithms)) / 0.53;
 }
 
 Matrix<double> coincide_slowly(std::vector<Cell> const& cells, PerPlane<Matrix<double>> const& tight, int plane)

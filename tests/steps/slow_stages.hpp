@@ -10,10 +10,9 @@
 /// Each stage as its definition has it, in double precision and with no thought for speed.
 namespace wirespeed::test {
 
-/// Centred, screened and cleaned of coherent noise.
-/// \param adc       NaN where it is masked
-/// \param statuses  each row's rules::RowStatus: absent or live at first, and then as it is found to be
-Matrix<double> condition_slowly(AnodePlan const& anode, int plane, Matrix<double> adc, std::vector<int>& statuses);
+/// Each row less its median.
+/// \param adc  NaN where it is masked, which gives zero
+Matrix<double> centre_slowly(Matrix<double> adc);
 
 /// Band-limited interpolation to `length` ticks, of rows that are padded with zeros to span the same time.
 Matrix<double> resample_slowly(Matrix<double> const& rows, int length, TickRatio ratio);
@@ -31,9 +30,12 @@ Matrix<double> rebin_slowly(Matrix<double> const& waveforms, Rebin rebin);
 
 /// Each row's.
 /// \param slices  NaN where they are masked
-/// \param statuses  as `condition_slowly` leaves them
+/// \param statuses  each row's rules::RowStatus
 std::vector<double> thresholds_slowly(Matrix<double> const& slices, std::vector<int> const& statuses,
                                       ThresholdRule const& rule);
+
+/// A row's noise, from the geometric mean of the sizes of its slices that are neither masked nor near a tight one.
+double gauge_slowly(std::span<double const> slices, std::span<double const> tight, std::span<double const> masked);
 
 /// 1 where both other planes are tight in some cell of the row.
 Matrix<double> coincide_slowly(std::vector<Cell> const& cells, PerPlane<Matrix<double>> const& tight, int plane);
@@ -41,6 +43,8 @@ Matrix<double> coincide_slowly(std::vector<Cell> const& cells, PerPlane<Matrix<d
 /// \param masked  1 for each slice that is
 Matrix<double> apply_slowly(Matrix<double> const& gauss, Matrix<double> const& rois, Matrix<double> const& masked,
                             Rebaselining const& rule);
+
+double lower_median(std::span<double const> values);
 
 /// Those that are not NaN.
 std::vector<double> unmasked_values(std::span<double const> values);

@@ -55,6 +55,7 @@ std::vector<Case> cases()
         {701, Storage::fortran_float, "robust", "narrow", {}, true},
         {1500, Storage::packed, "robust", "residual", {125, 128}, true},
         {2051, Storage::c_int16, "robust", "narrow", {}, true},
+        {905, Storage::c_float, "robust", "gauged", {}, true},
     };
 }
 
@@ -95,8 +96,8 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
         }
         model_ = given.model.empty() ? nullptr : std::make_shared<Model const>(toy_model(given.model));
         device_ = open_device(target.device, {model_, target.precision, std::make_shared<Threads>()});
-        anode_ = std::make_shared<AnodePlan const>(toy_detector(), 1, given.preset,
-                                                   model_ ? model_->inputs : std::vector<NetworkInput>());
+        anode_ =
+            std::make_shared<AnodePlan const>(toy_detector(), 1, given.preset, model_ ? model_->use : NetworkUse());
         plan_ = std::make_shared<Plan const>(anode_, anode_->padded_length(given.ticks, given.ratio), given.ratio);
         ticks_ = static_cast<int>(given.ratio.of(given.ticks));
         backend_ = device_->load(std::make_shared<Chain const>(make_chain(*plan_)));
@@ -110,7 +111,7 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
         backend_->submit(job, *workspace_);
         PackedCharge const packed = backend_->wait(*workspace_);
         reports_.assign(packed.reports, packed.reports + anode_->rows);
-        return collect_rows(packed, rows, ticks_, 0).dense();
+        return collect_rows(packed, rows, ticks_).dense();
     }
 
     Matrix<double> tap(std::string_view stage, int plane) const
@@ -119,7 +120,7 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
     }
 
     /// 1 for each slice of a row that a masked sample overlaps in time.
-    Matrix<double> masked_slices(AwkwardFrame const& frame, int plane) const
+    Matrix<double> given_masks(AwkwardFrame const& frame, int plane) const
     {
         Matrix<double> const adc = frame.samples(anode_->planes[plane]);
         Matrix<double> slices(adc.rows(), slice_count(ticks_));
@@ -134,22 +135,83 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
         return slices;
     }
 
+    /// The given masks and those that the screening has added, in the rows that are live.
+    Matrix<double> checked_masks(AwkwardFrame const& frame, int plane) const
+    {
+        Matrix<double> const given = given_masks(frame, plane);
+        Matrix<double> masked = uses_network(plane) ? tap("masked", plane) : given;
+        for (int row = 0; uses_network(plane) && row < masked.rows(); ++row) {
+            if (statuses_[row] != rules::row_live) {
+                EXPECT_EQ(std::ranges::min(masked[row]), 1) << row;
+                std::ranges::fill(masked[row], 0);
+            } else if (anode_->preset.screening) {
+                EXPECT_TRUE(std::ranges::equal(masked[row], given[row], std::greater_equal())) << row;
+            } else {
+                EXPECT_TRUE(std::ranges::equal(masked[row], given[row])) << row;
+            }
+        }
+        return masked;
+    }
+
+    /// Only the median has a slow version. conditioning_test.cpp judges the other steps by their effects.
     void check_conditioning(AwkwardFrame const& frame, int plane)
     {
         AnodePlan::Plane const& rows = anode_->planes[plane];
-        std::vector<int>& statuses = statuses_ = frame.statuses(rows);
-        EXPECT_LT(
-            relative_error(tap("conditioned", plane), condition_slowly(*anode_, plane, frame.samples(rows), statuses)),
-            1e-5);
-        for (int row = 0; row < rows.rows; ++row) {
-            EXPECT_EQ(reports_[rows.first_row + row].status, statuses[row]) << row;
+        Matrix<double> const adc = frame.samples(rows);
+        Matrix<double> const conditioned = tap("conditioned", plane);
+        bool const screens = anode_->preset.screening.has_value();
+        if (!screens) {
+            EXPECT_LT(relative_error(conditioned, centre_slowly(adc)), 1e-5);
         }
-        bool const finds_faults = anode_->preset.screening && ticks_ > 1024;
-        EXPECT_TRUE(!finds_faults ||
+        statuses_ = frame.statuses(rows);
+        for (int row = 0; row < rows.rows; ++row) {
+            int const status = reports_[rows.first_row + row].status;
+            bool const is_faulty = rows.first_row + row == 9 || rows.first_row + row == 50;
+            bool const may_seem_noisy = ticks_ <= 1024 && status == rules::row_noisy; // pulses fill a short row
+            EXPECT_TRUE(status == statuses_[row] || (screens && (is_faulty || may_seem_noisy)))
+                << row << " is " << status;
+            statuses_[row] = status;
+            EXPECT_TRUE(std::ranges::equal(conditioned[row], adc[row], [&](double found, double given) {
+                return status == rules::row_live && !std::isnan(given) ? std::isfinite(found) : found == 0;
+            })) << row;
+        }
+        EXPECT_TRUE(!screens || ticks_ < 600 ||
                     (reports_[9].status == rules::row_dead && reports_[50].status == rules::row_noisy));
     }
 
-    void check_filters(int plane) const
+    /// An input as the network should get it.
+    Matrix<double> feature_from(Matrix<double> const& values, NetworkInput const& input, int plane) const
+    {
+        if (!input.is_relative) {
+            return scaled(values, input.scale);
+        }
+        Matrix<double> const relative = scaled(values, input.scale / tap("unit", plane)[0][0]);
+        return combined(relative, relative,
+                        [](double value, double /*same*/) { return value / std::sqrt(1 + std::abs(value) / 4); });
+    }
+
+    /// The devices take the bits of a float for its logarithm, which is up to 6 % out.
+    void check_noise(Matrix<double> const& slices, Matrix<double> const& masked, std::size_t index, int plane) const
+    {
+        Matrix<double> const tight = tap("tight", plane);
+        Matrix<double> const first_slices = tap("slices", plane);
+        Matrix<double> noises(1, slices.rows());
+        std::vector<double> live;
+        for (int row = 0; row < slices.rows(); ++row) {
+            noises[0][row] = gauge_slowly(slices[row], tight[row], masked[row]);
+            if (statuses_[row] == rules::row_live) {
+                live.push_back(gauge_slowly(first_slices[row], tight[row], masked[row]));
+            }
+        }
+        EXPECT_NEAR(tap("unit", plane)[0][0] / lower_median(live), 1, 0.06);
+        Matrix<double> const expected = feature_from(noises, model_->use.inputs[index], plane);
+        Matrix<double> const found = tap(fmt::format("feature{}", index), plane);
+        for (int row = 0; row < slices.rows(); ++row) {
+            EXPECT_NEAR(found[0][row], expected[0][row], 0.06 * expected[0][row]) << index << ", row " << row;
+        }
+    }
+
+    void check_filters(Matrix<double> const& masked, int plane) const
     {
         constexpr double tolerance = 2e-5;
         Matrix<double> const centred = tap("conditioned", plane);
@@ -165,9 +227,12 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
         }
         EXPECT_LT(relative_error(tap("slices", plane), rebin_slowly(waveforms["wiener"], anode_->preset.tight_rebin)),
                   tolerance);
-        for (std::size_t index = 0; uses_network(plane) && index < model_->inputs.size(); ++index) {
-            if (NetworkInput const& input = model_->inputs[index]; !input.is_mask()) {
-                Matrix<double> const expected = scaled(rebin_slowly(waveforms[input.stage], input.rebin), input.scale);
+        for (std::size_t index = 0; uses_network(plane) && index < model_->use.inputs.size(); ++index) {
+            if (NetworkInput const& input = model_->use.inputs[index]; input.is_noise) {
+                check_noise(rebin_slowly(waveforms[input.stage], input.rebin), masked, index, plane);
+            } else if (!input.is_mask()) {
+                Matrix<double> const expected =
+                    feature_from(rebin_slowly(waveforms[input.stage], input.rebin), input, plane);
                 EXPECT_LT(relative_error(tap(fmt::format("feature{}", index), plane), expected), tolerance) << index;
             }
         }
@@ -214,14 +279,22 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
         Matrix<double> const probability = tap("probability", plane);
         Extent const image{probability.rows(), probability.columns()};
         Planes features;
-        for (NetworkInput const& input : model_->inputs) {
-            features.push_back(resized(input.is_mask() ? scaled(tap(input.stage, plane), input.scale)
-                                                       : tap(fmt::format("feature{}", features.size()), plane),
-                                       model_->graph.fitting_extent(image)));
+        for (NetworkInput const& input : model_->use.inputs) {
+            Matrix<double> const dumped = input.is_mask() ? scaled(tap(input.stage, plane), input.scale)
+                                                          : tap(fmt::format("feature{}", features.size()), plane);
+            Matrix<double> feature = resized(dumped, image);
+            for (int row = 0; input.is_noise && row < image.height; ++row) {
+                std::ranges::fill(feature[row], dumped[0][row]);
+            }
+            features.push_back(resized(feature, model_->graph.fitting_extent(image)));
         }
         EXPECT_LT(relative_error(probability, resized(evaluate_slowly(model_->graph, features), image)),
                   device_->network_bits() == 16 ? 1e-2 : 2e-5);
-        check_cut(probability.flat(), model_->cut, tap("roi", plane).flat());
+        Matrix<double> const rois = tap("roi", plane);
+        for (int row = 0; row < image.height; ++row) {
+            bool const is_silenced = anode_->preset.screening && statuses_[row] != rules::row_live;
+            check_cut(probability[row], is_silenced ? 2 : model_->cut, rois[row]);
+        }
     }
 
     void check_charge(Matrix<float> const& charge, Matrix<double> const& masked, int plane) const
@@ -258,8 +331,8 @@ TEST_P(BackendStages, MatchTheirSlowVersions)
     for (int plane = 0; plane < plane_count; ++plane) {
         SCOPED_TRACE(plane_names[plane]);
         check_conditioning(frame, plane);
-        check_filters(plane);
-        Matrix<double> const masked = masked_slices(frame, plane);
+        Matrix<double> const masked = checked_masks(frame, plane);
+        check_filters(masked, plane);
         check_threshold(masked, plane);
         if (uses_network(plane)) {
             check_coincidence(plane);

@@ -81,7 +81,7 @@ Model residual()
     int const block = net.relu(net.add(layer::Add(), {coarse, net.convolve(coarse, 32)}));
     int const enlarged = net.resample(Resampling::nearest, {net.convolve(block, 16, {1, 1})});
     int const merged = net.relu(net.add(layer::Add(), {net.convolve(fine, 16), enlarged}));
-    return {net.finish(net.add(layer::DepthToSpace{2}, {net.convolve(merged, 4)})).transposed(), mixed_inputs(), 0.4};
+    return {net.finish(net.add(layer::DepthToSpace{2}, {net.convolve(merged, 4)})).transposed(), {mixed_inputs()}, 0.4};
 }
 
 /// All that cannot be fused: shared results, layers in odd orders, joins of odd widths, more than eight inputs.
@@ -99,7 +99,7 @@ Model tangled()
     std::vector<NetworkInput> inputs = mixed_inputs();
     std::ranges::copy(mixed_inputs(), std::back_inserter(inputs));
     inputs[8] = {"gauss", Rebin::spectral, 0.0002F};
-    return {net.finish(net.convolve(net.add(layer::Add(), {sum, sum}), 1)), inputs, 0.5};
+    return {net.finish(net.convolve(net.add(layer::Add(), {sum, sum}), 1)), {inputs}, 0.5};
 }
 
 /// Every width of the GPU's narrow kernel, and a layer with more sources than it reads.
@@ -110,7 +110,7 @@ Model narrow()
     int const wide = net.relu(net.convolve(net.relu(net.convolve(half, 64)), 64));
     int const small = net.convolve(wide, 8, {1, 1});
     int const joined = net.convolve(net.add(layer::Join(), {small, half, small, half, small}), 56);
-    return {net.finish(net.convolve(net.resample(Resampling::nearest, {joined, 0}), 1)), mixed_inputs(), 0.5};
+    return {net.finish(net.convolve(net.resample(Resampling::nearest, {joined, 0}), 1)), {mixed_inputs()}, 0.5};
 }
 
 /// MobileNetV3's parts: depthwise layers, its two activations after each kind of step, and squeeze-and-excitation.
@@ -128,7 +128,7 @@ Model mobile()
     int const enlarged = net.resample(Resampling::bilinear, {narrowed, stem});
     int const sum = net.add(layer::Add(), {stem, net.depthwise(enlarged, {3, 3}, {1, 1})});
     int const gated = net.add(layer::Multiply(), {sum, net.add(hard_sigmoid, {sum})});
-    return {net.finish(net.convolve(net.resample(Resampling::bilinear, {gated, 0}), 1)), mixed_inputs(), 0.5};
+    return {net.finish(net.convolve(net.resample(Resampling::bilinear, {gated, 0}), 1)), {mixed_inputs()}, 0.5};
 }
 
 /// More channels than one block of threads takes.
@@ -136,15 +136,29 @@ Model wide()
 {
     Builder net(5);
     int const features = net.relu(net.normalise(net.convolve(0, 264, {1, 1})));
-    return {net.finish(net.convolve(features, 1)), mixed_inputs(), 0.6};
+    return {net.finish(net.convolve(features, 1)), {mixed_inputs()}, 0.6};
+}
+
+/// Inputs that are relative to the plane's noise, each row's noise, and the masks.
+Model gauged()
+{
+    Builder net(6);
+    std::vector<NetworkInput> const inputs = {
+        {.stage = "loose", .scale = 0.5F, .is_relative = true},
+        {.stage = "gauss", .rebin = Rebin::maximum, .scale = 0.25F, .is_relative = true},
+        {.stage = "loose", .scale = 0.7F, .is_relative = true, .is_noise = true},
+        {.stage = "wiener", .scale = 0.002F, .is_noise = true},
+        {.stage = "masked", .scale = 2},
+        {.stage = "mp3"}};
+    return {net.finish(net.convolve(net.relu(net.convolve(0, 8)), 1)), {inputs}, 0.5};
 }
 
 } // namespace
 
 Model toy_model(std::string const& name)
 {
-    std::map<std::string, Model (*)()> const built = {
-        {"residual", residual}, {"tangled", tangled}, {"wide", wide}, {"narrow", narrow}, {"mobile", mobile}};
+    std::map<std::string, Model (*)()> const built = {{"residual", residual}, {"tangled", tangled}, {"wide", wide},
+                                                      {"narrow", narrow},     {"mobile", mobile},   {"gauged", gauged}};
     return built.contains(name) ? built.at(name)() : read_model(test_file("network/models/" + name + ".ts"));
 }
 

@@ -7,7 +7,7 @@
 namespace wirespeed::test {
 
 /// A model with random weights, or else the traced file of that name in tests/network/models.
-/// \param name  "residual", "tangled" or "wide" for those that are built here
+/// \param name  such as "residual" or "tangled" for those that are built here
 Model toy_model(std::string const& name);
 
 } // namespace wirespeed::test

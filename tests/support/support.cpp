@@ -1,6 +1,7 @@
 #include "support/support.hpp"
 
 #include "io/archive.hpp"
+#include "io/file.hpp"
 #include "runtime/devices.hpp"
 
 #include <algorithm>
@@ -20,6 +21,14 @@ Detector const& toy_detector()
 {
     static Detector const detector(read_description(test_file("support/toy.jsonnet")));
     return detector;
+}
+
+Description toy_description(std::string const& changes)
+{
+    TemporaryFolder const folder;
+    fs::path const toy = fs::absolute(test_file("support/toy.jsonnet"));
+    write_file(folder / "changed.jsonnet", "(import '" + toy.string() + "') + " + changes);
+    return parse_description(Setting::from_json(read_description(folder / "changed.jsonnet").json), toy);
 }
 
 std::string obstacle_to(std::string const& back_end)

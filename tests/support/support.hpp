@@ -21,6 +21,9 @@ std::filesystem::path test_file(std::string const& name);
 /// tests/support/toy.jsonnet.
 Detector const& toy_detector();
 
+/// Its description, with the Jsonnet object `changes` added.
+Description toy_description(std::string const& changes);
+
 /// Why the first device of a back end cannot be used; empty if it can.
 std::string obstacle_to(std::string const& back_end);
 

@@ -1,4 +1,5 @@
 // Two anodes of 110 channels each, with counts that suit no tile or vector: rings of 38 in U and V, 2 x 17 in W.
+local best = import 'presets/best.libsonnet';
 local spng = import 'presets/spng.libsonnet';
 
 local induction(distance_mm, angle_deg) = {
@@ -58,5 +59,10 @@ local robust_plane(plane) = plane {
       W: robust_plane(spng.W),
     },
     plain: self.spng { U+: { rois: 'tight' }, V+: { rois: 'tight' } },
+    // All the conditioning, as the shipped preset has it, and no network.
+    conditioned: self.plain {
+      [key]: best[key]
+      for key in ['screening', 'baseline', 'coherent_removal', 'line_removal']
+    },
   },
 }
