@@ -27,9 +27,8 @@ def test_the_defaults_beat_both_peers(wirespeed, cases, device, case, errors):
 
 
 def test_simulated_depos_differ_from_wire_cells_by_noise_alone(wirespeed, cases):
-    wirespeed(
-        "simulate", "--depos", cases / "cosmics-depos.npz", "-o", "adc.npz", "--truth", "q.npz", "--noise-scale=0"
-    )
+    as_theirs = ["--depos", cases / "cosmics-depos.npz", "--no-early-charge"]
+    wirespeed("simulate", *as_theirs, "-o", "adc.npz", "--truth", "q.npz", "--noise-scale=0")
     ours, theirs = read(wirespeed.folder / "adc.npz"), read(cases / "cosmics-adc.npz")
     np.testing.assert_array_equal(ours["channels_*_0"], theirs["channels_*_0"])
     signal = ours["frame_*_0"] - np.median(ours["frame_*_0"], axis=1, keepdims=True)
@@ -107,7 +106,12 @@ def test_validate_finds_the_defaults_within_their_limits(wirespeed):
     figures = wirespeed.json("validate", "--detector", description, "-o", "report.html", "--trials", 4)
     assert figures["within_limits"]
     assert all(abs(figures[plane]["angles"][0]["bias"]) < 0.05 for plane in PLANES)
+    for plane in PLANES:
+        assert figures[plane]["landau_angles"][-1]["angle_deg"] == 85
+        assert abs(figures[plane]["landau_angles"][3]["bias"]) < 0.02
+        assert len(figures[plane]["depths"]) == 4
+        assert 0 < figures[plane]["bias_change_over_drift_error"] < 0.0015
     page = (wirespeed.folder / "report.html").read_text()
-    assert all(word in page.partition("<svg")[2].lower() for word in ("bias", "resolution", "inefficiency"))
+    assert all(word in page.partition("<svg")[2].lower() for word in ("bias", "resolution", "inefficiency", "landau"))
     assert "<script>alert(1)</script>" in html.unescape(page)
     assert not any(word in page for word in ("<script", "src=", "href="))

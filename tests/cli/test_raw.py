@@ -103,7 +103,10 @@ def test_a_simulated_raw_file_holds_the_frames(wirespeed, cases):
             stream, samples = daq.unpacked(fragment[:].tobytes())
             np.testing.assert_array_equal(samples[:, :250], adc[places[stream]])
     wirespeed("process", "adc.hdf5", "adc.tar", "-o", "out/", *CHAIN[:2])
-    assert_same(read(wirespeed.folder / "out/adc.hdf5.npz"), read(wirespeed.folder / "out/adc.tar"))
+    results = [read(wirespeed.folder / name) for name in ("out/adc.hdf5.npz", "out/adc.tar")]
+    for result in results:  # a record's masks are listed anode by anode
+        result |= {name: np.array(sorted(spans.tolist())) for name, spans in result.items() if "chanmask" in name}
+    assert_same(*results)
 
     assert "with a channel map" in wirespeed("simulate", "-o", "bad.hdf5", status=2).stderr
     resampled = wirespeed("simulate", *CHAIN[:2], "--no-resampling", "--ticks=64", "-o", "bad.hdf5", status=2)

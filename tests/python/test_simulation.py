@@ -37,3 +37,20 @@ def test_events_and_scores_are_those_of_the_commands(wirespeed, tmp_path):
 def test_bad_options_are_named(options, cause):
     with pytest.raises(ws.InputError, match=cause):
         ws.simulate("builtin", **options)
+
+
+def test_a_result_says_why_it_may_be_wrong(capfd):
+    processor = ws.Processor("builtin")
+    (sound,) = ws.simulate("builtin", kind="noise", ticks=500)
+    assert processor.process(sound.adc).warnings == []
+    (garbled,) = ws.simulate("builtin", kind="noise", ticks=500, garbled_fraction=1)
+    result = processor.process(garbled.adc)
+    assert "garbled" in result.masks
+    assert any("plane U" in warning and "masked" in warning for warning in result.warnings)
+    told = capfd.readouterr().err
+    assert all(warning in told for warning in result.warnings)
+
+
+def test_an_unknown_fault_is_refused():
+    with pytest.raises(ws.InputError, match="no fault that can be simulated"):
+        ws.simulate("builtin", dips=0.1)
