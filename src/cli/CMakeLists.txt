@@ -3,8 +3,8 @@ add_library(wirespeed_options STATIC commands.cpp signals.cpp)
 target_link_libraries(wirespeed_options PUBLIC wirespeed_tools CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_options(wirespeed_options PUBLIC -O1) # nothing here is hot, and CLI11 is slow to optimise
 
-add_executable(wirespeed_cli bench.cpp completion.cpp devices.cpp main.cpp manual.cpp monitor.cpp pack.cpp power.cpp
-                             process.cpp progress_bar.cpp report.cpp score.cpp show.cpp simulate.cpp
+add_executable(wirespeed_cli bench.cpp completion.cpp devices.cpp inspect.cpp main.cpp manual.cpp monitor.cpp pack.cpp
+                             power.cpp process.cpp progress_bar.cpp report.cpp score.cpp show.cpp simulate.cpp
                              submit.cpp tune.cpp validate.cpp)
 set_target_properties(wirespeed_cli PROPERTIES OUTPUT_NAME wirespeed)
 target_link_libraries(wirespeed_cli PRIVATE wirespeed_options Threads::Threads)

@@ -93,6 +93,7 @@ void add_process(CLI::App& program);
 void add_simulate(CLI::App& program);
 void add_score(CLI::App& program);
 void add_show(CLI::App& program);
+void add_inspect(CLI::App& program);
 void add_validate(CLI::App& program);
 void add_devices(CLI::App& program);
 void add_report(CLI::App& program);

@@ -25,6 +25,7 @@ int run(int argc, char** argv)
     add_simulate(program);
     add_score(program);
     add_show(program);
+    add_inspect(program);
     add_validate(program);
     add_devices(program);
 

@@ -26,24 +26,37 @@ std::string label(std::string_view text, double x, double y, std::string_view at
     return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" {}>{}</text>)", x, y, attributes, escaped(text));
 }
 
-std::string stroke(Chart::Series const& series)
+bool is_dotted(Chart::Series const& series)
 {
-    return fmt::format(R"(fill="none" stroke="{}" stroke-width="1.6"{})", palette[series.colour % palette.size()],
-                       series.is_dashed ? R"( stroke-dasharray="4 3")" : "");
+    return series.style == Chart::Style::dots || series.style == Chart::Style::fine_dots;
 }
 
-/// From zero, out to round numbers.
+/// A dot is a stroke of no length, with round ends.
+std::string stroke(Chart::Series const& series)
+{
+    constexpr std::array widths = {1.6, 1.2, 5.0, 2.2}; // by style
+    return fmt::format(R"(fill="none" stroke="{}" stroke-width="{}"{}{})", palette[series.colour % palette.size()],
+                       widths[static_cast<int>(series.style)], series.is_dashed ? R"( stroke-dasharray="4 3")" : "",
+                       is_dotted(series) ? R"( stroke-linecap="round")" : "");
+}
+
+/// Out to round numbers.
 Axis y_axis_of(Chart const& chart)
 {
-    Axis axis{chart.y_title, 0, 0};
+    double least = chart.shows_zero ? 0 : INFINITY;
+    double most = -least;
     for (Chart::Series const& series : chart.series) {
         for (double const value : series.y) {
-            axis =
-                std::isfinite(value) ? Axis{axis.title, std::min(axis.least, value), std::max(axis.most, value)} : axis;
+            least = std::isfinite(value) ? std::min(least, value) : least;
+            most = std::isfinite(value) ? std::max(most, value) : most;
         }
     }
-    double const step = axis.most > axis.least ? round_number((axis.most - axis.least) / 5) : 1;
-    return {axis.title, step * std::floor(axis.least / step), std::max(step * std::ceil(axis.most / step), step)};
+    if (least > most) {
+        least = most = 0;
+    }
+    double const step = most > least ? round_number((most - least) / 5) : std::max(std::abs(most) / 1e6, 1.0);
+    least = step * std::floor(least / step);
+    return {chart.y_title, least, std::max(step * std::ceil(most / step), chart.shows_zero ? step : least + step)};
 }
 
 class Drawing {
@@ -58,8 +71,11 @@ class Drawing {
             }
         } else {
             x_ = {chart.x_title, std::ranges::min(chart.x), std::ranges::max(chart.x)};
+            if (x_.least == x_.most) {
+                x_ = {chart.x_title, x_.least - 1, x_.most + 1};
+            }
             positions_ = chart.x;
-            x_marks_ = x_.marks(8);
+            x_marks_ = x_.marks(x_.most < 1e4 ? 8 : 5);
         }
     }
 
@@ -68,9 +84,9 @@ class Drawing {
         std::string drawn =
             label(chart_.title, plot_left, 18, R"(font-size="14" font-weight="bold")") + axes() + legend();
         for (Chart::Series const& series : chart_.series) {
-            drawn += line(series);
+            drawn += is_dotted(series) ? dots(series) : line(series);
         }
-        return drawn;
+        return drawn + notes();
     }
 
   private:
@@ -90,7 +106,7 @@ class Drawing {
             drawn += label(mark.text, x_at(mark.value), plot_bottom + 17);
         }
         return drawn + label(x_.title, (plot_left + plot_right) / 2, plot_bottom + 36) +
-               label(y_.title, -(plot_top + plot_bottom) / 2, 16,
+               label(y_.title, -(plot_top + plot_bottom) / 2, 11,
                      R"svg(text-anchor="middle" transform="rotate(-90)")svg");
     }
 
@@ -101,11 +117,42 @@ class Drawing {
         for (Chart::Series const& series : chart_.series) {
             if (!series.name.empty()) {
                 drawn +=
-                    fmt::format(R"(<path d="M{} 34h18" {}/>)", x, stroke(series)) + label(series.name, x + 22, 38, "");
+                    fmt::format(R"(<path d="M{} 34{}" {}/>)", x, is_dotted(series) ? "m14 0h0" : "h18", stroke(series));
+                drawn += label(series.name, x + 22, 38, "");
                 x += 36 + 7 * static_cast<double>(series.name.size());
             }
         }
         return drawn;
+    }
+
+    std::string notes() const
+    {
+        std::string drawn;
+        std::vector<std::pair<double, double>> places;
+        for (Chart::Note const& note : chart_.notes) {
+            double const x = x_at(note.x);
+            double const y = y_at(note.y) - 4;
+            auto const is_covered = [&](std::pair<double, double> place) {
+                return std::abs(place.first - x) < 7 * static_cast<double>(note.text.size()) &&
+                       std::abs(place.second - y) < 11;
+            };
+            if (std::ranges::none_of(places, is_covered)) {
+                places.emplace_back(x, y);
+                drawn += label(note.text, x, y, fmt::format(R"(text-anchor="middle" fill="{}")", palette[1]));
+            }
+        }
+        return drawn;
+    }
+
+    std::string dots(Chart::Series const& series) const
+    {
+        std::string path;
+        for (std::size_t index = 0; index < series.y.size(); ++index) {
+            if (std::isfinite(series.y[index])) {
+                path += fmt::format("M{:.1f} {:.1f}h0", x_at(positions_[index]), y_at(series.y[index]));
+            }
+        }
+        return fmt::format(R"(<path d="{}" {}/>)", path, stroke(series));
     }
 
     std::string line(Chart::Series const& series) const
@@ -125,7 +172,8 @@ class Drawing {
                 R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.6" fill="{}"><title>{} at {:g}: {:.3g}</title></circle>)", x, y,
                 palette[series.colour % palette.size()], escaped(series.name), chart_.x[index], series.y[index]);
         }
-        return fmt::format(R"(<path d="{}" {}/>{})", path, stroke(series), series.is_dashed ? "" : points);
+        bool const is_marked = series.style == Chart::Style::marked_line && !series.is_dashed;
+        return fmt::format(R"(<path d="{}" {}/>{})", path, stroke(series), is_marked ? points : "");
     }
 
     Chart const& chart_;

@@ -13,6 +13,10 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #202020; background: white; 
 p { max-width: 60em; overflow-wrap: anywhere }
 h2 { margin-top: 1.8em }
 svg { max-width: 100% }
+.pictures { display: flex; gap: 10px; align-items: start }
+.pictures img { min-width: 0 }
+summary { cursor: pointer; font-weight: bold; margin: .5em 0 }
+pre { padding: .6em 1em; background: #f4f4f4; max-height: 24em; overflow: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .25em .9em; border-bottom: 1px solid #ddd; text-align: right }
 th:first-child, td:first-child { padding-left: 0; text-align: left }
@@ -32,6 +36,22 @@ figcaption { font-weight: bold }
 .legend i { display: inline-block; width: 16px; margin: 0 .3em .3em 0 }
 .legend b { display: inline-block; min-width: 4.5em; margin-left: .4em; font-variant-numeric: tabular-nums }
 )";
+
+std::string base64(Bytes bytes)
+{
+    constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    std::string text;
+    for (std::size_t first = 0; first < bytes.size(); first += 3) {
+        unsigned group = 0;
+        for (std::size_t index = first; index < first + 3; ++index) {
+            group = group << 8U | (index < bytes.size() ? std::to_integer<unsigned>(bytes[index]) : 0);
+        }
+        for (std::size_t digit = 0; digit < 4; ++digit) {
+            text += first + digit <= bytes.size() ? digits[group >> (18 - 6 * digit) & 63U] : '=';
+        }
+    }
+    return text;
+}
 
 } // namespace
 
@@ -88,6 +108,34 @@ void Page::table(std::vector<std::vector<std::string>> const& rows)
 void Page::charts(std::vector<Chart> const& side_by_side)
 {
     html_ += to_svg(side_by_side);
+}
+
+void Page::heat_figures(std::vector<HeatFigure> const& side_by_side)
+{
+    html_ += "<div class=\"pictures\">";
+    for (HeatFigure const& figure : side_by_side) {
+        html_ += fmt::format(R"(<img alt="{}" src="data:image/png;base64,{}">)", escaped(figure.columns.at(0).title),
+                             base64(draw(figure).bytes()));
+    }
+    html_ += "</div>\n";
+}
+
+void Page::code(std::string_view text)
+{
+    html_ += "<pre>";
+    while (!text.empty()) {
+        std::string_view const line = text.substr(0, text.find('\n'));
+        html_ += escaped(line) + "\n";
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+    }
+    html_ += "</pre>\n";
+}
+
+void Page::fold(std::string_view title, bool is_open, std::function<void()> const& fill)
+{
+    html_ += fmt::format("<details{}><summary>{}</summary>\n", is_open ? " open" : "", escaped(title));
+    fill();
+    html_ += "</details>\n";
 }
 
 void Page::list(std::vector<Item> const& items)

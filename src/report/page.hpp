@@ -1,8 +1,10 @@
 #pragma once
 
 #include "report/chart.hpp"
+#include "report/heat_figure.hpp"
 #include "report/time_chart.hpp"
 
+#include <functional>
 #include <string_view>
 
 namespace wirespeed::report {
@@ -27,6 +29,11 @@ class Page {
     /// The first row names the columns.
     void table(std::vector<std::vector<std::string>> const& rows);
     void charts(std::vector<Chart> const& side_by_side);
+    void heat_figures(std::vector<HeatFigure> const& side_by_side);
+    /// Text whose lines and indents are kept.
+    void code(std::string_view text);
+    /// What `fill` adds to the page goes under a title, which the reader clicks to show or hide it.
+    void fold(std::string_view title, bool is_open, std::function<void()> const& fill);
 
     void list(std::vector<Item> const& items);
 

@@ -5,6 +5,9 @@ wirespeed_add_layer(
   SOURCES monitor.cpp report.cpp
           score.cpp show.cpp simulate.cpp validate.cpp validation/angles.cpp validation/figures.cpp
           validation/landau.cpp validation/page.cpp validation/points.cpp validation/rig.cpp
+          inspect.cpp inspection/conclusions.cpp inspection/correlation.cpp inspection/description.cpp
+          inspection/figures.cpp inspection/page.cpp inspection/spectrum.cpp inspection/survey.cpp
+          inspection/waveform.cpp
           farm/kit.cpp farm/ledger.cpp farm/requests.cpp farm/submit.cpp farm/task.cpp farm/wait.cpp
           sizing/bench.cpp sizing/file_trial.cpp sizing/loaded_chain.cpp sizing/power.cpp sizing/tune.cpp
           sizing/tuned.cpp
