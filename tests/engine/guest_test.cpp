@@ -22,7 +22,8 @@ TEST(Guest, GivesWarningsToTheHostsHandler)
     Processor({.detector = test_file("support/toy.jsonnet"), .preset = "plain", .device = "cpu"})
         .process(channels_from(0, 100), Samples::of(adc.view()));
     set_warning_handler(before);
-    EXPECT_THAT(heard, testing::ElementsAre(testing::HasSubstr("lacks 10 of the 110 channels")));
+    EXPECT_THAT(heard, testing::ElementsAre(testing::HasSubstr("lacks 10 of the 110 channels"),
+                                            testing::HasSubstr("plane W: 29 % of it is masked or missing")));
 }
 
 // The host has the system's FFTW, and takes no lock of ours.
