@@ -159,7 +159,7 @@ Json time_stages(Arguments arguments)
     bool const on_gpu = !processor.device().is_cpu();
     for (Trace::Total const& total : gate.trace.totals()) {
         if (total.on_device == on_gpu || total.name == "collect") {
-            stages[total.name] = Milliseconds(total.duration).count() / total.calls;
+            stages[total.name] = Milliseconds(total.duration).count() / divide_up(arguments.frames, 10);
         }
     }
     return stages;

@@ -9,7 +9,7 @@ import numpy as np
 
 import measure
 
-RECORDS, ANODES = 8, 4
+RECORDS, ANODES, REPEATS = 8, 4, 3
 CHAIN = ["--detector=pdhd-data", "--device=cuda:0", "--sparse"]
 EVENTS = [
     "--start-us=-250",
@@ -46,7 +46,7 @@ def job_time(programs: Path, scratch: Path, cores: list[int]) -> dict[str, Any]:
         confined = ["taskset", "--cpu-list", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
         files = min(8 * count, 40)
         jobs, reads, peak = [], [], 0.0
-        for _ in range(3):
+        for _ in range(REPEATS):
             runs = []
             for copies in 1, 1 + files:
                 output = scratch / "job.npz"

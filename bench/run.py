@@ -36,7 +36,7 @@ class Benchmarks:
 
     def all(self) -> dict[str, Callable[[], Figures]]:
         return {
-            "gpu-job": lambda: jobs.job_time(self.programs, self.scratch, [1, 4, 8]),
+            "gpu-job": lambda: jobs.job_time(self.programs, self.scratch, [1, 8]),
             "gpu-best": lambda: self.frame_time(on_gpu=True) | self.quality(),
             "gpu-best-3-streams": lambda: (
                 self.frame_time("--streams=3", "--frames-in-flight=6", "--steady-only", on_gpu=True) | self.quality()
@@ -180,7 +180,11 @@ class Benchmarks:
         figures = measure.run([self.programs / "wirespeed_frame_time", adc, *timing]).answer
         scores = measure.run([program, "score", "--json", "--live", self.result, truth]).answer
         errors = [scores[plane]["error"] for plane in "UVW"]
-        stages = sum(time for name, time in figures["stages_ms"].items() if name.startswith(("condition", "coherent")))
+        stages = sum(
+            time
+            for name, time in figures["stages_ms"].items()
+            if name.startswith(("survey", "screen", "level", "coherent", "lines", "calibrate"))
+        )
         return {
             "frame_time_ms": figures["frame_time_ms"],
             "condition_ms": stages,

@@ -12,6 +12,8 @@
 #define WIRESPEED_SIZE fabs
 #define WIRESPEED_COUNT_BITS (int)popcount
 #define WIRESPEED_ALIGNED(floats) (floats)
+#define WIRESPEED_UNROLLED
+#define WIRESPEED_RAISE(flag) atomic_or(flag, 1)
 #define WIRESPEED_SIDE_BY_SIDE
 #elif defined(__CUDACC__)
 #define WIRESPEED_RULE __device__ inline
@@ -22,6 +24,8 @@
 #define WIRESPEED_SIZE fabsf
 #define WIRESPEED_COUNT_BITS __popc
 #define WIRESPEED_ALIGNED(floats) static_cast<float const*>(__builtin_assume_aligned(floats, 16))
+#define WIRESPEED_UNROLLED _Pragma("unroll")
+#define WIRESPEED_RAISE(flag) atomicOr(flag, 1)
 #define WIRESPEED_SIDE_BY_SIDE _Pragma("unroll")
 #else
 #define WIRESPEED_RULE inline
@@ -32,6 +36,8 @@
 #define WIRESPEED_SIZE __builtin_fabsf
 #define WIRESPEED_COUNT_BITS __builtin_popcount
 #define WIRESPEED_ALIGNED(floats) (floats)
+#define WIRESPEED_UNROLLED
+#define WIRESPEED_RAISE(flag) (*(flag) = 1)
 #define WIRESPEED_SIDE_BY_SIDE _Pragma("omp simd")
 #endif
 
@@ -66,6 +72,9 @@ struct RowReport {
 
 /// Faults are sought in segments of a row. Each is one word of a mask of recorded ticks. A window has at most so many.
 enum { segment_ticks = 32, most_segments = 512 };
+
+/// The bits of a float that an estimate of noise keeps. They are good to 0.4 %.
+enum { coarse_bits = 0x7FFF8000 };
 
 /// What the steps find in one segment: a reason to mask it, and flags.
 enum Finding {

@@ -31,17 +31,14 @@ void add_conditioning(Chain& chain, Plan const& plan)
     Preset const& preset = plan.anode->preset;
     auto const rows = std::make_shared<AnodeRows const>(plan);
     bool const removes_noise = preset.coherent_removal || preset.line_removal;
-    using enum LevellingStep::Round;
-    chain.add_if<Survey>(preset.screening || preset.tracks_baselines || removes_noise, rows);
+    chain.add_if<Survey>(preset.screening || preset.tracks_baselines || removes_noise, rows, false);
     chain.add_if<ScreenSegments>(preset.screening, rows);
-    chain.add_if<TrackBaselines>(preset.tracks_baselines, rows, first);
+    chain.add_if<TrackBaselines>(preset.tracks_baselines, rows);
     chain.add_if<MaskFaults>(preset.screening, rows);
-    chain.add_if<SubtractBaselines>(preset.tracks_baselines, rows, first);
+    chain.add_if<SubtractBaselines>(preset.tracks_baselines, rows);
     chain.add_if<RemoveCoherent>(preset.coherent_removal, rows);
     chain.add_if<RemoveLines>(preset.line_removal, rows);
-    chain.add_if<Survey>(preset.screening || (preset.tracks_baselines && removes_noise), rows);
-    chain.add_if<TrackBaselines>(preset.tracks_baselines && removes_noise, rows, second);
-    chain.add_if<SubtractBaselines>(preset.tracks_baselines && removes_noise, rows, second);
+    chain.add_if<Survey>(preset.screening, rows, true);
     chain.add_if<ScreenRows>(preset.screening, rows);
 }
 

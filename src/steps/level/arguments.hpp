@@ -11,7 +11,6 @@ struct LevelPass {
     Pitched unquiet;
     Offset decays; ///< [plane][most_capacitors], in the other buffer
     int finds_dips;
-    int is_for_all; ///< rows, or only for those that have been cleaned
     int slices;
     int slices_per_period; ///< as `span_bits` takes these two
     int ticks_per_period;

@@ -29,9 +29,6 @@ void TrackBaselines::run(cpu::Frame& frame) const
 {
     cpu::Rows<float> const found = frame[baselines(frame.shape())];
     for_live_rows(frame, [&](Row const& row, cpu::Scratch& /*scratch*/) {
-        if (!is_wanted(row)) {
-            return;
-        }
         rules::TrackedRow tracked{.segments = row.segments,
                                   .findings = row.findings,
                                   .baseline = found[row.index].data(),
@@ -53,9 +50,6 @@ void SubtractBaselines::run(cpu::Frame& frame) const
     cpu::Rows<float> const found = frame[baselines(shape)];
     cpu::Rows<MaskWord> const unquiet = frame[unquiet_slices(shape)];
     for_live_rows(frame, [&](Row const& row, cpu::Scratch& /*scratch*/) {
-        if (!is_wanted(row)) {
-            return;
-        }
         subtract_baseline(row.samples, found[row.index]);
         fill_masked(row.samples, row.masked, 0);
         if (row.masked == nullptr && std::none_of(row.findings, row.findings + shape.segments(), std::identity())) {

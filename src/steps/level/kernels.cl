@@ -5,13 +5,6 @@
 
 namespace wirespeed::gpu {
 
-DEVICE bool is_levelled(Memory arena, LevelPass pass)
-{
-    RowMasks const masks = pass.rows.anode.masks;
-    return is_live(arena, masks, BLOCK_X) &&
-           (pass.is_for_all != 0 || report_of(arena, masks, BLOCK_X)->is_cleaned != 0);
-}
-
 /// A small block for each row.
 KERNEL(track_baselines)
 {
@@ -20,7 +13,7 @@ KERNEL(track_baselines)
     RowFacts const facts = facts_of(other, anode, BLOCK_X);
     TrackedRow row;
     row.segments = segments_of(arena, args.rows, BLOCK_X);
-    row.segments.count = is_levelled(arena, args) ? row.segments.count : 0;
+    row.segments.count = is_live(arena, anode.masks, BLOCK_X) ? row.segments.count : 0;
     row.findings = findings_of(arena, anode.masks, BLOCK_X);
     row.baseline = ROW(float, arena, args.baselines, BLOCK_X);
     for (int stage = 0; stage < most_capacitors; ++stage) {
@@ -37,7 +30,7 @@ KERNEL(track_baselines)
 KERNEL(subtract_baselines)
 {
     CentredRows const anode = args.rows.anode;
-    if (!is_levelled(arena, args)) {
+    if (!is_live(arena, anode.masks, BLOCK_X)) {
         return;
     }
     GLOBAL float4* const row = (GLOBAL float4*)centred_row(arena, other, anode, BLOCK_X);

@@ -10,8 +10,7 @@ Array<MaskWord> unquiet_slices(FrameShape const& shape)
     return {"unquiet slices", 0, shape.rows, word_count(shape.slices)};
 }
 
-LevellingStep::LevellingStep(std::shared_ptr<AnodeRows const> rows, Round round)
-    : SurveyedStep("level", std::move(rows)), round_(round)
+LevellingStep::LevellingStep(std::shared_ptr<AnodeRows const> rows) : SurveyedStep("level", std::move(rows))
 {
     double const segment =
         int{rules::segment_ticks} * rows_->anode->tick * rows_->ratio.processed / rows_->ratio.recorded;
@@ -21,8 +20,7 @@ LevellingStep::LevellingStep(std::shared_ptr<AnodeRows const> rows, Round round)
                    int{rules::most_capacitors});
         }
         for (std::size_t stage = 0; stage < rules::most_capacitors; ++stage) {
-            decays_.push_back(stage < times.size() && round == Round::first ? static_cast<float>(segment / times[stage])
-                                                                            : 0);
+            decays_.push_back(stage < times.size() ? static_cast<float>(segment / times[stage]) : 0);
         }
     }
 }
@@ -40,7 +38,6 @@ gpu::LevelPass LevellingStep::pass(gpu::Recorder const& gpu) const
             .unquiet = gpu[unquiet_slices(shape)],
             .decays = gpu.table(decays_),
             .finds_dips = static_cast<int>(finds_dips()),
-            .is_for_all = static_cast<int>(round_ == Round::first),
             .slices = shape.slices,
             .slices_per_period = rows_->ratio.processed,
             .ticks_per_period = rows_->ratio.recorded * ticks_per_slice};

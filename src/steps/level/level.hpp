@@ -14,26 +14,18 @@ Array<MaskWord> unquiet_slices(FrameShape const& shape);
 /// What the two steps below share.
 class LevellingStep : public SurveyedStep {
   public:
-    /// Noise that is taken out later has moved the first baseline, so the rows that had any get a second.
-    enum class Round { first, second };
-
     /// Refuses more coupling capacitors than it has room for.
-    LevellingStep(std::shared_ptr<AnodeRows const> rows, Round round);
+    explicit LevellingStep(std::shared_ptr<AnodeRows const> rows);
 
     Arrays arrays(FrameShape const& shape) const override;
     std::vector<Bytes> tables() const override { return table_list(rows_->facts, decays_); }
 
   protected:
     /// [row][segment], in ADC counts.
-    Array<float> baselines(FrameShape const& shape) const
-    {
-        return {"baselines", static_cast<int>(round_), shape.rows, shape.segments()};
-    }
+    static Array<float> baselines(FrameShape const& shape) { return {"baselines", 0, shape.rows, shape.segments()}; }
     gpu::LevelPass pass(gpu::Recorder const& gpu) const;
-    bool finds_dips() const { return round_ == Round::first && rows_->anode->preset.screening; }
-    bool is_wanted(Row const& row) const { return round_ == Round::first || row.report.is_cleaned != 0; }
+    bool finds_dips() const { return rows_->anode->preset.screening.has_value(); }
 
-    Round round_;
     std::vector<float> decays_; ///< [plane][capacitor], as TrackedRow has them
 };
 

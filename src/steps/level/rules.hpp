@@ -25,6 +25,7 @@ struct Track {
     float knots[(int)most_segments / (int)knot_segments + 2];
     unsigned char calm[most_segments];
     int accepted; ///< segments
+    int has_sunk; ///< whether any two in a row lie low enough for a dip
 };
 
 struct TrackedRow {
@@ -228,11 +229,11 @@ WIRESPEED_RULE void straighten(WIRESPEED_LOCAL Track* track, int count, int knot
     }
 }
 
-WIRESPEED_RULE void mark_segments(TrackedRow row, int first, int end, int finding)
+WIRESPEED_RULE void mark_dip(TrackedRow row, int first, int end)
 {
     for (int segment = clamped(first, 0, row.segments.count); segment < clamped(end, 0, row.segments.count);
          ++segment) {
-        row.findings[segment] |= finding == within_long_pulse || is_usable(row, segment) ? finding : 0;
+        row.findings[segment] |= is_usable(row, segment) ? found_dip : found_nothing;
     }
 }
 
@@ -252,7 +253,7 @@ WIRESPEED_RULE void find_dips(WIRESPEED_LOCAL Track const* track, TrackedRow row
         }
         if (end - segment >= 2 && !is_blind &&
             area - 1.5F * credit > greater((end - segment > 2 ? 20.F : 30.F) * sigma, 0.5F * area)) {
-            mark_segments(row, segment - 1, end + 1, found_dip);
+            mark_dip(row, segment - 1, end + 1);
         }
         if (end == segment) {
             area = 0.3F * sigma - track->level[segment] + credit * (row.collects != 0 ? 0.15F : 0.01F);
@@ -264,13 +265,15 @@ WIRESPEED_RULE void find_dips(WIRESPEED_LOCAL Track const* track, TrackedRow row
     }
 }
 
-WIRESPEED_RULE void mark_long_pulses(WIRESPEED_LOCAL Track const* track, TrackedRow row)
+WIRESPEED_RULE bool is_in_long_pulse(WIRESPEED_LOCAL Track const* track, int count, int segment)
 {
-    for (int first = 0, end = 0; track->accepted >= long_pulse && first < row.segments.count; first = end + 1) {
-        for (end = first; end < row.segments.count && track->calm[end] != calm_accepted; ++end) {
-        }
-        mark_segments(row, first, end - first >= long_pulse ? end : first, within_long_pulse);
+    int first = segment;
+    int end = segment;
+    for (; end < count && end - first < long_pulse && track->calm[end] != calm_accepted; ++end) {
     }
+    for (; first > 0 && end > segment && end - first < long_pulse && track->calm[first - 1] != calm_accepted; --first) {
+    }
+    return track->accepted >= long_pulse && end - first >= long_pulse;
 }
 
 /// Gives the row's `baseline`, and adds its dips and long pulses to its findings.
@@ -296,6 +299,7 @@ WIRESPEED_RULE void track_baseline(WIRESPEED_LOCAL Track* track, TrackedRow row,
     }
     WIRESPEED_BARRIER();
     if (threads.own == 0) {
+        track->has_sunk = 0;
         track->knots[0] = trend_of(track, count, noise.slow);
     }
     WIRESPEED_BARRIER();
@@ -327,11 +331,16 @@ WIRESPEED_RULE void track_baseline(WIRESPEED_LOCAL Track* track, TrackedRow row,
         track->level[segment] = is_usable(row, segment) ? row.segments.mean[segment] - row.baseline[segment] : 0.F;
     }
     WIRESPEED_BARRIER();
-    if (threads.own == 0) {
-        if (row.finds_dips != 0 && can_judge(row.usual)) {
-            find_dips(track, row, 0.707F * noise.slow);
+    float const sigma = 0.707F * noise.slow;
+    for (int segment = threads.own; segment < count; segment += threads.count) {
+        if (segment > 0 && track->level[segment - 1] < -3.F * sigma && track->level[segment] < -2.F * sigma) {
+            WIRESPEED_RAISE(&track->has_sunk);
         }
-        mark_long_pulses(track, row);
+        row.findings[segment] |= is_in_long_pulse(track, count, segment) ? within_long_pulse : found_nothing;
+    }
+    WIRESPEED_BARRIER();
+    if (threads.own == 0 && track->has_sunk != 0 && row.finds_dips != 0 && can_judge(row.usual)) {
+        find_dips(track, row, sigma);
     }
 }
 

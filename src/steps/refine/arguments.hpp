@@ -17,6 +17,9 @@ struct RefinePass {
     float most_correction;
 };
 
+/// The small blocks that share a row.
+enum { refining_blocks = 8 };
+
 DECLARE_KERNEL(prepare_patches, RefinePass);
 DECLARE_KERNEL(refine_rois, RefinePass);
 

@@ -18,9 +18,21 @@ DEVICE RefinedPlane refined_plane(Memory arena, RefinePass pass)
     return plane;
 }
 
-/// A block for each row of the image, and a thread for each block of slices.
+/// The first slice of the ROI that a slice is in.
+DEVICE int roi_start(GLOBAL unsigned const* rois, int slice)
+{
+    int word = slice / 32;
+    unsigned gaps = ~rois[word] & ((1U << slice % 32) - 1);
+    while (gaps == 0 && word > 0) {
+        gaps = ~rois[--word];
+    }
+    return 32 * word + 32 - (int)leading_zeros(gaps);
+}
+
+/// A block for each row of the image. A thread first takes a block of slices, and then single ones.
 KERNEL(prepare_patches)
 {
+    SHARED float levels[2 * most_segments]; // `unknown()` for a block that is not needed
     RefinedPlane const plane = refined_plane(arena, args);
     int const row = BLOCK_X - patch_rows / 2;
     bool const is_border = row < 0 || row >= plane.rows;
@@ -29,22 +41,47 @@ KERNEL(prepare_patches)
         line[index] = 0;
         line[args.image.columns - 1 - index] = 0;
     }
-    for (int block = THREAD; !is_border && block * block_slices < plane.slices; block += block_size) {
-        if (is_near_roi(plane, row, block)) {
-            prepare_block(plane, ROW(float, arena, args.gauss, row), masked_slices_of(arena, args.masks, row),
-                          is_live(arena, args.masks, row), row, block);
+    int const slices = is_border ? 0 : plane.slices;
+    GLOBAL float const* const gauss = ROW(float, arena, args.gauss, row);
+    GLOBAL unsigned const* const rois = rois_of(plane, row);
+    GLOBAL unsigned const* const masked = is_border ? 0 : masked_slices_of(arena, args.masks, row);
+    GLOBAL float* const lines =
+        ROW(float, arena, args.corrections, row); // each ROI's is at its start, until they are needed
+    for (int block = THREAD; block * block_slices < slices; block += block_size) {
+        levels[block] = is_near_roi(plane, row, block) ? block_level(plane, gauss, masked, row, block) : unknown();
+        int const first = block * block_slices;
+        unsigned const own = rois[first / 32] >> (first % 32) & 255U;
+        unsigned starts = own & ~(own << 1 | (first > 0 && is_set(rois, first - 1) ? 1U : 0U));
+        for (; starts != 0; starts &= starts - 1) {
+            int const start = first + (int)count_bits(~starts & (starts - 1));
+            Baseline const baseline = roi_baseline(plane, gauss, masked, row, start);
+            lines[start] = baseline.level;
+            if (start + 1 < slices) {
+                lines[start + 1] = baseline.slope;
+            }
+        }
+    }
+    BARRIER();
+    for (int slice = THREAD; slice < slices; slice += block_size) {
+        if (levels[slice / block_slices] != unknown()) {
+            bool const is_inside = is_set(rois, slice);
+            int const start = is_inside ? roi_start(rois, slice) : slice;
+            Baseline const baseline = {is_inside ? lines[start] : levels[slice / block_slices],
+                                       slice > start ? lines[start + 1] : 0};
+            put_pixel(plane, row, slice, rebaselined(gauss[slice], slice - start, baseline, false), is_inside ? 1 : 0,
+                      !is_live(arena, args.masks, row) || is_set(masked, slice));
         }
     }
 }
 
-/// A block for each row. Its threads take the pixels of its ROIs in order, so that few warps are part full.
+/// Some small blocks for each row. Their threads take the pixels of its ROIs in order, so that few warps are part full.
 KERNEL(refine_rois)
 {
     RefinedPlane const plane = refined_plane(arena, args);
     GLOBAL unsigned const* const rois = rois_of(plane, BLOCK_X);
     int word = 0;
     int before = 0; // pixels, in the words before that
-    for (int index = THREAD;; index += block_size) {
+    for (int index = BLOCK_Y * THREADS + THREAD;; index += refining_blocks * THREADS) {
         for (; word < plane.words && before + (int)count_bits(rois[word]) <= index; ++word) {
             before += (int)count_bits(rois[word]);
         }

@@ -18,9 +18,24 @@ namespace {
 WIRESPEED_VECTORISED void prepare_row(rules::RefinedPlane plane, float const* gauss, MaskWord const* masked,
                                       bool is_live, int row)
 {
-    for (int block = 0; block * rules::block_slices < plane.slices; ++block) {
-        if (rules::is_near_roi(plane, row, block)) {
-            rules::prepare_block(plane, gauss, masked, is_live, row, block);
+    MaskWord const* const rois = rules::rois_of(plane, row);
+    rules::Baseline line{};
+    for (int block = 0, first = 0; block * rules::block_slices < plane.slices; ++block) {
+        if (!rules::is_near_roi(plane, row, block)) {
+            continue;
+        }
+        float const level = rules::block_level(plane, gauss, masked, row, block);
+        for (int slice = block * rules::block_slices; slice < std::min((block + 1) * rules::block_slices, plane.slices);
+             ++slice) {
+            bool const is_inside = rules::is_set(rois, slice);
+            if (is_inside && (slice == 0 || !rules::is_set(rois, slice - 1))) {
+                first = slice;
+                line = rules::roi_baseline(plane, gauss, masked, row, first);
+            }
+            rules::put_pixel(plane, row, slice,
+                             is_inside ? rules::rebaselined(gauss[slice], slice - first, line, false)
+                                       : gauss[slice] - level,
+                             is_inside ? 1 : 0, !is_live || rules::is_set(masked, slice));
         }
     }
 }
@@ -109,7 +124,7 @@ void Refine::record(gpu::Recorder& gpu) const
                                .anchor_slices = plane_.preset().rebaselining.anchor_slices,
                                .most_correction = plane_.anode->network.most_correction};
     gpu.launch(gpu::prepare_patches, {pass.image.rows}, pass);
-    gpu.launch(gpu::refine_rois, {plane_.rows}, pass);
+    gpu.launch(gpu::refine_rois, {plane_.rows, gpu::refining_blocks, gpu.small_blocks(1).threads}, pass);
 }
 
 void Refine::dump(Dump& dump) const

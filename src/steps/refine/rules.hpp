@@ -65,9 +65,11 @@ WIRESPEED_RULE Anchor slice_anchor(WIRESPEED_GLOBAL float const* gauss, WIRESPEE
                                    WIRESPEED_GLOBAL unsigned const* masked, int slices, int origin, int first, int end)
 {
     Anchor anchor = {0.F, 0, 0};
-    for (int slice = clamped(first, 0, slices); slice < end && slice < slices; ++slice) {
-        bool const counts = !is_set(rois, slice) && !is_set(masked, slice);
-        anchor.samples += counts ? gauss[slice] : 0.F;
+    for (int slice = clamped(first, 0, slices), stop = clamped(end, 0, slices); slice < stop; ++slice) {
+        float const sample = gauss[slice];
+        bool const counts = ((rois[slice / 32] | (masked ? masked[slice / 32] : 0U)) >> (slice % 32) & 1U) ==
+                            0; // NOLINT(readability-implicit-bool-conversion)
+        anchor.samples += counts ? sample : 0.F;
         anchor.offsets += counts ? slice - origin : 0;
         anchor.count += counts ? 1 : 0;
     }
@@ -81,31 +83,25 @@ WIRESPEED_RULE void put_pixel(RefinedPlane plane, int row, int slice, float char
     pixel[1] = is_masked ? -1.F : kind;
 }
 
-/// Writes a block's pixels outside ROIs, less the mean of those near them, and every ROI that starts in it, less its
-/// straight baseline.
-/// \param gauss  the row's slices;  masked  may be null
-WIRESPEED_RULE void prepare_block(RefinedPlane plane, WIRESPEED_GLOBAL float const* gauss,
-                                  WIRESPEED_GLOBAL unsigned const* masked, bool is_live_row, int row, int block)
+// For these two, `gauss` is the row's slices, and `masked` may be null.
+
+/// What is taken from a block's pixels outside ROIs: the mean of those near them.
+WIRESPEED_RULE float block_level(RefinedPlane plane, WIRESPEED_GLOBAL float const* gauss,
+                                 WIRESPEED_GLOBAL unsigned const* masked, int row, int block)
+{
+    Anchor const near = slice_anchor(gauss, rois_of(plane, row), masked, plane.slices, 0, (block - 1) * block_slices,
+                                     (block + 2) * block_slices);
+    return near.samples / (float)(near.count > 0 ? near.count : 1);
+}
+
+/// What is taken from those of the ROI that starts at `first`.
+WIRESPEED_RULE Baseline roi_baseline(RefinedPlane plane, WIRESPEED_GLOBAL float const* gauss,
+                                     WIRESPEED_GLOBAL unsigned const* masked, int row, int first)
 {
     WIRESPEED_GLOBAL unsigned const* const rois = rois_of(plane, row);
-    int const start = block * block_slices;
-    Anchor const near =
-        slice_anchor(gauss, rois, masked, plane.slices, 0, start - block_slices, start + 2 * block_slices);
-    float const level = near.samples / (float)(near.count > 0 ? near.count : 1);
-    for (int first = start; first < start + block_slices && first < plane.slices; ++first) {
-        if (!is_set(rois, first)) {
-            put_pixel(plane, row, first, gauss[first] - level, 0.F, !is_live_row || is_set(masked, first));
-        } else if (first == 0 || !is_set(rois, first - 1)) {
-            int const end = next_bit(rois, plane.slices, first, false);
-            Baseline const line = baseline_through(
-                slice_anchor(gauss, rois, masked, plane.slices, first, first - plane.anchor_slices, first),
-                slice_anchor(gauss, rois, masked, plane.slices, first, end, end + plane.anchor_slices));
-            for (int slice = first; slice < end; ++slice) {
-                put_pixel(plane, row, slice, rebaselined(gauss[slice], slice - first, line, false), 1.F,
-                          !is_live_row || is_set(masked, slice));
-            }
-        }
-    }
+    int const end = next_bit(rois, plane.slices, first, false);
+    return baseline_through(slice_anchor(gauss, rois, masked, plane.slices, first, first - plane.anchor_slices, first),
+                            slice_anchor(gauss, rois, masked, plane.slices, first, end, end + plane.anchor_slices));
 }
 
 /// The noise in a pixel of an ROI, in electrons per tick. It stays within `most` times the plane's.
@@ -120,6 +116,7 @@ WIRESPEED_RULE float refine_pixel(RefinedPlane plane, WIRESPEED_GLOBAL float con
     for (int down = 0; down < patch_rows; ++down) {
         WIRESPEED_GLOBAL float const* const inputs =
             pixel_at(plane, row + down - patch_rows / 2, slice - patch_slices / 2);
+        WIRESPEED_UNROLLED
         for (int along = 0; along < 2 * patch_slices; ++along) {
             float const input = inputs[along];
             int const start = (down * 2 * patch_slices + along) * first_width;
@@ -133,6 +130,7 @@ WIRESPEED_RULE float refine_pixel(RefinedPlane plane, WIRESPEED_GLOBAL float con
     for (int unit = 0; unit < second_width; ++unit) {
         second[unit] = weights[second_biases + unit];
     }
+    WIRESPEED_UNROLLED
     for (int input = 0; input < first_width; ++input) {
         float const active = greater(first[input], 0.F);
         WIRESPEED_SIDE_BY_SIDE

@@ -17,6 +17,7 @@ struct SurveyPass {
     SurveyedRows rows;
     Pitched candidates; ///< [scale][row]
     int knows_noise;
+    int is_repeat;
 };
 
 DECLARE_KERNEL(survey_rows, SurveyPass);

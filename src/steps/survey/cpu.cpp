@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <span>
 #include <vector>
 
@@ -31,7 +32,8 @@ rules::AdcNoise measure_noise(rules::Segments segments, Buffer& scratch)
     for (int scale = 0; scale < rules::noise_scales; ++scale) {
         std::span const values(rules::noise_source(segments, scale), segments.count);
         int const known = segments.count - static_cast<int>(std::ranges::count(values, rules::unknown()));
-        noise.*members[scale] = rules::noise_from_quartile(cpu::select(values, known / 4, scratch), known, scale);
+        int const quartile = std::bit_cast<int>(cpu::select(values, known / 4, scratch)) & rules::coarse_bits;
+        noise.*members[scale] = rules::noise_from_quartile(std::bit_cast<float>(quartile), known, scale);
     }
     return noise;
 }
@@ -40,7 +42,10 @@ rules::AdcNoise measure_noise(rules::Segments segments, Buffer& scratch)
 
 void Survey::run(cpu::Frame& frame) const
 {
-    for_live_rows(frame, [](Row const& row, cpu::Scratch& scratch) {
+    for_live_rows(frame, [&](Row const& row, cpu::Scratch& scratch) {
+        if (!rules::needs_survey(row.report, is_repeat_)) {
+            return;
+        }
         summarise_row(row.samples.data(), row.masked, row.ticks(), row.segments);
         row.noise = measure_noise(row.segments, scratch.first);
         bool const is_known = row.noise.fine != rules::unknown();

@@ -41,7 +41,7 @@ KERNEL(survey_rows)
 {
     SHARED Reduction reduction;
     CentredRows const anode = args.rows.anode;
-    bool const is_wanted = is_live(arena, anode.masks, BLOCK_X);
+    bool const is_wanted = needs_survey(*report_of(arena, anode.masks, BLOCK_X), args.is_repeat != 0);
     GLOBAL float const* const row = centred_row(arena, other, anode, BLOCK_X);
     GLOBAL unsigned const* const masked = masked_ticks_of(arena, anode.masks, BLOCK_X);
     Segments const segments = segments_of(arena, args.rows, BLOCK_X);

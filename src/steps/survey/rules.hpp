@@ -138,6 +138,12 @@ WIRESPEED_RULE float change_at(Segments segments, int segment)
     return is_known ? magnitude(segments.mean[segment] - segments.mean[segment - 1]) : unknown();
 }
 
+/// A second survey passes over the rows whose noise has not changed.
+WIRESPEED_RULE bool needs_survey(RowReport report, bool is_repeat)
+{
+    return report.status == row_live && (!is_repeat || report.is_cleaned != 0 || report.faults > 0);
+}
+
 WIRESPEED_RULE bool holds_pulse(float spread, float fine_noise)
 {
     return spread != unknown() && spread > 5.F * fine_noise;

@@ -70,7 +70,7 @@ void SurveyedStep::for_live_rows(cpu::Frame const& frame,
 void Survey::record(gpu::Recorder& gpu) const
 {
     gpu::SurveyPass const pass{surveyed(gpu), gpu.scratch<float>(plane_count * rules::noise_scales, gpu.shape().rows),
-                               static_cast<int>(!rows_->anode->expected_noise.empty())};
+                               static_cast<int>(!rows_->anode->expected_noise.empty()), static_cast<int>(is_repeat_)};
     gpu.launch(gpu::survey_rows, {gpu.shape().rows}, pass);
     gpu.launch(gpu::find_typical_noise, {plane_count, rules::noise_scales}, pass);
 }

@@ -43,11 +43,17 @@ class SurveyedStep : public ConditioningStep {
 /// plane.
 class Survey final : public SurveyedStep {
   public:
-    explicit Survey(std::shared_ptr<AnodeRows const> rows) : SurveyedStep("survey", std::move(rows)) {}
+    Survey(std::shared_ptr<AnodeRows const> rows, bool is_repeat)
+        : SurveyedStep("survey", std::move(rows)), is_repeat_(is_repeat)
+    {
+    }
 
     Arrays arrays(FrameShape const& shape) const override { return with_rows(shape, {.writes = survey_arrays(shape)}); }
     void run(cpu::Frame& frame) const override;
     void record(gpu::Recorder& gpu) const override;
+
+  private:
+    bool is_repeat_;
 };
 
 } // namespace wirespeed::steps

@@ -62,10 +62,15 @@ void Threshold::run(cpu::Frame& frame) const
     });
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& /*scratch*/) {
         RowReport& report = masks.reports()[row];
-        rules::RowNoise const noise =
-            masks.is_live(row) && report.masked_slices > 0
-                ? rules::pooled_noise(noises.data(), masks.reports().data(), plane_.rows, row, shape.slices)
-                : noises[row];
+        rules::RowNoise noise = noises[row];
+        if (masks.is_live(row) && report.masked_slices > 0) {
+            float typical = rules::unknown();
+            for (int near = row - rules::pooling_reach; near <= row + rules::pooling_reach; ++near) {
+                typical = std::min(
+                    typical, rules::median_candidate(noises.data(), masks.reports().data(), plane_.rows, row, near));
+            }
+            noise = rules::pooled_noise(noise, typical, report.masked_slices, shape.slices);
+        }
         report.sigma = noise.sigma;
         report.threshold = rules::threshold_level(noise, rule.factor, rule.offset);
         mark_above(values[row], report.threshold, marks[row]);

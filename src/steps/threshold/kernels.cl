@@ -84,10 +84,18 @@ KERNEL(mark_by_median)
 /// Marks a row that is masked in part again, now that its neighbours' noise is known.
 KERNEL(mark_masked_rows)
 {
-    if (is_live(arena, args.masks, BLOCK_X) && report_of(arena, args.masks, BLOCK_X)->masked_slices > 0) {
+    SHARED Reduction reduction;
+    int const masked_slices = report_of(arena, args.masks, BLOCK_X)->masked_slices;
+    if (is_live(arena, args.masks, BLOCK_X) && masked_slices > 0) {
+        GLOBAL RowNoise const* const noises = AT(RowNoise, arena, args.noises);
+        Range range = {bits_of(unknown()), 0}; // of the bits, which sort as positive floats do
+        for (int near = BLOCK_X - pooling_reach + THREAD; near <= BLOCK_X + pooling_reach; near += block_size) {
+            range.low = min(range.low, bits_of(median_candidate(noises, report_of(arena, args.masks, 0),
+                                                                args.slices.rows, BLOCK_X, near)));
+        }
         mark_row(arena, args,
-                 pooled_noise(AT(RowNoise, arena, args.noises), report_of(arena, args.masks, 0), args.slices.rows,
-                              BLOCK_X, args.slices.columns));
+                 pooled_noise(noises[BLOCK_X], float_of(block_range(&reduction, range).low), masked_slices,
+                              args.slices.columns));
     }
 }
 

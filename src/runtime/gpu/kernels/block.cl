@@ -207,13 +207,22 @@ DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram
     return values.kind == of_shorts ? (float)(int)low : float_of(ordered_bits((int)low));
 }
 
-/// The same for a few hundred values that are not negative, by one warp and with no barrier.
+/// The same for a row's segments' values, which are not negative, by one warp and with no barrier. It is rounded
+/// down to `coarse_bits`.
 DEVICE float warp_select(GLOBAL float const* values, int count, int rank)
 {
+    enum { most_held = 8 }; // in registers, so that few rounds wait for memory
+    int held[most_held];
+    for (int part = 0, index = LANE; part < most_held; ++part, index += warp_size) {
+        held[part] = index < count ? bits_of(values[index]) : INT_MAX;
+    }
     int found = 0;
-    for (int bit = 1 << 30; bit > 0; bit >>= 1) {
+    for (int bit = 1 << 30; (bit & coarse_bits) != 0; bit >>= 1) {
         int below = 0;
-        for (int index = LANE; index < count; index += warp_size) {
+        for (int part = 0; part < most_held; ++part) {
+            below += held[part] < (found | bit) ? 1 : 0;
+        }
+        for (int index = most_held * (int)warp_size + LANE; index < count; index += warp_size) {
             below += bits_of(values[index]) < (found | bit) ? 1 : 0;
         }
         found |= warp_count(below) <= rank ? bit : 0;
