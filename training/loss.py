@@ -2,20 +2,13 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import (
-    avg_pool1d,
-    avg_pool2d,
-    binary_cross_entropy_with_logits,
-    huber_loss,
-    max_pool2d,
-    pad,
-    relu,
-)
+from torch.nn.functional import avg_pool1d, avg_pool2d, binary_cross_entropy_with_logits, max_pool2d, pad, relu
 
 from events import ANCHOR_SLICES, GAUSS, TRUTH
 from network import INPUTS, MOST_CORRECTION
 
-CUT = 0.55
+# The refinement learns within the surer ROIs. The chain cuts lower, or faint pulses would lose their tails.
+CUT, CHAINS_CUT = 0.55, 0.3
 MASKED = INPUTS.index({"stage": "masked"})
 
 
@@ -78,13 +71,7 @@ def charge_from(ticks: Tensor, rois: Tensor, result: Tensor) -> Tensor:
     return relu(ticks - correction[:, None] - torch.stack([3 * earlier, earlier, later, 3 * later], 1)).mean(1) * rois
 
 
-def charge_loss(charge: Tensor, batch: Tensor, weight_of_sums: float = 30) -> Tensor:
-    """For each pixel's charge, and for sums of it: without those, the tails outside the ROIs would be lost.
-
-    Small errors count as squares. Their sizes would lead to the median, which is too little for a faint pulse.
-    """
+def charge_loss(charge: Tensor, batch: Tensor) -> Tensor:
+    """For each pixel's charge, and for sums of it: without those, the tails outside the ROIs would be lost."""
     error = (charge - batch[:, TRUTH]) * (batch[:, MASKED] == 0)
-    sums = avg_pool2d(error, (6, 16))
-    return huber_loss(error, torch.zeros_like(error), delta=2) + weight_of_sums * huber_loss(
-        sums, torch.zeros_like(sums), delta=0.25
-    )
+    return error.abs().mean() + avg_pool2d(error, (12, 32)).abs().mean()

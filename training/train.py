@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from conditions import TICKS, Conditions
 from events import ANCHOR_SLICES, make_events
-from loss import CUT, charge_from, charge_loss, rebaselined, roi_loss
+from loss import CHAINS_CUT, CUT, charge_from, charge_loss, rebaselined, roi_loss
 from network import INPUTS, Refinement, RoiNetwork, export
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -80,9 +80,9 @@ def train(network: RoiNetwork, events: Tensor, given: argparse.Namespace) -> Non
         return charge_loss(charge_from(ticks, rois, run(refinement, image)), batch)
 
     fit(network, lambda batch: roi_loss(logits(batch), batch), events, given.steps, given.batch, given.rate)
-    export(network, None, given.output, CUT)
+    export(network, None, given.output, CHAINS_CUT)
     fit(refinement, refinement_loss, events, given.steps // 6, given.batch, given.rate)
-    export(network, refinement, given.output, CUT)
+    export(network, refinement, given.output, CHAINS_CUT)
 
 
 def main() -> None:

@@ -211,9 +211,10 @@ WIRESPEED_RULE StraightLine fit_line(WIRESPEED_LOCAL Track const* track, int cou
     return line;
 }
 
-/// All that an induction wire sees of a track along the drift is a few counts for a long time, which a supple baseline
-/// would take away. So there the knots are put on one straight line, unless they lie further from it than `bend`; and
-/// that is level, unless it rises by half as much. \param trend  that has been taken out already
+/// Puts the knots on one straight line, unless they lie further from it than `bend`. The line is level, unless it rises
+/// by half as much. All that an induction wire sees of a track along the drift is a few counts for a long time, and a
+/// supple baseline would take that away.
+/// \param trend  that has been taken out already
 WIRESPEED_RULE void straighten(WIRESPEED_LOCAL Track* track, int count, int knots, float trend, float bend)
 {
     StraightLine const line = fit_line(track, count, count / 2, 8 * count);
@@ -280,7 +281,11 @@ WIRESPEED_RULE bool is_in_long_pulse(WIRESPEED_LOCAL Track const* track, int cou
 WIRESPEED_RULE void track_baseline(WIRESPEED_LOCAL Track* track, TrackedRow row, ThreadShare threads)
 {
     int const count = row.segments.count;
-    AdcNoise noise = row.own.slow == unknown() || has_quiet_stretch(row.segments, row.usual) ? row.usual : row.own;
+    bool const is_filled =
+        row.own.slow > 3.F * row.usual.slow && has_quiet_stretch(row.segments, row.usual); // by a track
+    AdcNoise noise = row.own.slow == unknown() || is_filled ? row.usual : row.own;
+    noise.fine = greater(noise.fine, row.usual.fine);
+    noise.slow = greater(noise.slow, row.usual.slow);
     noise.fine = greater(noise.fine, 0.5F);
     noise.slow = greater(noise.slow, 0.2F);
     for (int segment = threads.own; segment < count; segment += threads.count) {
@@ -317,8 +322,8 @@ WIRESPEED_RULE void track_baseline(WIRESPEED_LOCAL Track* track, TrackedRow row,
         track->knots[knot] = fit_line(track, count, knot * knot_segments, fit_reach).level;
     }
     WIRESPEED_BARRIER();
-    if (threads.own == 0 && row.collects == 0) {
-        straighten(track, count, knots, trend, 3.F * noise.slow);
+    if (threads.own == 0) {
+        straighten(track, count, knots, trend, (row.collects != 0 ? 1.F : 3.F) * noise.slow);
     }
     WIRESPEED_BARRIER();
     for (int segment = threads.own; segment < count; segment += threads.count) {

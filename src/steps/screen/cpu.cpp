@@ -24,10 +24,13 @@ void ScreenSegments::run(cpu::Frame& frame) const
     for_live_rows(frame, [&](Row const& row, cpu::Scratch& /*scratch*/) {
         rules::ScreenedRow const own = screened(row);
         std::array<unsigned, rules::most_segments> wild;
-        rules::repair_row(own, wild.data(), {0, 1});
         for (int segment = 0; segment < row.segments.count; ++segment) {
             row.findings[segment] =
-                rules::finding_in(own, segment, -row.report.pedestal, full_scale() - row.report.pedestal);
+                rules::saturation_in(own, segment, -row.report.pedestal, full_scale() - row.report.pedestal);
+        }
+        rules::repair_row(own, wild.data(), {0, 1});
+        for (int segment = 0; segment < row.segments.count; ++segment) {
+            row.findings[segment] = rules::finding_in(own, segment, row.findings[segment]);
         }
     });
 }

@@ -29,10 +29,13 @@ KERNEL(screen_segments)
 {
     SHARED unsigned wild[most_segments];
     ScreenedRow const row = screened_row(arena, other, args.rows);
-    repair_row(row, wild, whole_block());
     float const pedestal = report_of(arena, args.rows.anode.masks, BLOCK_X)->pedestal;
     for (int segment = THREAD; segment < row.segments.count; segment += THREADS) {
-        row.findings[segment] = (unsigned short)finding_in(row, segment, -pedestal, args.full_scale - pedestal);
+        row.findings[segment] = (unsigned short)saturation_in(row, segment, -pedestal, args.full_scale - pedestal);
+    }
+    repair_row(row, wild, whole_block());
+    for (int segment = THREAD; segment < row.segments.count; segment += THREADS) {
+        row.findings[segment] = (unsigned short)finding_in(row, segment, row.findings[segment]);
     }
 }
 

@@ -60,14 +60,16 @@ WIRESPEED_RULE bool is_wild(ScreenedRow row, int tick)
            size > magnitude(roughness_at(row, tick - 2)) && size > magnitude(roughness_at(row, tick + 2));
 }
 
-/// Puts each wild sample on the curve through its neighbours, and surveys the segments round it again.
+/// Puts each wild sample on the curve through its neighbours, and surveys the segments round it again. It passes over
+/// segments that have a Finding.
 /// \param wild  room for a word for each segment
 WIRESPEED_RULE void repair_row(ScreenedRow row, WIRESPEED_LOCAL unsigned* wild, ThreadShare threads)
 {
     int const count = row.segments.count;
     for (int segment = threads.own; segment < count; segment += threads.count) {
         wild[segment] = 0;
-        for (int bit = is_too_sharp(row, segment) ? 0 : segment_ticks; bit < segment_ticks; ++bit) {
+        for (int bit = is_too_sharp(row, segment) && row.findings[segment] == found_nothing ? 0 : segment_ticks;
+             bit < segment_ticks; ++bit) {
             wild[segment] |= is_wild(row, segment * segment_ticks + bit) ? 1U << bit : 0U;
         }
     }
@@ -123,9 +125,8 @@ WIRESPEED_RULE bool is_stuck(ScreenedRow row, int segment)
 
 /// The edge of a stuck stretch lies in the segment beside it. A pulse that is cut off by the ADC's range has sharp
 /// corners, but is no fault.
-WIRESPEED_RULE int finding_in(ScreenedRow row, int segment, float low, float high)
+WIRESPEED_RULE int finding_in(ScreenedRow row, int segment, int saturation)
 {
-    int const saturation = saturation_in(row, segment, low, high);
     if (is_stuck(row, segment - 1) || is_stuck(row, segment) || is_stuck(row, segment + 1)) {
         return saturation | found_stuck;
     }
@@ -192,7 +193,9 @@ WIRESPEED_RULE int verdict_on(Segments segments, AdcNoise own, AdcNoise typical,
         return row_dead;
     }
     bool const is_loud = own.fine > noisy_above * usual.fine || own.slow > noisy_above * usual.slow;
-    return is_loud && !has_quiet_stretch(segments, usual) ? row_noisy : row_live;
+    // A track can fill a short frame, but it is smoother than most noise.
+    bool const may_be_signal = segments.count < 32 && own.roughness < 2.F * usual.roughness;
+    return is_loud && !may_be_signal && !has_quiet_stretch(segments, usual) ? row_noisy : row_live;
 }
 
 } // namespace wirespeed::rules
