@@ -170,7 +170,8 @@ class Processor:
         `channel_map` overrules the detector's own. What is damaged is masked, with a warning.
         """
         contents = [np.frombuffer(fragment, np.uint8) for fragment in fragments]
-        return Pending(self._native, self._native.submit_fragments(contents, self._channel_map(channel_map), stages))
+        read_map = self._channel_map(None if channel_map is None else Path(channel_map))
+        return Pending(self._native, self._native.submit_fragments(contents, read_map, stages))
 
     def __repr__(self) -> str:
         return f"<Processor of {len(self.channels)} channels on {self.device}>"

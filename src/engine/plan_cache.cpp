@@ -7,8 +7,8 @@ namespace wirespeed {
 
 PlanCache::PlanCache(Detector const& detector, std::string preset, Model const* model, DevicePool& devices,
                      EventSink& events)
-    : detector_(detector), preset_(std::move(preset)),
-      network_(model != nullptr ? model->use : NetworkUse()), devices_(devices), events_(events)
+    : detector_(detector), preset_(std::move(preset)), network_(model != nullptr ? model->use : NetworkUse()),
+      devices_(devices), events_(events)
 {
     for (Anode const& anode : detector.anodes()) {
         anodes_[anode.ident()];
