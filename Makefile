@@ -12,7 +12,7 @@ VARIANTS ?= el9 el9-nvidia
 WITH_TESTS = -DWIRESPEED_TESTS=ON -DWIRESPEED_PYTHON=$(if $(filter sanitize,$(PRESET)),OFF,ON) \
   -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 
-FUZZ_TARGETS ?= npy pickle torchscript wib_eth zip
+FUZZ_TARGETS ?= fragments npy pickle torchscript zip
 FUZZ_SECONDS ?= 600
 
 .PHONY: all demo test test-threads test-farm test-wheel lint fuzz dist wheel release clean

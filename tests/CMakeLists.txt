@@ -4,7 +4,7 @@ wirespeed_find_library(rapidcheck rapidcheck.h)
 add_executable(
   wirespeed_tests
   core/core_test.cpp
-  detector/description_test.cpp detector/pdhd_test.cpp
+  detector/description_test.cpp detector/pdhd_test.cpp detector/shipped_test.cpp
   engine/async_test.cpp engine/device_pool_test.cpp engine/guest_test.cpp engine/masks_test.cpp
   engine/processor_test.cpp engine/windows_test.cpp
   files/charge_store_test.cpp
@@ -12,8 +12,8 @@ add_executable(
   network/bands_test.cpp network/torchscript_test.cpp
   node/load_test.cpp node/sweeps_test.cpp
   sim/simulator_test.cpp
-  steps/awkward_frame.cpp steps/conditioning_test.cpp steps/plan_test.cpp steps/slow_conditioning.cpp
-  steps/slow_stages.cpp steps/stages_test.cpp steps/toy_models.cpp
+  steps/awkward_frame.cpp steps/conditioning_test.cpp steps/pickup_test.cpp steps/plan_test.cpp
+  steps/slow_conditioning.cpp steps/slow_stages.cpp steps/stages_test.cpp steps/toy_models.cpp
   support/packing.cpp support/slow_network.cpp support/support.cpp support/toy_processor.cpp)
 target_include_directories(wirespeed_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(wirespeed_tests PRIVATE wirespeed_tools GTest::gmock GTest::gtest_main system::rapidcheck)

@@ -17,8 +17,25 @@ KINDS = {
     "small": 0.08,
 }
 
-# With an anode each. Anode 0 of pdhd-data has a V plane that collects, and a W plane with weak two-sided pulses.
-DETECTORS = [("pdhd", 0), ("pdhd-data", 1), ("builtin", 0), ("pdhd", 1), ("pdhd-data", 0), ("pdhd", 2), ("pdsp", 0)]
+# With an anode each, and a range of channels that holds that anode's. Anode 0 of pdhd-data has a V plane that collects,
+# and a W plane with weak two-sided pulses.
+DETECTORS = [
+    ("pdhd", 0, range(2560)),
+    ("pdvd", 0, range(3072)),
+    ("pdhd-data", 1, range(2560, 5120)),
+    ("pdvd-data", 5, range(6144, 9216)),
+    ("builtin", 0, range(2560)),
+    ("fdvd", 0, range(864)),
+    ("pdhd", 1, range(2560, 5120)),
+    ("pdvd", 4, range(6144, 9216)),
+    ("pdhd-data", 0, range(2560)),
+    ("pdvd-data", 2, range(3072, 6144)),
+    ("pdsp", 0, range(2560)),
+    ("pdhd", 2, range(5120, 7680)),
+]
+
+# Times the usual diffusion. The charge must not depend on it, or it would depend on the depth too.
+DIFFUSIONS = [0.15, 1, 2.2]
 
 # The range of each of the simulator's faults, in the events that have it.
 FAULTS = {
@@ -47,6 +64,7 @@ class Conditions:
     anode: int
     gain_mv_per_fc: float
     lifetime_ms: float
+    diffusion: float
     unknown_rc_ms: float | None  # a coupling capacitor that processing is not told of
     bad_channels: list[int]
     options: dict[str, Any]  # of `wirespeed simulate`
@@ -58,7 +76,7 @@ class Conditions:
         def between(least: float, most: float) -> float:
             return float(least * (most / least) ** random.random())
 
-        detector, anode = DETECTORS[event % len(DETECTORS)]
+        detector, anode, channels = DETECTORS[event % len(DETECTORS)]
         kind = str(random.choice(list(KINDS), p=list(KINDS.values())))
         is_dirty = random.random() < 0.55
         options: dict[str, Any] = {
@@ -74,19 +92,31 @@ class Conditions:
             options["coherent-noise"] = between(0.2, 4)
             options["coherent-corner-mhz"] = between(0.01, 0.2) if random.random() < 0.8 else 0
             options["coherent-group"] = int(between(6, 100)) if random.random() < 0.25 else 0
+        if is_dirty and (detector, anode) == ("pdvd-data", 5):
+            options["shield-pulses"] = between(0.5, 10)
         lost_boards = between(0.02, 0.4) if is_dirty and random.random() < 0.25 else 0
         return Conditions(
             detector=detector,
             anode=anode,
             gain_mv_per_fc=float(random.choice([7.8, 14, 14])),
             lifetime_ms=between(3, 100),
+            diffusion=DIFFUSIONS[event // len(DETECTORS) % len(DIFFUSIONS)],
             unknown_rc_ms=between(0.5, 5) if is_dirty and random.random() < 0.15 else None,
-            bad_channels=(2560 * anode + np.flatnonzero(np.repeat(random.random(128) < lost_boards, 20))).tolist(),
+            bad_channels=[
+                each
+                for first in range(0, len(channels), 20)
+                if random.random() < lost_boards
+                for each in channels[first : first + 20]
+            ],
             options=options,
         )
 
     def description(self) -> str:
-        argon: dict[str, Any] = {"lifetime_ms": self.lifetime_ms}
+        argon: dict[str, Any] = {
+            "lifetime_ms": self.lifetime_ms,
+            "longitudinal_diffusion_cm2_per_s": 4.0 * self.diffusion,
+            "transverse_diffusion_cm2_per_s": 8.8 * self.diffusion,
+        }
         argon |= {"rc_ms": [self.unknown_rc_ms]} if self.unknown_rc_ms else {}
         return (
             f"(import '{self.detector}.jsonnet') {{ electronics+: {{ gain_mv_per_fc: {self.gain_mv_per_fc} }}, "

@@ -8,6 +8,7 @@ import tarfile
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,14 @@ PLANES = "UVW"
 
 # After the network's inputs, a pixel has these. Charge is in units of the plane's noise.
 GAUSS = slice(len(INPUTS), len(INPUTS) + 4)  # at each tick of the slice
-TRUTH, ANCHOR_SLICES = len(INPUTS) + 4, len(INPUTS) + 5
+TRUTH = len(INPUTS) + 4
+
+
+@dataclass
+class Plane:
+    pixels: NDArray[np.float16]  # [layer][row][slice]
+    anchor_slices: int
+    conditions: Conditions
 
 
 def read_arrays(path: Path, *prefixes: str) -> dict[str, NDArray[Any]]:
@@ -38,8 +46,7 @@ def anchor_slices(description: dict[str, Any], anode: int, plane: str) -> int:
     return int(own.get(plane, description["presets"]["best"][plane])["rebaselining"]["anchor_slices"])
 
 
-def make_event(program: Path, feeder: Path, conditions: Conditions) -> NDArray[np.float16]:
-    """[layer][row of the anode][slice]"""
+def make_event(program: Path, feeder: Path, conditions: Conditions) -> list[Plane]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "detector.jsonnet").write_text(conditions.description())
@@ -60,20 +67,19 @@ def make_event(program: Path, feeder: Path, conditions: Conditions) -> NDArray[n
 
     def layers(plane: str) -> NDArray[np.float16]:
         rows = np.searchsorted(true["channels_*_0"], stages[f"channels_{plane}"])
-        made = np.empty((ANCHOR_SLICES + 1, len(rows), TICKS // 4), np.float16)
+        made = np.empty((TRUTH + 1, len(rows), TICKS // 4), np.float16)
         for index, given in enumerate(INPUTS):
             stage = stages[f"feature{index}_{plane}" if "rebin" in given else f"{given['stage']}_{plane}"]
             made[index] = stage.T if given.get("noise") else stage
         unit = stages[f"unit_{plane}"].item()
         made[GAUSS] = np.moveaxis((stages[f"gauss_{plane}"] / unit).clip(-6e4, 6e4).reshape(len(rows), -1, 4), 2, 0)
         made[TRUTH] = (true["frame_*_0"][rows].reshape(len(rows), -1, 4) @ np.full(4, 0.25 / unit, "f4")).clip(max=6e4)
-        made[ANCHOR_SLICES] = anchor_slices(description, conditions.anode, plane)
         return made
 
-    return np.concatenate([layers(plane) for plane in PLANES], axis=1)
+    return [Plane(layers(plane), anchor_slices(description, conditions.anode, plane), conditions) for plane in PLANES]
 
 
-def make_events(program: Path, feeder: Path, all_conditions: list[Conditions]) -> Iterator[NDArray[np.float16]]:
+def make_events(program: Path, feeder: Path, all_conditions: list[Conditions]) -> Iterator[list[Plane]]:
     """`feeder` is any network that takes our inputs."""
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         yield from pool.map(lambda conditions: make_event(program, feeder, conditions), all_conditions)

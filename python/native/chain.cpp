@@ -171,8 +171,7 @@ void bind_chain(nb::module_& module)
         .def("channel_map", channel_map, nb::arg().none(), ReleasesGil())
         .def("dense_on_card", dense_on_card)
         .def("channels", &Processor::channels)
-        .def("tick_ns",
-             [](Processor const& self) { return self.detector().description().usual.electronics.recorded_tick(); })
+        .def("tick_ns", [](Processor const& self) { return self.detector().description().recorded_tick(); })
         .def("device_names", &Processor::device_names)
         .def("frames_in_flight", &Processor::frames_in_flight)
         .def("provenance", &Processor::provenance, ReleasesGil());

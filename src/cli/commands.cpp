@@ -80,6 +80,11 @@ void add_format_options(CLI::App& command, FrameFormat& format)
 void add_read_options(CLI::App& command, std::string& tag, std::shared_ptr<raw::ChannelMap const>& map)
 {
     command.add_option("--tag", tag, "Which of a frame's arrays to read, if it has several")->type_name("TAG");
+    add_channel_map_option(command, map);
+}
+
+void add_channel_map_option(CLI::App& command, std::shared_ptr<raw::ChannelMap const>& map)
+{
     auto const read = [&map](std::string const& name) {
         map = std::make_shared<raw::ChannelMap const>(raw::read_channel_map(name));
     };

@@ -76,6 +76,7 @@ void add_chain_options(CLI::App& command, Options& options,
 
 /// How frames are written, and read, for all commands that run a FileJob.
 void add_format_options(CLI::App& command, FrameFormat& format);
+void add_channel_map_option(CLI::App& command, std::shared_ptr<raw::ChannelMap const>& map);
 void add_read_options(CLI::App& command, std::string& tag, std::shared_ptr<raw::ChannelMap const>& map);
 
 /// The frames of a load and how they are fed, with the options of the chain.

@@ -62,6 +62,7 @@ void add_simulate(CLI::App& program)
             "The time of tick 0 [the detector's]")
         ->type_name("X");
     add_detector_option(command, job->detector);
+    add_channel_map_option(command, job->channel_map);
     command.add_option("--anode", job->anode, "One anode [those that the depos reach, or the first]")->type_name("N");
     command.add_flag("--all-anodes", job->is_every_anode, "Read out every anode, and generate particles for each")
         ->excludes("--anode");

@@ -31,6 +31,8 @@ struct TickRatio {
 
     /// The processed ticks that begin within so many recorded ones, less any that is not whole.
     constexpr std::int64_t of(std::int64_t ticks) const { return ticks * processed / recorded; }
+    /// A recorded tick over a processed one.
+    constexpr double stretch() const { return static_cast<double>(processed) / recorded; }
     auto operator<=>(TickRatio const&) const = default;
 };
 

@@ -29,18 +29,23 @@ Groups listed_groups(Detector const& detector, int ident, Groups const& lists)
     return groups;
 }
 
-/// Two streams come from each front-end board.
-Groups mapped_channels(Detector const& detector, raw::ChannelMap const& map)
+/// The channels of each plane in each stream, or in each front-end board, from which two streams come.
+Groups mapped_channels(Detector const& detector)
 {
-    std::map<std::tuple<int, int, int, int, int>, std::vector<int>> boards;
-    for (auto const& [stream, places] : map.streams) {
+    Description const& description = detector.description();
+    std::shared_ptr<raw::ChannelMap const> const map = channel_map_of(description);
+    std::map<std::pair<int, raw::StreamId>, std::vector<int>> boards;
+    for (auto const& [stream, places] : map->streams) {
+        raw::StreamId source = stream;
+        source.quarter /= description.groups_by_stream ? 1 : 2;
         for (int const channel : places) {
             if (channel >= 0) {
-                boards[{detector.locate(channel).plane, stream.crate, stream.board, stream.link, stream.quarter / 2}]
-                    .push_back(channel);
+                boards[{detector.locate(channel).plane, source}].push_back(channel);
             }
         }
     }
+    // In so few neighbours, nearly any track would pass for shared noise.
+    std::erase_if(boards, [](auto const& board) { return board.second.size() <= 4; });
     Groups lists;
     for (auto& [key, channels] : boards) {
         std::ranges::sort(lists.emplace_back(std::move(channels)));
@@ -58,8 +63,8 @@ std::vector<std::vector<int>> noise_groups(Detector const& detector, int anode_i
     if (!description.groups.empty()) {
         return listed_groups(detector, anode_ident, description.groups);
     }
-    if (!boards && !description.channel_map.empty()) {
-        return listed_groups(detector, anode_ident, mapped_channels(detector, *channel_map_of(description)));
+    if (description.groups_by_stream || (!boards && !description.channel_map.empty())) {
+        return listed_groups(detector, anode_ident, mapped_channels(detector));
     }
     Groups groups;
     for (int plane = 0; PlaneRows const& rows : detector.anode(anode_ident).planes) {

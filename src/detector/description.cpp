@@ -57,23 +57,31 @@ ExpectedNoise parse_expected_noise(Setting const& given)
 
 Electronics parse_electronics(Setting const& given)
 {
-    given.allow({"gain_mv_per_fc", "postgain", "shaping_us", "tick_ns", "recorded_tick_ns", "adc_bits", "adc_low_v",
-                 "adc_high_v", "rc_ms", "noise"});
+    given.allow({"gain_mv_per_fc", "postgain", "shaping_us", "response", "tick_ns", "recorded_tick_ns", "adc_bits",
+                 "adc_low_v", "adc_high_v", "rc_ms", "noise"});
+    bool const is_tabulated = given.has("response");
+    for (char const* const key : {"gain_mv_per_fc", "shaping_us"}) {
+        if (is_tabulated && given.has(key)) {
+            given[key].reject("null, since the table in \"response\" has its own");
+        }
+    }
     double const low = given["adc_low_v"].number();
     if (given["adc_high_v"].number() <= low) {
         given["adc_high_v"].reject("above adc_low_v");
     }
-    return {.gain = given["gain_mv_per_fc"].positive() * given["postgain"].positive() * units::millivolt /
-                    units::femtocoulomb,
+    return {.gain = is_tabulated ? 0
+                                 : given["gain_mv_per_fc"].positive() * given["postgain"].positive() *
+                                       units::millivolt / units::femtocoulomb,
             .postgain = given["postgain"].positive(),
-            .shaping = given["shaping_us"].positive() * units::us,
+            .shaping = is_tabulated ? 0 : given["shaping_us"].positive() * units::us,
             .tick = given["tick_ns"].positive(),
             .recording = parse_recording(given),
             .adc_bits = given["adc_bits"].integer(1, 15),
             .adc_low = low * units::volt,
             .adc_high = given["adc_high_v"].number() * units::volt,
             .rc_times = parse_rc_times(given),
-            .noise = given.has("noise") ? std::optional(parse_expected_noise(given["noise"])) : std::nullopt};
+            .noise = given.has("noise") ? std::optional(parse_expected_noise(given["noise"])) : std::nullopt,
+            .response_file = is_tabulated ? given["response"].text() : ""};
 }
 
 WrappedAnode::Plane parse_wound_plane(Setting const& plane)
@@ -104,6 +112,27 @@ std::vector<WrappedAnode> parse_wound_anodes(Setting const& list)
              .planes = {parse_wound_plane(anode["U"]), parse_wound_plane(anode["V"]), parse_wound_plane(anode["W"])}});
     }
     return anodes;
+}
+
+WireSource parse_wires(Setting const& given)
+{
+    if (given.is_text() || given.is_list()) {
+        return given.is_text() ? WireSource{given.text()} : WireSource{.wound = parse_wound_anodes(given)};
+    }
+    WireSource source{given.allow({"file", "copies"})["file"].text()};
+    for (Setting const& copy : given["copies"].items()) {
+        copy.allow({"ident", "original", "first_channel", "shift_x_mm", "shift_y_mm", "shift_z_mm"});
+        auto const shift = [&](char const* key) { return copy.has(key) ? copy[key].number() : 0; };
+        source.copies.push_back({.ident = copy["ident"].integer(0, most_channels),
+                                 .original = copy["original"].integer(0, most_channels),
+                                 .first_channel = copy["first_channel"].integer(0, most_channels),
+                                 .shift_x = shift("shift_x_mm"),
+                                 .shift = {shift("shift_z_mm"), shift("shift_y_mm")}});
+    }
+    if (source.copies.empty()) {
+        given["copies"].reject("one or more anodes");
+    }
+    return source;
 }
 
 WireStack parse_stack(Setting const& given)
@@ -201,12 +230,15 @@ Description parse_root(Setting const& root)
     root.allow({"name", "wires", "field_response", "electronics", "boards", "groups", "calibration", "bad_channels",
                 "channel_map", "presets", "anodes", "simulation"});
     Description parsed{.name = root["name"].text(), .json = root.to_json(), .usual = parse_anode(root)};
-    if (root["wires"].is_text()) {
-        parsed.wires = root["wires"].text();
+    parsed.wires = parse_wires(root["wires"]);
+    if (root.has("groups") && root["groups"].is_text()) {
+        parsed.groups_by_stream = root["groups"].choice<bool>({{"streams", true}});
+        if (!root.has("channel_map")) {
+            root["groups"].reject("lists of channels, unless there is a channel_map");
+        }
     } else {
-        parsed.wires = parse_wound_anodes(root["wires"]);
+        parsed.groups = parse_groups(root);
     }
-    parsed.groups = parse_groups(root);
     parsed.calibration = parse_calibration(root);
     parsed.channel_map = root.has("channel_map") ? root["channel_map"].text() : "";
     for (Setting const& channel : root.items_of("bad_channels")) {
@@ -218,9 +250,10 @@ Description parse_root(Setting const& root)
         if (!parsed.exceptions.emplace(parse_ident(key), parse_anode(root.patched(changes))).second) {
             refuse("\"anodes\" names anode {} twice", parse_ident(key));
         }
-        if (changes.has("electronics") &&
-            (changes["electronics"].has("tick_ns") || changes["electronics"].has("recorded_tick_ns"))) {
-            refuse("anode {} has a tick of its own, but a frame has one for all its anodes", key);
+        if (parsed.anode(parse_ident(key)).electronics.tick != parsed.usual.electronics.tick) {
+            refuse("anode {} has a tick_ns of its own, but a result has one for all its anodes (if its digitiser "
+                   "differs, give recorded_tick_ns)",
+                   key);
         }
     }
     return parsed;
@@ -232,6 +265,38 @@ AnodeDescription const& Description::anode(int ident) const
 {
     auto const found = exceptions.find(ident);
     return found != exceptions.end() ? found->second : usual;
+}
+
+double Description::recorded_tick() const
+{
+    double longest = usual.electronics.recorded_tick();
+    for (auto const& [ident, own] : exceptions) {
+        longest = std::max(longest, own.electronics.recorded_tick());
+    }
+    return longest;
+}
+
+TickRatio Description::stated_ratio(double tick_ns) const
+{
+    auto const matches = [&](double tick) { return std::abs(tick_ns / tick - 1) < 1e-6; };
+    if (matches(usual.electronics.tick)) {
+        return {};
+    }
+    if (matches(usual.electronics.recorded_tick())) {
+        return usual.electronics.recording;
+    }
+    for (auto const& [ident, own] : exceptions) {
+        if (matches(own.electronics.recorded_tick())) {
+            return own.electronics.recording;
+        }
+    }
+    refuse("its tick is {} ns, but that of the detector {} is {} ns{}", tick_ns, name, recorded_tick(),
+           matches(512) ? " (for ProtoDUNE's data, give --detector pdhd-data or pdvd-data)" : "");
+}
+
+TickRatio Description::ratio_of(int ident, double tick_ns) const
+{
+    return stated_ratio(tick_ns) == TickRatio() ? TickRatio() : anode(ident).electronics.recording;
 }
 
 Description read_description(std::string const& name)

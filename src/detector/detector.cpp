@@ -43,26 +43,7 @@ std::vector<double> Anode::conductor_lengths(int plane) const
 
 Detector::Detector(Description description, Needs needs) : description_(std::move(description))
 {
-    std::vector<AnodeWires> wires;
-    std::filesystem::path source = description_.path;
-    if (auto const* const file = std::get_if<std::string>(&description_.wires)) {
-        source = find_for(description_, *file);
-        wires = cached_wires(files_.emplace_back(identify_file(source)));
-    }
-    in_context(source.string(), [&] {
-        if (auto const* const plans = std::get_if<std::vector<WrappedAnode>>(&description_.wires)) {
-            std::ranges::transform(*plans, std::back_inserter(wires), wind);
-        }
-        if (wires.empty()) {
-            refuse("it has no anodes");
-        }
-        for (AnodeWires& wound : wires) {
-            PerPlane<PlaneRows> planes = arrange_rows(wound);
-            anodes_.push_back({std::move(wound), std::move(planes)});
-            index_channels(static_cast<int>(anodes_.size()) - 1);
-        }
-    });
-
+    add_anodes();
     for (auto const& [ident, exception] : description_.exceptions) {
         anode(ident);
     }
@@ -70,13 +51,64 @@ Detector::Detector(Description description, Needs needs) : description_(std::mov
         for (std::vector<int> const& group : description_.groups) {
             std::ranges::for_each(group, [&](int channel) { locate(channel); });
         }
-        std::ranges::for_each(description_.calibration, [&](auto const& entry) { locate(entry.first); });
+        std::ranges::for_each(description_.calibration, [&](auto const& entry) {
+            if (!description_.anode(ident_of(entry.first)).electronics.response_file.empty() &&
+                entry.second.shaping > 0) {
+                refuse("channel {} cannot have a shaping time of its own, since its response is a table", entry.first);
+            }
+        });
     });
+    if (needs == Needs::responses) {
+        read_electronics();
+    }
     for (Anode const& each : anodes_) {
         auto const* const file = std::get_if<std::string>(&description_.anode(each.ident()).field_response);
         if (file != nullptr && needs == Needs::responses) {
             identify(*file);
         }
+    }
+}
+
+void Detector::add_anodes()
+{
+    WireSource const& given = description_.wires;
+    std::filesystem::path const source = given.file.empty() ? description_.path : find_for(description_, given.file);
+    std::vector<AnodeWires> wires;
+    if (!given.file.empty()) {
+        wires = cached_wires(files_.emplace_back(identify_file(source)));
+    }
+    in_context(source.string(), [&] {
+        std::ranges::transform(given.wound, std::back_inserter(wires), wind);
+        if (!given.copies.empty()) {
+            std::vector<AnodeWires> const originals = std::exchange(wires, {});
+            for (AnodeCopy const& copy : given.copies) {
+                wires.push_back(copy_anode(originals, copy));
+            }
+        }
+        if (wires.empty()) {
+            refuse("it has no anodes");
+        }
+        for (AnodeWires& wound : wires) {
+            if (std::ranges::count(anodes_, wound.ident, &Anode::ident) > 0) {
+                refuse("two anodes have the ident {}", wound.ident);
+            }
+            PerPlane<PlaneRows> planes = arrange_rows(wound);
+            anodes_.push_back({std::move(wound), std::move(planes)});
+            index_channels(static_cast<int>(anodes_.size()) - 1);
+        }
+    });
+}
+
+void Detector::read_electronics()
+{
+    auto const read = [&](Electronics& electronics) {
+        if (!electronics.response_file.empty()) {
+            electronics.read_response(identify(electronics.response_file).path);
+        }
+    };
+    read(description_.usual.electronics);
+    for (auto& [ident, own] : description_.exceptions) {
+        read(own.electronics);
     }
 }
 

@@ -63,6 +63,8 @@ class Detector {
     std::vector<FileIdentity> files() const;
 
   private:
+    void add_anodes();
+    void read_electronics();
     void index_channels(int position);
     /// Adds it to `files()`. The mutex must be held.
     FileIdentity identify(std::string const& name) const;

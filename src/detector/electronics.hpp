@@ -3,7 +3,9 @@
 #include "core/grid.hpp"
 
 #include <complex>
+#include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace wirespeed {
@@ -12,6 +14,8 @@ namespace wirespeed {
 struct ExpectedNoise {
     PerPlane<double> electrons; ///< the RMS on the plane's longest wire, as the charge of a pulse of that height
     double share_without_wire;
+
+    bool operator==(ExpectedNoise const&) const = default;
 };
 
 /// How one channel differs from the rest.
@@ -21,7 +25,13 @@ struct Calibration {
     double delay = 0;   ///< ns by which its pulses come late
 };
 
-/// The cold amplifier and the digitiser behind it.
+/// An amplifier's pulse, as it was measured.
+struct PulseShape {
+    std::vector<double> times;   ///< ns, ascending
+    std::vector<double> heights; ///< as shares of the peak
+};
+
+/// The amplifier and the digitiser behind it.
 struct Electronics {
     double gain = 0;     ///< peak voltage for each electron, with any later stage's gain
     double postgain = 1; ///< that of the later stage
@@ -34,6 +44,13 @@ struct Electronics {
 
     PerPlane<std::vector<double>> rc_times; ///< ns, of each coupling capacitor
     std::optional<ExpectedNoise> noise;
+    /// If it is named, the pulse is this data file's and not the cold amplifier's. A Detector reads it into `shape`,
+    /// `gain` and `shaping`.
+    std::string response_file;
+    PulseShape shape;
+
+    /// Takes the pulse from a Wire-Cell table of times and amplitudes.
+    void read_response(std::filesystem::path const& path);
 
     /// The height of a collected electron's pulse.
     double counts_per_electron() const;
@@ -43,6 +60,9 @@ struct Electronics {
     std::complex<double> relative_transfer(Calibration const& channel, double frequency) const;
 
     double recorded_tick() const { return tick * recording.processed / recording.recorded; }
+
+    /// After so many ns, the response is zero.
+    double duration() const;
 
     /// The voltage `time` ns after one electron's charge arrives.
     double response(double time) const;

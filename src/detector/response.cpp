@@ -57,8 +57,8 @@ Matrix<double> strip_response(FieldResponse const& field, int plane, Electronics
                field.period);
     }
     Matrix<double> const currents = strip_currents(field.planes[plane], spng_slips);
-    std::vector<double> const shaper =
-        electronics.sampled_response(field.period, static_cast<int>(50 * units::us / field.period));
+    std::vector<double> const shaper = electronics.sampled_response(
+        field.period, static_cast<int>(std::max(50 * units::us, electronics.duration()) / field.period));
     int const convolved = currents.columns() + static_cast<int>(shaper.size()) - 1;
     int const fine = round_up(convolved, 2 * samples_per_tick);
     int const ticks = fine / samples_per_tick;

@@ -4,6 +4,7 @@
 #include "core/check.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <unordered_map>
 
@@ -21,11 +22,39 @@ std::vector<std::int32_t> first_segments(WirePlane const& plane)
     return channels;
 }
 
+/// The channels of all faces, in their order across the plane.
+std::vector<std::int32_t> joined_strips(AnodeWires const& anode, int plane)
+{
+    std::multimap<double, std::int32_t> by_position;
+    for (Face const& face : anode.faces) {
+        for (Wire const& wire : face[plane].wires()) {
+            if (wire.segment == 0) {
+                by_position.emplace(anode.faces.front()[plane].coordinate(wire.centre()), wire.channel);
+            }
+        }
+    }
+    std::vector<std::int32_t> channels;
+    for (auto const& [position, channel] : by_position) {
+        channels.push_back(channel);
+    }
+    if (!channels.empty() && channels.front() > channels.back()) {
+        std::ranges::reverse(channels);
+    }
+    return channels;
+}
+
 PlaneRows group_channels(AnodeWires const& anode, int plane)
 {
     PlaneRows result;
-    bool const wraps = anode.faces.size() == 2 && std::ranges::any_of(anode.faces[0][plane].wires(), &Wire::segment);
-    if (wraps) {
+    bool const continues = anode.faces.size() > 1 && std::ranges::any_of(anode.faces, [&](Face const& face) {
+                               return std::ranges::any_of(face[plane].wires(), &Wire::segment);
+                           });
+    if (continues && anode.has_faces_side_by_side()) {
+        result.channels = joined_strips(anode, plane);
+        result.groups = {{0, result.rows(), false}};
+        return result;
+    }
+    if (continues && anode.faces.size() == 2) {
         result.channels = first_segments(anode.faces[1][plane]);
         std::ranges::reverse(result.channels);
         std::ranges::copy(first_segments(anode.faces[0][plane]), std::back_inserter(result.channels));

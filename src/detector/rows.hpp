@@ -38,7 +38,8 @@ struct BoardLayout {
 /// The rows on each board.
 std::vector<std::vector<int>> rows_by_board(PlaneRows const& plane, BoardLayout layout);
 
-/// A wrapped plane is one ring. Any other has a group for each face.
+/// A plane that wraps round the frame is one ring, and one whose strips go on from a face to the next beside it is one
+/// open group. Any other has a group for each face.
 PerPlane<PlaneRows> arrange_rows(AnodeWires const& anode);
 
 } // namespace wirespeed

@@ -9,7 +9,7 @@ DriftVolume parse_volume(Setting const& volume)
 {
     volume.allow({"anode", "face", "cut_x_mm", "response_x_mm", "cathode_x_mm"});
     DriftVolume const parsed{.anode = volume["anode"].integer(0, 1'000'000'000),
-                             .face = volume["face"].integer(0, 1),
+                             .face = volume.has("face") ? std::optional(volume["face"].integer(0, 1)) : std::nullopt,
                              .cut_x = volume["cut_x_mm"].number(),
                              .response_x = volume["response_x_mm"].number(),
                              .cathode_x = volume["cathode_x_mm"].number()};
@@ -44,11 +44,12 @@ PerPlane<std::vector<double>> parse_rc_times(Setting const& owner)
 
 SimulationSettings parse_simulation(Setting const& given)
 {
-    given.allow({"volumes", "drift_speed_mm_per_us", "longitudinal_diffusion_cm2_per_s",
+    given.allow({"volumes", "up", "drift_speed_mm_per_us", "longitudinal_diffusion_cm2_per_s",
                  "transverse_diffusion_cm2_per_s", "lifetime_ms", "start_us", "ticks", "slip_ticks", "rc_ms",
                  "baselines_v", "noise", "truth_blur_ticks", "truth_blur_pitches"});
     constexpr double diffusion_unit = units::cm * units::cm / units::s;
     SimulationSettings parsed{
+        .drifts_vertically = given.has("up") && given["up"].choice<bool>({{"x", true}, {"y", false}}),
         .drift_speed = given["drift_speed_mm_per_us"].positive() * units::mm / units::us,
         .longitudinal_diffusion = given["longitudinal_diffusion_cm2_per_s"].number(0, 1000) * diffusion_unit,
         .transverse_diffusion = given["transverse_diffusion_cm2_per_s"].number(0, 1000) * diffusion_unit,

@@ -3,18 +3,19 @@
 #include "core/grid.hpp"
 #include "io/settings.hpp"
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 namespace wirespeed {
 
-/// The argon in front of one face, between three positions along x, in mm.
+/// The argon in front of an anode, between three positions along x, in mm.
 struct DriftVolume {
-    int anode;         ///< its ident
-    int face;          ///< a position among the anode's faces
-    double cut_x;      ///< nearer to the wires than this, charge is lost
-    double response_x; ///< where the field response starts
+    int anode;               ///< its ident
+    std::optional<int> face; ///< a position among the anode's faces; none for all, if they lie side by side
+    double cut_x;            ///< nearer to the wires than this, charge is lost
+    double response_x;       ///< where the field response starts
     double cathode_x;
 };
 
@@ -28,6 +29,7 @@ struct ParametricNoise {
 /// What only the simulator needs to know of a detector. docs/detectors.md lists the keys.
 struct SimulationSettings {
     std::vector<DriftVolume> volumes;
+    bool drifts_vertically = false;    ///< then x is up, and otherwise y
     double drift_speed = 0;            ///< mm per ns
     double longitudinal_diffusion = 0; ///< mm^2 per ns
     double transverse_diffusion = 0;

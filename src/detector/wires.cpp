@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace wirespeed {
@@ -131,6 +132,44 @@ WirePlane::WirePlane(std::vector<Wire> wires) : wires_(std::move(wires))
         wire = {wire.channel, wire.segment, mean_x, centre - half, centre + half};
     }
     origin_ = wires_.front().centre();
+}
+
+WirePlane WirePlane::moved(double x, PlanePoint shift, int channels) const
+{
+    WirePlane copy = *this;
+    copy.origin_ = origin_ + shift;
+    for (Wire& wire : copy.wires_) {
+        wire = {wire.channel + channels, wire.segment, wire.x + x, wire.tail + shift, wire.head + shift};
+    }
+    return copy;
+}
+
+bool AnodeWires::has_faces_side_by_side() const
+{
+    return std::ranges::all_of(faces, [&](Face const& face) {
+        return std::abs(face.back().x() - faces.front().back().x()) < face.back().pitch() / 2;
+    });
+}
+
+AnodeWires copy_anode(std::span<AnodeWires const> originals, AnodeCopy const& copy)
+{
+    auto const original = std::ranges::find(originals, copy.original, &AnodeWires::ident);
+    if (original == originals.end()) {
+        refuse("it has no anode {} to copy", copy.original);
+    }
+    int lowest = std::numeric_limits<int>::max();
+    for (Face const& face : original->faces) {
+        for (WirePlane const& plane : face) {
+            lowest = std::min(lowest, std::ranges::min(plane.wires(), {}, &Wire::channel).channel);
+        }
+    }
+    AnodeWires result{copy.ident, original->faces};
+    for (Face& face : result.faces) {
+        for (WirePlane& plane : face) {
+            plane = plane.moved(copy.shift_x, copy.shift, copy.first_channel - lowest);
+        }
+    }
+    return result;
 }
 
 std::vector<AnodeWires> read_wires(std::filesystem::path const& path)

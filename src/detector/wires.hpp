@@ -3,6 +3,7 @@
 #include "core/grid.hpp"
 
 #include <filesystem>
+#include <span>
 #include <vector>
 
 namespace wirespeed {
@@ -48,6 +49,9 @@ class WirePlane {
     /// The position across the wires, in pitches: wire i lies at i.
     double coordinate(PlanePoint point) const { return dot(point - origin_, normal_) / pitch_; }
 
+    /// A copy that is moved by `x` and `shift`, with `channels` added to each wire's.
+    WirePlane moved(double x, PlanePoint shift, int channels) const;
+
     /// For the cache on disk.
     void serialize(auto& archive) { archive(wires_, origin_, direction_, normal_, pitch_); }
 
@@ -63,8 +67,22 @@ using Face = PerPlane<WirePlane>;
 
 struct AnodeWires {
     int ident = 0;
-    std::vector<Face> faces; ///< of two, the first looks towards +x
+    std::vector<Face> faces; ///< of two that are back to back, the first looks towards +x
+
+    /// Whether the faces lie in one plane and look the same way, like the two halves of a vertical-drift anode.
+    bool has_faces_side_by_side() const;
 };
+
+/// An anode that is another one in a new place, with channels of its own.
+struct AnodeCopy {
+    int ident;
+    int original; ///< its ident
+    int first_channel;
+    double shift_x; ///< mm
+    PlanePoint shift;
+};
+
+AnodeWires copy_anode(std::span<AnodeWires const> originals, AnodeCopy const& copy);
 
 /// Reads a Wire-Cell wires file.
 std::vector<AnodeWires> read_wires(std::filesystem::path const& path);

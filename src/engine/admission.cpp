@@ -43,6 +43,23 @@ void take_rows(FrameJob& job, Adc const& whole)
     }
 }
 
+/// In one array, an anode with a longer tick has fewer samples than the others. The columns after them are masked on
+/// all its channels, and are no part of its readout.
+/// \param quickest the ratio of the frame's shortest tick; bad as `bad_columns` gives them
+void drop_padding(AnodeShare& share, TickRatio quickest, std::span<MaskedSpan const> bad)
+{
+    int const columns = share.ticks();
+    // The two need not begin or end at the same instant.
+    auto held = std::max(static_cast<int>(quickest.of(columns) * share.ratio.recorded / share.ratio.processed) - 1, 0);
+    for (std::size_t row = 0; row < share.channels.size(); ++row) {
+        if (std::span const spans = of_channel(bad, share.channels[row]); share.job.source_rows[row] >= 0) {
+            held =
+                std::max(held, !spans.empty() && spans.back().end_tick == columns ? spans.back().first_tick : columns);
+        }
+    }
+    share.job.adc = share.job.adc.tick_range(0, held);
+}
+
 /// A channel that is masked throughout becomes a missing one.
 /// \param bad  as `bad_columns` gives them
 void take_masks(AnodeShare& share, std::span<MaskedSpan const> bad)
@@ -51,10 +68,10 @@ void take_masks(AnodeShare& share, std::span<MaskedSpan const> bad)
     RowSpans masked{.starts = {0}};
     for (std::size_t row = 0; row < share.channels.size() && !bad.empty(); ++row) {
         for (MaskedSpan const& span : of_channel(bad, share.channels[row])) {
-            if (span.end_tick - span.first_tick == job.adc.samples.ticks) {
+            if (span.first_tick == 0 && span.end_tick >= share.ticks()) {
                 job.source_rows[row] = -1;
-            } else if (job.source_rows[row] >= 0) {
-                masked.spans.push_back({span.first_tick, span.end_tick});
+            } else if (job.source_rows[row] >= 0 && span.first_tick < share.ticks()) {
+                masked.spans.push_back({span.first_tick, std::min(span.end_tick, share.ticks())});
             }
         }
         masked.starts.push_back(static_cast<int>(masked.spans.size()));
@@ -79,19 +96,28 @@ Admission::Admission(Detector const& detector, std::string const& preset, std::o
 
 AdmittedFrame Admission::admit(FrameInfo const& info, Adc const& adc)
 {
-    AdmittedFrame frame{info, adc.samples.ticks, tick_ratio(info)};
+    AdmittedFrame frame{info, adc.samples.ticks, detector_.description().stated_ratio(info.tick_ns)};
     if (!adc.packed) {
         check_shape(info, adc.samples);
     } else if (std::vector<MaskedSpan> gaps = adc.packed->gaps(info); !gaps.empty()) {
         add_masks(frame.info.masks, {{std::string(bad_mask), std::move(gaps)}});
     }
-    frame.shares = share_out(info, adc);
+    SourceRows source_rows = find_rows(info, adc);
+    TickRatio quickest = frame.ratio;
+    for (auto const& [ident, rows] : source_rows) {
+        quickest = std::min(quickest, detector_.description().ratio_of(ident, info.tick_ns),
+                            [](TickRatio a, TickRatio b) { return a.stretch() < b.stretch(); });
+    }
+    frame.shares = share_out(std::move(source_rows), info, adc);
     for (std::int64_t rows = 0; AnodeShare const& share : frame.shares) {
-        check_frame_size(rows += std::ssize(share.channels), frame.ratio.of(frame.ticks));
+        check_frame_size(rows += std::ssize(share.channels), share.ratio.of(frame.ticks));
         mask_known_faults(share, frame.info);
     }
     std::vector<MaskedSpan> const bad = bad_columns(frame.info, frame.ticks);
     for (AnodeShare& share : frame.shares) {
+        if (share.ratio != quickest) {
+            drop_padding(share, quickest, bad);
+        }
         take_masks(share, bad);
     }
     return frame;
@@ -109,21 +135,9 @@ std::vector<std::int32_t> Admission::channels() const
     return all;
 }
 
-TickRatio Admission::tick_ratio(FrameInfo const& info) const
+Admission::SourceRows Admission::find_rows(FrameInfo const& info, Adc const& adc) const
 {
-    Electronics const& electronics = detector_.description().usual.electronics;
-    auto const matches = [&](double tick) { return std::abs(info.tick_ns / tick - 1) < 1e-6; };
-    if (!matches(electronics.tick) && !matches(electronics.recorded_tick())) {
-        refuse("its tick is {} ns, but that of the detector {} is {} ns{}", info.tick_ns, detector_.description().name,
-               electronics.recorded_tick(),
-               matches(512) ? " (for ProtoDUNE-HD's data, give --detector pdhd-data)" : "");
-    }
-    return matches(electronics.tick) ? TickRatio() : electronics.recording;
-}
-
-std::vector<AnodeShare> Admission::share_out(FrameInfo const& info, Adc const& adc) const
-{
-    std::map<int, std::vector<int>> source_rows; // by ident
+    SourceRows source_rows;
     for (int row = 0; row < adc.samples.rows; ++row) {
         if (adc.packed && info.channels[row] == -1) {
             continue;
@@ -136,10 +150,18 @@ std::vector<AnodeShare> Admission::share_out(FrameInfo const& info, Adc const& a
         }
     }
 
+    return source_rows;
+}
+
+std::vector<AnodeShare> Admission::share_out(SourceRows source_rows, FrameInfo const& info, Adc const& adc) const
+{
     std::vector<AnodeShare> shares;
     for (auto& [ident, rows] : source_rows) {
         if (ident == only_.value_or(ident)) {
-            shares.push_back({ident, anodes_.at(ident).channels, {.source_rows = std::move(rows)}});
+            shares.push_back({ident,
+                              anodes_.at(ident).channels,
+                              {.source_rows = std::move(rows)},
+                              detector_.description().ratio_of(ident, info.tick_ns)});
             take_rows(shares.back().job, adc);
         }
     }
@@ -157,7 +179,7 @@ void Admission::mask_known_faults(AnodeShare const& share, FrameInfo& info)
     for (std::size_t row = 0; row < share.channels.size(); ++row) {
         if (detector_.description().bad_channels.contains(share.channels[row]) ||
             (anode.screens && share.job.source_rows[row] < 0)) {
-            mask.spans.push_back({share.channels[row], info.first_tick, info.first_tick + share.job.adc.samples.ticks});
+            mask.spans.push_back({share.channels[row], info.first_tick, info.first_tick + share.ticks()});
         }
     }
     if (join_spans(mask.spans); !mask.spans.empty()) {

@@ -18,13 +18,17 @@ struct AnodeShare {
     int ident;
     std::span<std::int32_t const> channels; ///< of the anode's rows
     FrameJob job; ///< its samples are the shortest range of the frame's rows that has all of this anode's
+    TickRatio ratio;
+
+    /// As recorded.
+    int ticks() const { return job.adc.samples.ticks; }
 };
 
 /// A frame, checked and shared out among its anodes.
 struct AdmittedFrame {
-    FrameInfo info; ///< with all that is known to be bad among its masks
-    int ticks;      ///< as recorded
-    TickRatio ratio;
+    FrameInfo info;  ///< with all that is known to be bad among its masks
+    int ticks;       ///< its columns
+    TickRatio ratio; ///< of the tick that it states, which need not be every anode's
     std::vector<AnodeShare> shares;
 };
 
@@ -46,8 +50,11 @@ class Admission {
         std::atomic<bool> has_warned = false;
     };
 
-    TickRatio tick_ratio(FrameInfo const& info) const;
-    std::vector<AnodeShare> share_out(FrameInfo const& info, Adc const& adc) const;
+    /// By ident: the row of `adc` for each row of the anode, or -1.
+    using SourceRows = std::map<int, std::vector<int>>;
+
+    SourceRows find_rows(FrameInfo const& info, Adc const& adc) const;
+    std::vector<AnodeShare> share_out(SourceRows source_rows, FrameInfo const& info, Adc const& adc) const;
     void mask_known_faults(AnodeShare const& share, FrameInfo& info);
 
     Detector const& detector_;

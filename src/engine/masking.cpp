@@ -74,27 +74,25 @@ std::vector<MaskedSpan> bad_columns(FrameInfo const& info, int ticks)
     return spans;
 }
 
-FrameInfo resampled(FrameInfo info, int ticks, TickRatio ratio)
+FrameInfo resampled(FrameInfo info, TickRatio ratio)
 {
     if (ratio == TickRatio()) {
         return info;
     }
-    double const stretch = static_cast<double>(ratio.processed) / ratio.recorded;
-    int const first = std::exchange(info.first_tick, static_cast<int>(std::floor(info.first_tick * stretch)));
+    int const first = std::exchange(info.first_tick, static_cast<int>(std::floor(info.first_tick * ratio.stretch())));
     double const recorded_tick = std::exchange(info.tick_ns, info.tick_ns * ratio.recorded / ratio.processed);
     info.time_ns += first * recorded_tick - info.first_tick * info.tick_ns;
+    return info;
+}
+
+MaskedSpan resampled(MaskedSpan span, int from, int to, int ticks, TickRatio ratio)
+{
     auto const column = [&](int tick) {
-        return std::clamp(tick - static_cast<double>(first), 0.0, static_cast<double>(ticks)) * ratio.processed /
+        return std::clamp(tick - static_cast<double>(from), 0.0, static_cast<double>(ticks)) * ratio.processed /
                ratio.recorded;
     };
-    for (ChannelMask& mask : info.masks) {
-        for (MaskedSpan& span : mask.spans) {
-            span.first_tick = info.first_tick + static_cast<int>(column(span.first_tick));
-            span.end_tick = info.first_tick + static_cast<int>(std::min<double>(std::ceil(column(span.end_tick)),
-                                                                                static_cast<double>(ratio.of(ticks))));
-        }
-    }
-    return info;
+    return {span.channel, to + static_cast<int>(column(span.first_tick)),
+            to + static_cast<int>(std::min(std::ceil(column(span.end_tick)), static_cast<double>(ratio.of(ticks))))};
 }
 
 } // namespace wirespeed

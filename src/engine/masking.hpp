@@ -15,7 +15,11 @@ void clear_masked(ChargeFrame& frame);
 /// The spans of the mask "bad" within a frame of `ticks`: in its columns, sorted and joined.
 std::vector<MaskedSpan> bad_columns(FrameInfo const& info, int ticks);
 
-/// What describes a frame of `ticks` once it has been resampled. Masks grow rather than shrink.
-FrameInfo resampled(FrameInfo info, int ticks, TickRatio ratio);
+/// What describes a frame once it has been resampled, but for its masks.
+FrameInfo resampled(FrameInfo info, TickRatio ratio);
+
+/// Moves a span from recorded ticks to processed ones. It grows rather than shrinks.
+/// \param from, to the first tick of the frame, before and after; ticks how many its channel has recorded
+MaskedSpan resampled(MaskedSpan span, int from, int to, int ticks, TickRatio ratio);
 
 } // namespace wirespeed

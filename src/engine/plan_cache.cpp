@@ -3,12 +3,24 @@
 #include "core/check.hpp"
 #include "steps/chain.hpp"
 
+#include <algorithm>
+
 namespace wirespeed {
+
+namespace {
+
+/// A chain's tables take tens of MB for an anode of 2560 channels, and less for a smaller one.
+std::size_t shapes_kept(Detector const& detector)
+{
+    return std::clamp(12 * 2560 / std::ranges::max_element(detector.anodes(), {}, &Anode::rows)->rows(), 12, 48);
+}
+
+} // namespace
 
 PlanCache::PlanCache(Detector const& detector, std::string preset, Model const* model, DevicePool& devices,
                      EventSink& events)
     : detector_(detector), preset_(std::move(preset)), network_(model != nullptr ? model->use : NetworkUse()),
-      devices_(devices), events_(events)
+      devices_(devices), events_(events), chains_(shapes_kept(detector))
 {
     for (Anode const& anode : detector.anodes()) {
         anodes_[anode.ident()];

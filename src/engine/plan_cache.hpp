@@ -51,7 +51,7 @@ class PlanCache {
     std::map<int, KnownAnode> anodes_; ///< by ident
     std::mutex shapes_mutex_;
     std::map<std::string, std::shared_ptr<AnodePlan const>> shapes_;
-    RecentCache<AnodePlan const*, Lengths> chains_{12}; ///< a chain's tables take tens of MB
+    RecentCache<AnodePlan const*, Lengths> chains_;
 };
 
 } // namespace wirespeed

@@ -9,6 +9,7 @@
 #include <bit>
 #include <numeric>
 #include <string>
+#include <unordered_map>
 #include <utility>
 
 namespace wirespeed {
@@ -73,10 +74,47 @@ ChargeFrame merge(std::vector<ChargeFrame> parts)
         add_masks(masks, part.info.masks);
         list_rows(part.info.channels, part.thresholds, part.rois, part.charge.data(), rows);
     }
-    ChargeFrame whole = in_channel_order(std::move(rows), parts.front().ticks);
+    ChargeFrame whole =
+        in_channel_order(std::move(rows), std::ranges::max_element(parts, {}, &ChargeFrame::ticks)->ticks);
     whole.info.masks = std::move(masks);
     whole.warnings = std::move(warnings);
     return whole;
+}
+
+/// Moves the masks that came with a frame to the processed ticks, each span by the tick of its own anode.
+void resample_masks(AdmittedFrame const& admitted, FrameInfo& info)
+{
+    std::unordered_map<std::int32_t, AnodeShare const*> unusual;
+    for (AnodeShare const& share : admitted.shares) {
+        if (share.ratio != admitted.ratio || share.ticks() != admitted.ticks) {
+            std::ranges::for_each(share.channels, [&](std::int32_t channel) { unusual[channel] = &share; });
+        }
+    }
+    for (ChannelMask& mask : info.masks) {
+        for (MaskedSpan& span : mask.spans) {
+            AnodeShare const* const own = unusual.contains(span.channel) ? unusual[span.channel] : nullptr;
+            span =
+                resampled(span, admitted.info.first_tick, info.first_tick,
+                          own != nullptr ? own->ticks() : admitted.ticks, own != nullptr ? own->ratio : admitted.ratio);
+        }
+        std::erase_if(mask.spans, [&](MaskedSpan const& span) { // what was only padding
+            return span.first_tick >= span.end_tick && unusual.contains(span.channel);
+        });
+    }
+}
+
+/// Masks the end of the frame on any anode whose readout stops a slice or more before that.
+void mask_ends(AdmittedFrame const& admitted, ChargeFrame& frame)
+{
+    for (AnodeShare const& share : admitted.shares) {
+        if (auto const held = static_cast<int>(share.ratio.of(share.ticks())); held + ticks_per_slice <= frame.ticks) {
+            ChannelMask mask{std::string(bad_mask)};
+            for (std::int32_t const channel : share.channels) {
+                mask.spans.push_back({channel, frame.info.first_tick + held, frame.info.first_tick + frame.ticks});
+            }
+            add_masks(frame.info.masks, {mask});
+        }
+    }
 }
 
 /// Fills `starts` with where each row's charge begins, and then the end. Returns no less than the number of ROIs.
@@ -138,8 +176,14 @@ ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t cons
 ChargeFrame assemble(AdmittedFrame const& admitted, std::vector<ChargeFrame> parts)
 {
     ChargeFrame frame = merge(std::move(parts));
-    frame.ticks = static_cast<int>(admitted.ratio.of(admitted.ticks));
-    FrameInfo const found = std::exchange(frame.info, resampled(admitted.info, admitted.ticks, admitted.ratio));
+    if (admitted.shares.empty()) {
+        frame.ticks = static_cast<int>(admitted.ratio.of(admitted.ticks));
+    }
+    FrameInfo const found = std::exchange(frame.info, resampled(admitted.info, admitted.ratio));
+    if (admitted.ratio != TickRatio()) {
+        resample_masks(admitted, frame.info);
+        mask_ends(admitted, frame);
+    }
     frame.info.channels = found.channels;
     add_masks(frame.info.masks, moved_masks(found.masks, 0, frame.ticks, frame.info.first_tick));
     clear_masked(frame);

@@ -14,13 +14,13 @@ namespace wirespeed {
 
 class Submission::Task final : DeviceQueue::Task {
   public:
-    Task(Engine& engine, AnodeShare const& share, Window const& window, TickRatio ratio, Taps* dump)
+    Task(Engine& engine, AnodeShare const& share, Window const& window, Taps* dump)
         : events_(engine.observers), ident_(share.ident), plan_(engine.plans.anode(share.ident)),
-          channels_(share.channels), window_(window), ratio_(ratio),
+          channels_(share.channels), window_(window), ratio_(share.ratio),
           turn_(std::in_place, engine.devices, share.job.adc.address(), share.job.adc.samples.card),
           queue_(engine.devices.queue(turn_->index())),
           stages_(std::in_place, engine.observers, engine.devices[turn_->index()].is_cpu()),
-          backend_(engine.plans.backend(share.ident, ticks(), ratio, turn_->index())),
+          backend_(engine.plans.backend(share.ident, ticks(), ratio_, turn_->index())),
           job_{share.job.adc.tick_range(static_cast<int>(window.first), ticks()), share.job.source_rows,
                share.job.masked.tick_range(static_cast<int>(window.first), ticks()), stages_->sink(), dump}
     {
@@ -96,7 +96,7 @@ Submission::~Submission() = default;
 void Submission::submit(AnodeShare const& share, Taps* dump)
 {
     std::vector<std::unique_ptr<Task>>& tasks = tasks_.emplace_back();
-    if (frame_.ticks == 0) {
+    if (share.ticks() == 0) {
         return;
     }
     std::shared_ptr<AnodePlan const> const plan = engine_->plans.anode(share.ident);
@@ -105,8 +105,8 @@ void Submission::submit(AnodeShare const& share, Taps* dump)
         dump->insert_or_assign(fmt::format("channels_{}", plane_names[index]),
                                NpyArray::of(share.channels.subspan(plane.first_row, plane.rows), {plane.rows}));
     }
-    for (Window const& window : windows_of(frame_.ticks, frame_.ratio, plan->response_ticks())) {
-        tasks.push_back(std::make_unique<Task>(*engine_, share, window, frame_.ratio, std::exchange(dump, nullptr)));
+    for (Window const& window : windows_of(share.ticks(), share.ratio, plan->response_ticks())) {
+        tasks.push_back(std::make_unique<Task>(*engine_, share, window, std::exchange(dump, nullptr)));
     }
 }
 
@@ -123,14 +123,14 @@ ChargeFrame Submission::result()
     return frame;
 }
 
-ChargeFrame Submission::anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows) const
+ChargeFrame Submission::anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows)
 {
     if (windows.size() <= 1) {
         return windows.empty() ? collect_rows({}, share.channels, 0) : std::move(windows.front()->result());
     }
     std::vector<Piece> pieces;
     for (std::unique_ptr<Task> const& task : windows) {
-        pieces.push_back(kept_piece(task->result(), task->window(), frame_.ratio, 0, frame_.ticks));
+        pieces.push_back(kept_piece(task->result(), task->window(), share.ratio, 0, share.ticks()));
     }
     return splice(pieces);
 }

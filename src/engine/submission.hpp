@@ -27,7 +27,7 @@ class Submission {
     class Task;
 
     void submit(AnodeShare const& share, Taps* dump);
-    ChargeFrame anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows) const;
+    static ChargeFrame anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows);
 
     std::shared_ptr<Engine> engine_;
     std::optional<AsyncScope> scope_;

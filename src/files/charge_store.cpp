@@ -31,10 +31,10 @@ void ChargeStore::add(ChargeFrame part)
         first_sample += samples;
     }
 
+    ticks_ = std::max(ticks_, part.ticks);
     if (parts_.size() == 1) {
         info_ = std::move(part.info);
         info_.channels.clear();
-        ticks_ = part.ticks;
     } else {
         add_masks(info_.masks, part.info.masks);
         std::ranges::inplace_merge(rows_, rows_.begin() + earlier, {}, &Row::channel);

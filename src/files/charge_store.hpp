@@ -33,8 +33,8 @@ class ChargeStore {
     /// \param spill_path  where it may make a file, which has that name for an instant only; if empty, it makes none
     explicit ChargeStore(std::filesystem::path spill_path = {}) : spill_path_(std::move(spill_path)) {}
 
-    /// The parts must have the same times and different channels. The rows of several come in the order of their
-    /// channels.
+    /// The parts must begin together and have different channels. The frame is as long as the longest, and the rows of
+    /// several come in the order of their channels.
     void add(ChargeFrame part);
 
     /// Without its channels, which are the rows'.

@@ -94,7 +94,7 @@ ChargeFrame ReadoutSplicer::take(FrameInfo const& info, std::int64_t first, std:
         }
     }
     ChargeFrame frame = pieces.empty() ? ChargeFrame() : splice(pieces);
-    FrameInfo const spliced = std::exchange(frame.info, resampled(info, static_cast<int>(end - first), ratio_));
+    FrameInfo const spliced = std::exchange(frame.info, resampled(info, ratio_));
     frame.info.channels = spliced.channels;
     frame.info.masks = moved_masks(spliced.masks, 0, frame.ticks, frame.info.first_tick);
     // The readout's resampled ticks need not start with each frame.

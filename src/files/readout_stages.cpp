@@ -1,9 +1,28 @@
 #include "files/readout_stages.hpp"
 
+#include "detector/detector.hpp"
+
 #include <memory>
 #include <vector>
 
 namespace wirespeed {
+
+namespace {
+
+/// Otherwise the anodes' samples would not go on from one frame to the next in the same column.
+void check_one_tick(Detector const& detector, FrameInfo const& info)
+{
+    Description const& description = detector.description();
+    for (std::int32_t const channel : info.channels) {
+        if (int const ident = detector.ident_of(channel);
+            description.ratio_of(ident, info.tick_ns) != description.stated_ratio(info.tick_ns)) {
+            refuse("--continuous needs frames of one tick, but this one states {} ns, and anode {} records at {} ns",
+                   info.tick_ns, ident, description.anode(ident).electronics.recorded_tick());
+        }
+    }
+}
+
+} // namespace
 
 void ReadoutStages::read(Item& item)
 {
@@ -17,8 +36,10 @@ void ReadoutStages::load(Item& item) const
     if (Entry& entry = item.entries.front(); entry.is_frame()) {
         entry.attempt(job_, [&] {
             entry.load(processor_.events());
-            entry.ratio =
-                in_context(entry.place(), [&] { return processor_.check(entry.adc->info, entry.adc->samples); });
+            entry.ratio = in_context(entry.place(), [&] {
+                check_one_tick(processor_.detector(), entry.adc->info);
+                return processor_.check(entry.adc->info, entry.adc->samples);
+            });
         });
     }
 }

@@ -8,7 +8,7 @@
 
 namespace wirespeed::sim {
 
-/// The argon in front of one face.
+/// The argon in front of one face, or of several that lie side by side.
 struct Volume {
     Volume(Anode const& anode, DriftVolume const& bounds);
 
@@ -17,8 +17,19 @@ struct Volume {
     /// How far `x` is from the response plane, towards the cathode.
     double depth(double x) const;
 
+    /// The one that is nearest to `point`.
+    int face_at(PlanePoint point) const;
+
+    /// What all three planes of a face cover.
+    struct Area {
+        int face;
+        PlanePoint low;
+        PlanePoint high;
+    };
+
     DriftVolume bounds;
-    PlanePoint low; ///< the corners of the box that all three planes cover
+    std::vector<Area> areas;
+    PlanePoint low; ///< the corners of the box round the areas
     PlanePoint high;
 };
 

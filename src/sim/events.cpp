@@ -80,12 +80,17 @@ class Generator {
         double const down = std::cbrt(random_.uniform()); // the flux goes as the zenith angle's squared cosine
         double const aside = std::sqrt(1 - down * down);
         double const azimuth = random_.angle();
-        add_track({any_place(), {aside * std::cos(azimuth), -down, aside * std::sin(azimuth)}}, HUGE_VAL);
+        Vector direction{aside * std::cos(azimuth), -down, aside * std::sin(azimuth)};
+        if (simulator_.settings().drifts_vertically) {
+            std::swap(direction.x, direction.y);
+        }
+        add_track({any_place(), direction}, HUGE_VAL);
     }
 
     void add_steep()
     {
-        WirePlane const& plane = simulator_.anode().wires.faces[volume_.bounds.face][random_.bits() % plane_count];
+        WirePlane const& plane =
+            simulator_.anode().wires.faces[volume_.areas.front().face][random_.bits() % plane_count];
         double const widest = random_.chance(0.5) ? 15 : 3; // the last few degrees are the hardest
         double const from_drift = random_.uniform(-widest, widest) * units::degree;
         double const from_wire = random_.uniform(25, 155) * units::degree;

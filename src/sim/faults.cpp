@@ -72,7 +72,7 @@ double shape_of(Disturbance const& pulse, double time)
 
 std::span<FaultOption const> fault_options()
 {
-    static constexpr std::array<FaultOption, 17> options = {{
+    static constexpr std::array<FaultOption, 18> options = {{
         {"warm-fraction", &Faults::warm_fraction, 1, "This share of the channels has up to four times the noise"},
         {"slow-noise-fraction", &Faults::slow_noise_fraction, 1, "This share has more noise at low frequencies"},
         {"burst-fraction", &Faults::burst_fraction, 1, "This share is noisy for a while"},
@@ -93,6 +93,7 @@ std::span<FaultOption const> fault_options()
          "Coherent noise lies below this; 0 for a channel's own spectrum"},
         {"coherent-group", &Faults::coherent_group, 10000,
          "So many consecutive channels share it; 0 for the description's groups"},
+        {"shield-pulses", &Faults::shield_pulses, 1000, "So many negative pulses reach all of U at once, on average"},
     }};
     return options;
 }
@@ -131,6 +132,18 @@ std::vector<std::vector<Disturbance>> draw_disturbances(Faults const& faults, st
         }
     }
     return all;
+}
+
+void add_shield_pulses(Faults const& faults, std::span<double const> couplings, int ticks, Random& random,
+                       std::span<std::vector<Disturbance>> rows)
+{
+    for (int count = faults.shield_pulses > 0 ? random.poisson(faults.shield_pulses) : 0; count > 0; --count) {
+        auto const [tick, length, height] =
+            std::array{random.uniform(0, ticks), random.log_uniform(8, 200), random.log_uniform(1, 15)};
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            rows[row].push_back({Disturbance::Shape::one_sided, tick, length, -height * couplings[row]});
+        }
+    }
 }
 
 void add_analogue_faults(Faults const& faults, std::span<Disturbance const> disturbances, double noise, Random& random,

@@ -28,6 +28,7 @@ struct Faults {
     double gain_spread = 0;
     double coherent_corner_mhz = 0;
     double coherent_group = 0;
+    double shield_pulses = 0; ///< the mean number in a frame
 };
 
 /// One member of Faults, as the command line has it.
@@ -54,6 +55,11 @@ struct Disturbance {
 /// \param groups  of those rows;  is_induction  whether the plane's pulses should be two-sided
 std::vector<std::vector<Disturbance>> draw_disturbances(Faults const& faults, std::span<std::vector<int> const> groups,
                                                         int rows, int ticks, bool is_induction, Random& random);
+
+/// Adds the pulses that the shield plane puts on all rows at once.
+/// \param couplings for each row, its height in units of its own noise when that of the longest row is 1
+void add_shield_pulses(Faults const& faults, std::span<double const> couplings, int ticks, Random& random,
+                       std::span<std::vector<Disturbance>> rows);
 
 /// What comes before the digitiser.
 /// \param counts  one channel's;  noise  the RMS of a sound channel's

@@ -3,7 +3,6 @@
 #include "core/buffer.hpp"
 #include "core/check.hpp"
 #include "core/simd.hpp"
-#include "core/units.hpp"
 #include "sim/binned_gaussian.hpp"
 
 namespace wirespeed::sim {
@@ -112,7 +111,7 @@ std::vector<std::vector<Piece>> cut_up(std::span<Cloud const> clouds, Anode cons
 int Induction::response_ticks(FieldResponse const& field, Electronics const& electronics)
 {
     int const samples = std::ranges::max(field.planes, {}, &PlaneResponse::samples).samples();
-    return 2 * static_cast<int>(std::ceil((samples * field.period + 10 * units::us) / electronics.tick / 2));
+    return 2 * static_cast<int>(std::ceil((samples * field.period + electronics.duration()) / electronics.tick / 2));
 }
 
 Induction::Induction(Anode const& anode, int plane, FieldResponse const& field, Electronics const& electronics,

@@ -21,8 +21,9 @@ std::vector<float> measured_sigmas(std::vector<NoiseSpectrum> const& spectra, do
     NoiseSpectrum const& a = longer == spectra.begin() ? *longer : *std::prev(longer);
     NoiseSpectrum const& b = longer == spectra.end() ? a : *longer;
     double const weight = &a == &b ? 0 : (wire_length - a.wire_length) / (b.wire_length - a.wire_length);
+    // The spectra include the later stage. An amplifier that is given as a table has only the one gain.
     double const gain =
-        a.gain > 0 ? electronics.gain / electronics.postgain / a.gain : 1; // the spectra include the later stage
+        a.gain > 0 && electronics.response_file.empty() ? electronics.gain / electronics.postgain / a.gain : 1;
     std::vector<float> sigmas(spectrum_bins(length));
     for (int bin = 0; bin < std::ssize(sigmas); ++bin) {
         double const frequency = bin / (length * electronics.tick);

@@ -179,9 +179,7 @@ Matrix<std::int16_t> Simulator::digitise(std::span<Cloud const> clouds, Conditio
             add_coherent_noise(plane, conditions, spectra.view(), threads);
         }
         pass_electronics(plane, conditions, spectra.view(), threads);
-        Random shared(conditions.seed, {conditions.event, anode_.planes[plane].channels[0], -5});
-        auto const disturbances = draw_disturbances(conditions.faults, groups_[plane], spectra.rows(), adc.columns(),
-                                                    plane + 1 < plane_count, shared);
+        auto const disturbances = disturbances_of(plane, conditions, adc.columns());
         threads.for_each(spectra.rows(), [&](int row, int /*slot*/) {
             int const frame_row = frame_rows_[anode_.planes[plane].first_row + row];
             Random random(conditions.seed, {conditions.event, info_.channels[frame_row], -6});
@@ -197,6 +195,25 @@ Matrix<std::int16_t> Simulator::digitise(std::span<Cloud const> clouds, Conditio
         });
     }
     return adc;
+}
+
+std::vector<std::vector<Disturbance>> Simulator::disturbances_of(int plane, Conditions const& conditions,
+                                                                 int ticks) const
+{
+    PlaneRows const& rows = anode_.planes[plane];
+    Random random(conditions.seed, {conditions.event, rows.channels[0], -5});
+    auto all =
+        draw_disturbances(conditions.faults, groups_[plane], rows.rows(), ticks, plane + 1 < plane_count, random);
+    if (plane == 0) { // it lies next to the shield, and each row's capacitance to that goes with its length
+        std::vector<double> couplings = anode_.conductor_lengths(plane);
+        auto const longest = static_cast<int>(std::ranges::max_element(couplings) - couplings.begin());
+        double const scale = noises_[plane].rms(longest) / couplings[longest];
+        for (int row = 0; double& coupling : couplings) {
+            coupling *= scale / std::max(noises_[plane].rms(row++), 1e-30);
+        }
+        add_shield_pulses(conditions.faults, couplings, ticks, random, all);
+    }
+    return all;
 }
 
 double Simulator::counts_per_volt() const

@@ -67,6 +67,8 @@ class Simulator {
     void add_coherent_noise(int plane, Conditions const& conditions, MatrixView<Complex> spectra,
                             Threads& threads) const;
     void pass_electronics(int plane, Conditions const& conditions, MatrixView<Complex> spectra, Threads& threads) const;
+    /// For each of a plane's rows.
+    std::vector<std::vector<Disturbance>> disturbances_of(int plane, Conditions const& conditions, int ticks) const;
     /// ADC counts, before they are rounded and cut off.
     std::vector<float> waveform(std::span<Complex const> voltage, double baseline, int ticks) const;
     double counts_per_volt() const;

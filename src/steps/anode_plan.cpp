@@ -20,9 +20,10 @@ namespace {
 std::string shape_of(AnodePlan const& plan, AnodeDescription const& anode, std::string const& preset_name)
 {
     Electronics const& chip = anode.electronics;
-    std::string all = fmt::format("{} {} {} {} {} {} {} {} {}", anode.presets.at(preset_name).to_json(), plan.tick,
-                                  chip.gain, chip.shaping, chip.adc_bits, chip.rc_times, plan.noise_groups,
-                                  plan.expected_noise, sha256(std::as_bytes(std::span(plan.cells))));
+    std::string all =
+        fmt::format("{} {} {} {} {} {} {} {} {} {}", anode.presets.at(preset_name).to_json(), plan.tick, chip.gain,
+                    chip.shaping, chip.adc_bits, chip.rc_times, plan.noise_groups, plan.shield_shares,
+                    plan.expected_noise, sha256(std::as_bytes(std::span(plan.cells))));
     for (auto const& [row, own] : plan.calibration) {
         all += fmt::format(" {} {} {} {}", row, own.gain, own.shaping, own.delay);
     }
@@ -65,6 +66,12 @@ AnodePlan::AnodePlan(Detector const& detector, int ident, std::string const& pre
     }
     if (preset.coherent_removal) {
         noise_groups = wirespeed::noise_groups(detector, ident);
+    }
+    if (preset.coherent_removal && preset.coherent_removal->removes_shield_pulses) {
+        std::vector<double> const lengths = detector.anode(ident).conductor_lengths(0);
+        for (double const longest = std::ranges::max(lengths); double const length : lengths) {
+            shield_shares.push_back(std::round(static_cast<float>(length / longest) * 256) / 256);
+        }
     }
     for (double const counts : wirespeed::expected_noise(detector, ident)) {
         expected_noise.push_back(std::round(static_cast<float>(counts) * 16) / 16 +

@@ -40,8 +40,9 @@ struct AnodePlan {
     std::vector<Cell> cells;
     Electronics electronics;
     std::vector<std::vector<int>> noise_groups; ///< of rows; empty unless the preset removes coherent noise
-    std::vector<float> expected_noise;          ///< for each row, in ADC counts; or empty
-    std::map<int, Calibration> calibration;     ///< by row
+    std::vector<float> shield_shares;  ///< each U row's length over the longest; empty unless it removes shield pulses
+    std::vector<float> expected_noise; ///< for each row, in ADC counts; or empty
+    std::map<int, Calibration> calibration; ///< by row
     /// A hash of all the above but the network. Two anodes with the same one can share their chains.
     std::string shape;
 };

@@ -14,6 +14,7 @@
 #include "steps/mask/mask.hpp"
 #include "steps/refine/refine.hpp"
 #include "steps/screen/screen.hpp"
+#include "steps/shield/shield.hpp"
 #include "steps/threshold/threshold.hpp"
 #include "steps/unpack/unpack.hpp"
 
@@ -32,6 +33,10 @@ void add_conditioning(Chain& chain, Plan const& plan)
     auto const rows = std::make_shared<AnodeRows const>(plan);
     bool const removes_noise = preset.coherent_removal || preset.line_removal;
     chain.add_if<Survey>(preset.screening || preset.tracks_baselines || removes_noise, rows, false);
+    if (!plan.anode->shield_shares.empty()) {
+        chain.add<RemoveShieldPulses>(rows);
+        chain.add<Survey>(rows, true);
+    }
     chain.add_if<ScreenSegments>(preset.screening, rows);
     chain.add_if<TrackBaselines>(preset.tracks_baselines, rows);
     chain.add_if<MaskFaults>(preset.screening, rows);

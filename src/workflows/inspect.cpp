@@ -57,6 +57,11 @@ void read_frames(InspectJob const& job, Processor& processor, Survey& survey)
     }
 }
 
+Json describe(ExpectedNoise const& noise)
+{
+    return {{"rms_electrons", noise.electrons}, {"share_without_wire", noise.share_without_wire}};
+}
+
 /// A figure that was not measured is a NaN, which JSON has as null.
 Json describe(Survey const& survey, Conclusions const& found)
 {
@@ -97,6 +102,10 @@ Json describe(Survey const& survey, Conclusions const& found)
             }
         }
     }
+    Json own_noise = Json::object();
+    for (auto const& [ident, noise] : found.own_noise) {
+        own_noise[std::to_string(ident)] = describe(noise);
+    }
     return {{"detector", survey.description().name},
             {"frames", survey.frames()},
             {"good", found.is_good},
@@ -104,9 +113,8 @@ Json describe(Survey const& survey, Conclusions const& found)
             {"warnings", survey.warnings()},
             {"bad_channels", found.bad_channels},
             {"lines_khz", found.lines_khz},
-            {"noise", found.noise ? Json{{"rms_electrons", found.noise->electrons},
-                                         {"share_without_wire", found.noise->share_without_wire}}
-                                  : Json()},
+            {"noise", found.noise ? describe(*found.noise) : Json()},
+            {"noise_by_anode", own_noise},
             {"planes", planes},
             {"faults", faults}};
 }

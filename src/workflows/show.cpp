@@ -99,7 +99,7 @@ class Display {
         FrameInfo const& first = inputs_.front().frame.info;
         report::HeatFigure figure{
             .title = fmt::format("{}frame {}", place_, first.number),
-            .x = {fmt::format("tick ({:g} ns)", first.tick_ns), ticks_.first - 0.5, ticks_.last + 0.5},
+            .x = {fmt::format("tick ({:g} ns)", own_tick(first)), ticks_.first - 0.5, ticks_.last + 0.5},
             .panel_width = job_.panel_width,
             .panel_height = job_.panel_width * (bands_.size() > 1 ? 5 : 8) / 8};
         for (Band const& band : bands_) {
@@ -129,6 +129,13 @@ class Display {
             }
             warn(fmt::format("{}, since {}", otherwise, error.what()));
         }
+    }
+
+    /// That of the anode that is drawn. A frame that does not suit the detector can still be drawn.
+    double own_tick(FrameInfo const& info) const
+    {
+        bool const is_as_recorded = description_ && options_.anode && info.tick_ns == description_->recorded_tick();
+        return is_as_recorded ? description_->anode(*options_.anode).electronics.recorded_tick() : info.tick_ns;
     }
 
     void choose_bands()

@@ -8,45 +8,62 @@
 #include "files/outputs.hpp"
 #include "files/provenance.hpp"
 #include "files/raw/record_writer.hpp"
+#include "io/dense_frame.hpp"
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace wirespeed {
 namespace {
 
-/// The rows of several anodes, in the order of their channels.
+/// The rows of several anodes, in the order of their channels. It states their longest tick, and rows that are
+/// shorter than others end in masked zeros.
 template <class T>
-class StackedFrame {
+SimulatedEvent::Frame<T> stack(std::vector<SimulatedEvent::Frame<T>> const& parts)
+{
+    FrameInfo info = parts.front().info;
+    info.channels.clear();
+    std::map<int, std::span<T const>> rows;
+    int ticks = 0;
+    for (auto const& [own, samples] : parts) {
+        info.tick_ns = std::max(info.tick_ns, own.tick_ns);
+        ticks = std::max(ticks, samples.columns());
+        add_masks(info.masks, own.masks);
+        for (int row = 0; row < samples.rows(); ++row) {
+            rows[own.channels[row]] = samples[row];
+        }
+    }
+    Matrix<T> samples(static_cast<int>(rows.size()), ticks);
+    ChannelMask padding{std::string(bad_mask)};
+    for (auto const& [channel, row] : rows) {
+        std::ranges::copy(row, samples[static_cast<int>(info.channels.size())].begin());
+        info.channels.push_back(channel);
+        if (std::ssize(row) < ticks) {
+            padding.spans.push_back({channel, static_cast<int>(row.size()), ticks});
+        }
+    }
+    if (!padding.spans.empty()) {
+        add_masks(info.masks, {padding});
+    }
+    return {std::move(info), std::move(samples)};
+}
+
+/// Gathers the frames of an event's anodes. It refuses too many before it holds them all.
+template <class T>
+class Stack {
   public:
-    void add(FrameInfo const& info, Matrix<T> samples, std::vector<ChannelMask> const& masks = {})
+    void add(SimulatedEvent::Frame<T> part)
     {
-        if (parts_.empty()) {
-            info_ = info;
-        }
-        add_masks(info_.masks, masks);
-        Matrix<T> const& kept = parts_.emplace_back(std::move(samples));
-        for (int row = 0; row < kept.rows(); ++row) {
-            rows_[info.channels[row]] = kept[row];
-        }
+        check_frame_size(rows_ += part.samples.rows(), part.samples.columns());
+        parts_.push_back(std::move(part));
     }
 
-    SimulatedEvent::Frame<T> whole(int number) const
-    {
-        SimulatedEvent::Frame<T> frame{info_, Matrix<T>(static_cast<int>(rows_.size()), parts_.front().columns())};
-        frame.info.number = number;
-        frame.info.channels.clear();
-        for (auto const& [channel, row] : rows_) {
-            std::ranges::copy(row, frame.samples[static_cast<int>(frame.info.channels.size())].begin());
-            frame.info.channels.push_back(channel);
-        }
-        return frame;
-    }
+    SimulatedEvent::Frame<T> whole() const { return stack(parts_); }
 
   private:
-    FrameInfo info_;
-    std::vector<Matrix<T>> parts_;
-    std::map<int, std::span<T const>> rows_;
+    std::vector<SimulatedEvent::Frame<T>> parts_;
+    std::int64_t rows_ = 0;
 };
 
 SimulationJob checked(SimulationJob job)
@@ -70,9 +87,32 @@ void write(FrameWriter& writer, SimulatedEvent::Frame<T> const& frame)
     writer.append(writer.encode(frame.info, Samples::of(frame.samples.view())));
 }
 
-void write(raw::RecordWriter& writer, SimulatedEvent::Frame<std::int16_t> const& frame)
+/// These two write the next event, and say whether there was one.
+bool write_next(Simulation& simulation, FrameWriter& adc, std::optional<FrameWriter>& truth)
 {
-    writer.append(frame.info, frame.samples.view());
+    std::optional<SimulatedEvent> const event = simulation.next();
+    if (event) {
+        simulation.threads().for_each(truth ? 2 : 1, [&](int file, int /*slot*/) {
+            file == 0 ? write(adc, event->adc) : write(*truth, *event->truth);
+        });
+    }
+    return event.has_value();
+}
+
+bool write_next(Simulation& simulation, raw::RecordWriter& adc, std::optional<FrameWriter>& truth)
+{
+    Stack<float> true_charge;
+    bool const is_event = simulation.next([&](SimulatedEvent anode) {
+        adc.add(anode.adc.info, anode.adc.samples.view());
+        if (anode.truth) {
+            true_charge.add(std::move(*anode.truth));
+        }
+    });
+    adc.end_record();
+    if (is_event && truth) {
+        write(*truth, true_charge.whole());
+    }
+    return is_event;
 }
 
 void write_events(Simulation& simulation, SimulationJob const& job, auto& adc)
@@ -81,10 +121,7 @@ void write_events(Simulation& simulation, SimulationJob const& job, auto& adc)
     if (!job.truth.empty()) {
         truth.emplace(job.truth);
     }
-    while (std::optional<SimulatedEvent> const event = simulation.next()) {
-        simulation.threads().for_each(truth ? 2 : 1, [&](int file, int /*slot*/) {
-            file == 0 ? write(adc, event->adc) : write(*truth, *event->truth);
-        });
+    while (write_next(simulation, adc, truth)) {
         if (job.on_progress) {
             job.on_progress(simulation.result().frames);
         }
@@ -110,21 +147,42 @@ Simulation::Simulation(SimulationJob job, bool gives_truth)
 
 std::optional<SimulatedEvent> Simulation::next()
 {
-    if (depos_) {
-        std::optional<DepoSet> const set = depos_->next();
-        return set ? std::optional(record(*set, job_.is_every_anode ? chosen_anodes() : anodes_reached(*set)))
-                   : std::nullopt;
-    }
-    int const number = result_.frames;
-    if (number == job_.events) {
+    Stack<std::int16_t> adc;
+    Stack<float> truth;
+    std::vector<Depo> depos;
+    bool const is_event = next([&](SimulatedEvent anode) {
+        adc.add(std::move(anode.adc));
+        if (anode.truth) {
+            truth.add(std::move(*anode.truth));
+        }
+        depos.insert(depos.end(), anode.depos.begin(), anode.depos.end());
+    });
+    if (!is_event) {
         return std::nullopt;
     }
-    DepoSet set{number};
-    for (int const ident : chosen_anodes()) {
-        std::ranges::copy(sim::generate_event(simulator(ident), job_.kind, job_.occupancy, job_.seed, number),
-                          std::back_inserter(set.depos));
+    return SimulatedEvent{adc.whole(), gives_truth_ ? std::optional(truth.whole()) : std::nullopt, std::move(depos)};
+}
+
+bool Simulation::next(std::function<void(SimulatedEvent anode)> const& take)
+{
+    std::optional<DepoSet> set = depos_ ? depos_->next() : DepoSet{result_.frames};
+    if (!set || (!depos_ && result_.frames == job_.events)) {
+        return false;
     }
-    return record(std::move(set), chosen_anodes());
+    std::vector<int> const idents = depos_ && !job_.is_every_anode ? anodes_reached(*set) : chosen_anodes();
+    for (int const ident : idents) {
+        std::shared_ptr<sim::Simulator const> const anode = simulator(ident);
+        if (!depos_) {
+            set->depos = sim::generate_event(*anode, job_.kind, job_.occupancy, job_.seed, set->number);
+        }
+        SimulatedEvent event = record(*anode, *set);
+        if (!depos_ || ident == idents.back()) {
+            event.depos = std::exchange(set->depos, {});
+        }
+        take(std::move(event));
+    }
+    ++result_.frames;
+    return true;
 }
 
 std::vector<int> Simulation::chosen_anodes() const
@@ -155,34 +213,30 @@ std::vector<int> Simulation::anodes_reached(DepoSet const& set) const
     return idents;
 }
 
-sim::Simulator const& Simulation::simulator(int ident)
+std::shared_ptr<sim::Simulator const> Simulation::simulator(int ident)
 {
     SimulationSettings const& settings = sim::simulation_of(detector_, ident);
     sim::Readout const readout{job_.start_time.value_or(settings.start_time), job_.ticks.value_or(settings.ticks),
                                job_.sees_earlier_charge, job_.is_resampled};
-    return simulators_.try_emplace(ident, detector_, ident, readout).first->second;
+    return simulators_.get(ident, [&] { return std::make_shared<sim::Simulator const>(detector_, ident, readout); });
 }
 
-SimulatedEvent Simulation::record(DepoSet set, std::vector<int> const& idents)
+SimulatedEvent Simulation::record(sim::Simulator const& anode, DepoSet const& set)
 {
-    StackedFrame<std::int16_t> adc;
-    StackedFrame<float> truth;
-    for (int const ident : idents) {
-        sim::Simulator const& anode = simulator(ident);
-        Clock::time_point const start = Clock::now();
-        std::vector<sim::Cloud> const clouds = anode.drift(set.depos);
-        sim::Conditions const conditions{job_.seed,           set.number,          job_.noise_scale, job_.dead_fraction,
-                                         job_.noisy_fraction, job_.coherent_scale, job_.faults};
-        adc.add(anode.adc_info(), anode.digitise(clouds, conditions, threads_));
-        if (gives_truth_) {
-            truth.add(anode.info(), anode.truth(clouds, threads_), anode.faults(conditions));
-        }
-        result_.depos += clouds.size();
-        result_.simulating_seconds += std::chrono::duration<double>(Clock::now() - start).count();
+    Clock::time_point const start = Clock::now();
+    std::vector<sim::Cloud> const clouds = anode.drift(set.depos);
+    sim::Conditions const conditions{job_.seed,           set.number,          job_.noise_scale, job_.dead_fraction,
+                                     job_.noisy_fraction, job_.coherent_scale, job_.faults};
+    SimulatedEvent event{{anode.adc_info(), anode.digitise(clouds, conditions, threads_)}};
+    event.adc.info.number = set.number;
+    if (gives_truth_) {
+        event.truth = {anode.info(), anode.truth(clouds, threads_)};
+        event.truth->info.number = set.number;
+        event.truth->info.masks = anode.faults(conditions);
     }
-    ++result_.frames;
-    return {adc.whole(set.number), gives_truth_ ? std::optional(truth.whole(set.number)) : std::nullopt,
-            std::move(set.depos)};
+    result_.depos += clouds.size();
+    result_.simulating_seconds += std::chrono::duration<double>(Clock::now() - start).count();
+    return event;
 }
 
 std::string Simulation::provenance() const
@@ -215,7 +269,8 @@ SimulationResult simulate(SimulationJob const& job)
                                  job.truth.empty() ? job.truth : provenance_path(job.truth)});
     Simulation simulation(job, !job.truth.empty());
     if (raw::names_raw_file(job.output)) {
-        raw::RecordWriter adc(job.output, channel_map_of(simulation.detector().description()));
+        raw::RecordWriter adc(job.output,
+                              job.channel_map ? job.channel_map : channel_map_of(simulation.detector().description()));
         write_events(simulation, job, adc);
     } else {
         FrameWriter adc(job.output);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/recent_cache.hpp"
 #include "sim/events.hpp"
 
 #include <filesystem>
@@ -13,11 +14,12 @@ namespace wirespeed {
 /// Deposits, given or generated, to ADC frames and true charge.
 struct SimulationJob {
     std::string detector = "pdhd";
-    std::optional<int> anode;     ///< if not given: those that the depos reach, or else the first
-    bool is_every_anode = false;  ///< in place of that
-    std::filesystem::path output; ///< a frame file, or a raw file if its name is like one
-    std::filesystem::path truth;  ///< optional
-    std::filesystem::path depos;  ///< if not given, events are generated
+    std::optional<int> anode;                           ///< if not given: those that the depos reach, or else the first
+    bool is_every_anode = false;                        ///< in place of that
+    std::filesystem::path output;                       ///< a frame file, or a raw file if its name is like one
+    std::shared_ptr<raw::ChannelMap const> channel_map; ///< for a raw file, in place of the description's
+    std::filesystem::path truth;                        ///< optional
+    std::filesystem::path depos;                        ///< if not given, events are generated
 
     int events = 1;
     sim::EventKind kind = sim::EventKind::mixed;
@@ -65,6 +67,9 @@ class Simulation {
 
     std::optional<SimulatedEvent> next();
 
+    /// The same, one anode at a time; each of the event's depos comes with one of them. False if there is no more.
+    bool next(std::function<void(SimulatedEvent anode)> const& take);
+
     SimulationResult const& result() const { return result_; }
     Threads& threads() { return threads_; }
     Detector const& detector() const { return detector_; }
@@ -75,8 +80,8 @@ class Simulation {
   private:
     std::vector<int> chosen_anodes() const;
     std::vector<int> anodes_reached(DepoSet const& set) const;
-    sim::Simulator const& simulator(int ident);
-    SimulatedEvent record(DepoSet set, std::vector<int> const& idents);
+    std::shared_ptr<sim::Simulator const> simulator(int ident);
+    SimulatedEvent record(sim::Simulator const& anode, DepoSet const& set);
 
     SimulationJob job_;
     bool gives_truth_;
@@ -84,7 +89,7 @@ class Simulation {
     Threads threads_;
     std::optional<DepoReader> depos_;
     std::optional<FileIdentity> depo_file_;
-    std::map<int, sim::Simulator> simulators_;
+    RecentCache<int, sim::Simulator const> simulators_{8}; ///< by ident; each holds some 20 MB
     SimulationResult result_;
 };
 

@@ -24,15 +24,38 @@ def streams_of(map_path, channels):
     return dict(streams)
 
 
-def wib_frames(stream, samples, clocks=lambda time: (time, time)):
-    """`samples` is [place][tick]. The frames overhang it at both ends."""
-    crate, slot, number = stream
+def streams_of_12_columns(map_path):
+    """For each (detector, crate, slot, stream), the offline channel at each of its 64 places."""
+    streams = defaultdict(lambda: np.zeros(64, int))
+    for channel, detector, _, crate, slot, stream, place, *_ in np.loadtxt(map_path, dtype=int).tolist():
+        streams[detector, crate, slot, stream][place] = channel
+    return dict(streams)
 
+
+def packed(samples):
+    """`samples` is [place][tick]. The frames overhang it at both ends."""
     padded = np.pad(samples, [(0, 0), (LEAD, 64 - (LEAD + samples.shape[1]) % 64)], constant_values=16383)
     bits = (padded.T[:, :, None].astype(int) >> np.arange(14)) & 1
-    rows = np.packbits(bits.reshape(-1, 64, 64 * 14), axis=2, bitorder="little")
+    return np.packbits(bits.reshape(-1, 64, 64 * 14), axis=2, bitorder="little")
+
+
+def tde_frames(stream, samples, first_sample=FIRST_SAMPLE):
+    """Sample 0 is within a step of `first_sample`. The detector's number is wrong, as in early data."""
+    crate, slot, number = stream
     frames = []
-    for index, block in enumerate(rows):
+    for index, block in enumerate(packed(samples)):
+        time = first_sample + 2000 * index - round(31.25 * LEAD)
+        source = 2 | 3 << 6 | crate << 12 | slot << 22 | number << 26 | index % 4096 << 40
+        frames.append(
+            bytearray(struct.pack("<4Q", source, time, 0x2AAAAAA | 0x155555 << 42, 32000 * index) + block.tobytes())
+        )
+    return frames
+
+
+def wib_frames(stream, samples, clocks=lambda time: (time, time)):
+    crate, slot, number = stream
+    frames = []
+    for index, block in enumerate(packed(samples)):
         time = FIRST_SAMPLE + 32 * (64 * index - LEAD)
         source = 2 | 3 << 6 | crate << 12 | slot << 22 | number << 26 | index % 4096 << 40
         first, second = clocks(time)
@@ -41,11 +64,11 @@ def wib_frames(stream, samples, clocks=lambda time: (time, time)):
     return frames
 
 
-def fragment(frames, record, ticks, first_tick=0, version=5, sequence=0):
+def fragment(frames, record, ticks, first_tick=0, version=5, sequence=0, kind=12):
     """Its window is from `first_tick` up to `ticks`."""
     body = b"".join(frames)
     window = BEGIN + 32 * first_tick, BEGIN + 32 * ticks
-    fields = 72 + len(body), record, TRIGGER, *window, 27, 0, 12, sequence, 3, 2, 1, 0
+    fields = 72 + len(body), record, TRIGGER, *window, 27, 0, kind, sequence, 3, 2, 1, 0
     return struct.pack("<2I5Q3I4HI", 0x11112222, version, *fields) + body
 
 
@@ -67,7 +90,8 @@ def write_records(path, records, **dataset_options):
             group["TR_Builder_0x00000000_TriggerRecordHeader"] = np.zeros((100, 1), np.int8)
             for index, content in enumerate(fragments):
                 data = np.frombuffer(content, np.int8)[:, None]
-                group.create_dataset(f"Detector_Readout_0x{100 + index:08x}_WIBEth", data=data, **dataset_options)
+                kind = "TDEEth" if content[56:57] == b"\x0f" else "WIBEth"
+                group.create_dataset(f"Detector_Readout_0x{100 + index:08x}_{kind}", data=data, **dataset_options)
     return path
 
 

@@ -61,6 +61,11 @@ TEST_F(UserDescription, IsRefusedWithTheKeyAtFault)
         {"{ electronics+: { shaping_us: null } }", "electronics.shaping_us is missing"},
         {"{ presets+: { spng+: { tight_rebin: 'max' } } }", "one of mean, maximum, spectral"},
         {"{ groups: [[1, 2], [3, 2]] }", "a channel that no group has named before"},
+        {"{ groups: 'streams' }", "unless there is a channel_map"},
+        {"{ electronics+: { response: 'table.json' } }", "electronics.gain_mv_per_fc must be null"},
+        {"{ anodes: { '0': { electronics: { tick_ns: 400 } } } }", "give recorded_tick_ns"},
+        {"{ wires: { file: 'wires.json', copies: [] } }", "wires.copies must be one or more"},
+        {"{ simulation+: { up: 'z' } }", "simulation.up must be one of x, y"},
         {"{ groups: [1, 2] }", "groups[0] must be a list"},
         {"{ calibration: [{ gain: 2 }] }", "calibration[0].channels is missing"},
         {"{ calibration: [{ channels: [1], gain: 0 }] }", "calibration[0].gain must be"},
@@ -97,6 +102,31 @@ TEST_F(UserDescription, OverrulesACalibrationKeyByKey)
     EXPECT_EQ(mine.calibration.at(1).gain, 0.5);
     EXPECT_EQ(mine.calibration.at(2).gain, 2);
     EXPECT_DOUBLE_EQ(mine.calibration.at(2).shaping, 1100);
+}
+
+TEST_F(UserDescription, TakesAPulseFromATable)
+{
+    auto const load = [&](std::string const& table, std::string const& more = "") {
+        write_file(folder_ / "table.json", table);
+        return Detector(read("(import 'builtin.jsonnet') { electronics+: { response: 'table.json', gain_mv_per_fc: "
+                             "null, shaping_us: null, postgain: 2 }, " +
+                             more + "}"))
+            .description()
+            .usual.electronics;
+    };
+    std::string const sound = R"({"times": [0, 1000, 30000], "amplitudes": [0, 1e-12, 5e-13]})";
+    Electronics const chip = load(sound);
+    EXPECT_DOUBLE_EQ(chip.gain, 2e-12);
+    EXPECT_DOUBLE_EQ(chip.response(250), 0.5e-12);
+    EXPECT_DOUBLE_EQ(chip.response(15500), 1.5e-12) << "it is not cut off where the formula is";
+    EXPECT_EQ(chip.response(30001), 0);
+    EXPECT_EQ(chip.response(-1), 0);
+    EXPECT_THAT([&] { load(R"({"times": [0, 2, 1], "amplitudes": [0, 1, 0]})"); },
+                is_refused_with("table.json: it needs two or more times that ascend"));
+    EXPECT_THAT([&] { load(R"({"times": [0, 1], "amplitudes": [0, -1]})"); }, is_refused_with("must be positive"));
+    EXPECT_THAT([&] { load("{}"); }, is_refused_with("not an electronics response file"));
+    EXPECT_THAT([&] { load(sound, "calibration: [{ channels: [3], shaping_us: 1 }]"); },
+                is_refused_with("channel 3 cannot have a shaping time"));
 }
 
 TEST(ToyDescription, RefusesChannelsThatItLacks)

@@ -1,5 +1,5 @@
 # Any build compiles the targets, so that they keep up with the code; the preset "fuzz" links them with libFuzzer.
-foreach(target entry npy pickle torchscript wib_eth zip)
+foreach(target entry fragments npy pickle torchscript zip)
   add_library(fuzz_${target}_code OBJECT ${target}.cpp)
   target_include_directories(fuzz_${target}_code PRIVATE ..)
   target_link_libraries(fuzz_${target}_code PRIVATE wirespeed_settings fmt::fmt)

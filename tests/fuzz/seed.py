@@ -23,8 +23,9 @@ def seeds():
     axes = {"channels_a1_0": [4], "tickinfo_a1_0": [0, 500, 0], "chanmask_bad_0": [[4, 0, 1]]}
     yield "zip", saved(np.savez_compressed, frame_a1_0=[[1, 2]], **axes)
     yield "zip", saved(np.savez, sparseinfo_a1_0=[1, 1, 9], rois_a1_0=[[0, 2, 1]], charge_a1_0=[1.5], **axes)
-    header = struct.pack("<2I5Q6I", 0x11112222, 5, 7272, 1, 50, 100, 900, 1, 0, 12, 0, 0, 0)
-    yield "wib_eth", 2 * (header + struct.pack("<4Q", 0, 64, 0, 0) + bytes(7168))
+    for types in (12, 12), (12, 15), (15, 15):
+        headers = [struct.pack("<2I5Q6I", 0x11112222, 5, 7272, 1, 50, 100, 900, 1, 0, each, 0, 0, 0) for each in types]
+        yield "fragments", b"".join(header + struct.pack("<4Q", 0, 64, 0, 0) + bytes(7168) for header in headers)
     for digit, model in enumerate(["resized-to-match", "toolkit-scripted", "paper-running"]):
         with zipfile.ZipFile(MODELS / f"{model}.ts") as archive:
             for name in archive.namelist():

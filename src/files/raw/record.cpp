@@ -32,20 +32,20 @@ std::vector<Record> list_records(std::shared_ptr<RecordSource> const& source, bo
 {
     std::vector<RecordFile::Group> const& groups = source->file.groups();
     std::vector<Record> records;
-    std::optional<RecordIndex::Window> joined; // of the last record so far
+    RecordIndex::Window joined{}; // of the last record so far; its end is 0 until one is known
     for (RecordFile::Group const& group : groups) {
         bool const is_split =
             joins && std::ranges::equal_range(groups, group.number, {}, &RecordFile::Group::number).size() > 1;
         std::optional<RecordIndex::Window> const own = is_split ? window_of(source, group) : std::nullopt;
         bool const fits =
-            !own || !joined || (own->begin >= joined->end && own->end - joined->begin <= longest_window_steps);
+            !own || joined.end == 0 || (own->begin >= joined.end && own->end - joined.begin <= longest_window_steps);
         if (!is_split || records.empty() || records.back().groups.back().number != group.number || !fits) {
             records.push_back({source});
-            joined.reset();
+            joined = {};
         }
         records.back().groups.push_back(group);
         if (own) {
-            joined = {joined.value_or(*own).begin, own->end};
+            joined = {joined.end == 0 ? own->begin : joined.begin, own->end};
         }
     }
     return records;
@@ -67,7 +67,7 @@ OpenRecord::OpenRecord(Record record) : record_(std::move(record)), index_(*reco
             datasets_.push_back(std::move(dataset));
         }
     }
-    index_.window();
+    index_.settle();
 }
 
 LoadedPart OpenRecord::load(RecordPart const& part, std::pmr::memory_resource* memory) const

@@ -4,6 +4,7 @@
 #include "core/check.hpp"
 #include "core/limits.hpp"
 #include "files/raw/hdf5.hpp"
+#include "io/raw/fragment.hpp"
 
 #include <libdeflate.h>
 #include <zlib.h>
@@ -133,7 +134,8 @@ std::vector<RecordFile::Dataset> RecordFile::fragments(Group const& group) const
     Handle const data(H5Gopen2(*record, "RawData", H5P_DEFAULT));
     std::vector<Dataset> fragments;
     for (std::string const& name : hdf5::members_of(*data)) {
-        if (!name.ends_with("_WIBEth")) {
+        if (std::ranges::none_of(
+                formats, [&](FormatFacts const& each) { return name.ends_with(fmt::format("_{}", each.name)); })) {
             continue;
         }
         Dataset& dataset = fragments.emplace_back(Dataset{name, group.name + "/RawData/" + name});

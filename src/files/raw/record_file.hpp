@@ -55,7 +55,7 @@ class RecordFile {
     /// In order.
     std::vector<Group> const& groups() const { return groups_; }
 
-    /// Its WIBEth fragments.
+    /// Its fragments of the formats that we read.
     std::vector<Dataset> fragments(Group const& group) const;
 
     /// Fills `target` with the first of a dataset's bytes.

@@ -3,7 +3,6 @@
 #include "core/check.hpp"
 #include "core/packed.hpp"
 #include "files/raw/hdf5.hpp"
-#include "io/raw/wib_eth.hpp"
 
 #include <algorithm>
 #include <array>
@@ -16,21 +15,14 @@ namespace {
 constexpr std::uint64_t steps_per_second = 62'500'000;
 constexpr std::uint64_t first_trigger = 1'700'000'000 * steps_per_second; // since 1970
 
-std::map<std::int32_t, std::span<std::int16_t const>> rows_by_channel(FrameInfo const& info,
-                                                                      MatrixView<std::int16_t const> adc)
+/// In steps: as much of `duration_ns` as is whole ticks of the map's slowest format, so that all formats fill it.
+std::uint64_t window_for(ChannelMap const& map, double duration_ns)
 {
-    if (info.tick_ns != steps_per_tick * ns_per_step) {
-        refuse("raw files hold ticks of {} ns, not of {}", steps_per_tick * ns_per_step, info.tick_ns);
+    std::int64_t tick = 1;
+    for (auto const& [stream, places] : map.streams) {
+        tick = std::max(tick, facts_of(stream.format).tick_ns);
     }
-    std::map<std::int32_t, std::span<std::int16_t const>> rows;
-    for (int row = 0; row < adc.rows(); ++row) {
-        if (std::ranges::any_of(adc[row],
-                                [](int sample) { return sample < 0 || sample >= 1 << Packet::sample_bits; })) {
-            refuse("channel {} has a sample that does not fit {} bits", info.channels[row], Packet::sample_bits);
-        }
-        rows[info.channels[row]] = adc[row];
-    }
-    return rows;
+    return std::llround(duration_ns) / tick * tick / ns_per_step;
 }
 
 } // namespace
@@ -44,7 +36,8 @@ RecordWriter::RecordWriter(std::filesystem::path const& path, std::shared_ptr<Ch
     : output_(path), map_(std::move(map))
 {
     if (!map_) {
-        refuse("{}: a raw file needs a detector with a channel map, such as pdhd-data", path.string());
+        refuse("{}: a raw file needs a detector with a channel map, such as pdhd-data, or --channel-map",
+               path.string());
     }
     hdf5::Lock const lock;
     hdf5::Handle const access(H5Pcreate(H5P_FILE_ACCESS));
@@ -59,26 +52,57 @@ RecordWriter::~RecordWriter()
     file_.reset();
 }
 
-void RecordWriter::append(FrameInfo const& info, MatrixView<std::int16_t const> adc)
+void RecordWriter::add(FrameInfo const& info, MatrixView<std::int16_t const> adc)
 {
-    std::map<std::int32_t, std::span<std::int16_t const>> waiting = rows_by_channel(info, adc);
-    std::uint64_t const trigger = first_trigger + info.number * steps_per_second;
-    std::uint64_t const begin = trigger + std::llround((info.time_ns + info.first_tick * info.tick_ns) / ns_per_step);
-    for (int source = 0; auto const& [stream, places] : map_->streams) {
-        std::array<std::span<std::int16_t const>, StreamId::channels> rows;
-        std::ranges::transform(places, rows.begin(), [&](std::int32_t channel) {
-            auto const found = waiting.extract(channel);
-            return found ? found.mapped() : std::span<std::int16_t const>();
-        });
-        if (!std::ranges::all_of(rows, &std::span<std::int16_t const>::empty)) {
-            write(
-                fmt::format("TriggerRecord{:06}.0000/RawData/Detector_Readout_0x{:08x}_WIBEth", info.number, source),
-                make_fragment({stream, 0, trigger, begin, begin + adc.columns() * steps_per_tick}, info.number, rows));
+    number_ = info.number;
+    head_.trigger_time = first_trigger + info.number * steps_per_second;
+    head_.window_begin =
+        head_.trigger_time + std::llround((info.time_ns + info.first_tick * info.tick_ns) / ns_per_step);
+    head_.window_end = head_.window_begin + window_for(*map_, adc.columns() * info.tick_ns);
+    for (int row = 0; row < adc.rows(); ++row) {
+        if (std::ranges::any_of(adc[row],
+                                [](int sample) { return sample < 0 || sample >= 1 << Packet::sample_bits; })) {
+            refuse("channel {} has a sample that does not fit {} bits", info.channels[row], Packet::sample_bits);
         }
-        ++source;
+        waiting_[info.channels[row]] = {info.tick_ns, {adc[row].begin(), adc[row].end()}};
     }
-    if (!waiting.empty()) {
-        refuse("{} has no place for channel {}", map_->file.path.string(), waiting.begin()->first);
+    write_streams(false);
+}
+
+void RecordWriter::end_record()
+{
+    write_streams(true);
+    if (!waiting_.empty()) {
+        refuse("{} has no place for channel {}", map_->file.path.string(), waiting_.begin()->first);
+    }
+}
+
+void RecordWriter::write_streams(bool is_last)
+{
+    auto const is_there = [&](std::int32_t channel) { return waiting_.contains(channel); };
+    for (int source = -1; auto const& [stream, places] : map_->streams) {
+        ++source;
+        bool const is_whole =
+            std::ranges::all_of(places, [&](std::int32_t channel) { return channel < 0 || is_there(channel); });
+        if ((!is_whole && !is_last) || std::ranges::none_of(places, is_there)) {
+            continue;
+        }
+        FormatFacts const& facts = facts_of(stream.format);
+        std::array<Row, StreamId::channels> taken{};
+        std::array<std::span<std::int16_t const>, StreamId::channels> rows;
+        for (int place = 0; place < StreamId::channels; ++place) {
+            if (auto found = waiting_.extract(places[place])) {
+                taken[place] = std::move(found.mapped());
+                rows[place] = taken[place].samples;
+                if (taken[place].tick_ns != static_cast<double>(facts.tick_ns)) {
+                    refuse("raw files hold ticks of {} ns, not of {} (channel {} is in a {} stream)", facts.tick_ns,
+                           taken[place].tick_ns, places[place], facts.name);
+                }
+            }
+        }
+        head_.stream = stream;
+        write(fmt::format("TriggerRecord{:06}.0000/RawData/Detector_Readout_0x{:08x}_{}", number_, source, facts.name),
+              make_fragment(head_, number_, rows));
     }
 }
 

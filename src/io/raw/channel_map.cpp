@@ -14,7 +14,7 @@
 namespace wirespeed::raw {
 namespace {
 
-constexpr std::size_t column_count = 13;
+constexpr int top_electronics = 11; // the DAQ's number for that detector
 
 std::optional<int> whole_number(std::string const& text, int most)
 {
@@ -35,6 +35,7 @@ int number(std::vector<std::string> const& columns, std::size_t index, int most)
 
 /// What the lines so far have shown.
 struct Seen {
+    std::size_t columns = 0; ///< of the first line
     std::set<int> channels;
     std::set<int> board_places;   ///< 16 times the chip on its front-end board, plus the channel on the chip
     std::size_t out_of_order = 0; ///< lines whose place in the frame is not their place on the board
@@ -46,32 +47,61 @@ void check_order(Seen const& seen)
 {
     if (seen.board_places.size() > 1 && seen.out_of_order > seen.channels.size() / 2) {
         refuse("it is not a channel map for WIBEth data: in {} of its {} lines, column 13 modulo 128 is not 16 times "
-               "column 11 "
-               "plus column 12. Maps of the earlier FELIX readout are like that, and would scramble the channels",
+               "column 11 plus column 12. Maps of the earlier FELIX readout are like that, and would scramble the "
+               "channels",
                seen.out_of_order, seen.channels.size());
     }
 }
 
-void add_line(std::vector<std::string> const& columns, ChannelMap& map, Seen& seen)
+struct Place {
+    StreamId stream;
+    int channel; ///< of the stream's 64
+};
+
+Place from_13_columns(std::vector<std::string> const& columns, Seen& seen)
 {
-    if (columns.size() != column_count) {
-        refuse("it has {} columns, but a WIBEth channel map has {}", columns.size(), column_count);
-    }
-    int const channel = number(columns, 0, 1'000'000'000);
     int const place = number(columns, 12, 255);
-    auto const [stream, is_new] = map.streams.try_emplace(
-        {number(columns, 1, 1023), number(columns, 3, 8), number(columns, 4, 1), place / StreamId::channels});
-    if (is_new) {
-        stream->second.fill(-1);
-    }
-    if (std::exchange(stream->second[place % StreamId::channels], channel) >= 0 ||
-        !seen.channels.insert(channel).second) {
-        refuse("channel {}, or its place in the hardware, is listed twice", channel);
-    }
     if (std::optional<int> const chip = whole_number(columns[10], 8), pin = whole_number(columns[11], 15);
         chip && pin) {
         seen.board_places.insert(16 * *chip + *pin);
         seen.out_of_order += 16 * *chip + *pin != place % 128 ? 1 : 0;
+    }
+    return {{number(columns, 1, 1023), number(columns, 3, 8), number(columns, 4, 1), place / StreamId::channels},
+            place % StreamId::channels};
+}
+
+Place from_12_columns(std::vector<std::string> const& columns)
+{
+    bool const is_top = number(columns, 1, 63) == top_electronics;
+    int const crate = number(columns, 3, 1023);
+    int const board = number(columns, 4, is_top ? 15 : 7) + 1;
+    int const stream = number(columns, 5, 255);
+    if (!is_top && (stream >= 128 || stream % 64 >= 4)) {
+        refuse("column 6 must be a WIBEth stream, from 0 to 3 or from 64 to 67, not {}", stream);
+    }
+    return {is_top ? StreamId{crate, board, 0, stream, Format::tde_eth}
+                   : StreamId{crate, board, stream / 64, stream % 64},
+            number(columns, 6, StreamId::channels - 1)};
+}
+
+void add_line(std::vector<std::string> const& columns, ChannelMap& map, Seen& seen)
+{
+    if (seen.columns == 0 && (columns.size() == 12 || columns.size() == 13)) {
+        seen.columns = columns.size();
+    }
+    if (columns.size() != seen.columns) {
+        refuse("it has {} columns, but {}", columns.size(),
+               seen.columns == 0 ? "a channel map has 12 or 13"
+                                 : fmt::format("the lines before it have {}", seen.columns));
+    }
+    int const channel = number(columns, 0, 1'000'000'000);
+    Place const place = columns.size() == 13 ? from_13_columns(columns, seen) : from_12_columns(columns);
+    auto const [stream, is_new] = map.streams.try_emplace(place.stream);
+    if (is_new) {
+        stream->second.fill(-1);
+    }
+    if (std::exchange(stream->second[place.channel], channel) >= 0 || !seen.channels.insert(channel).second) {
+        refuse("channel {}, or its place in the hardware, is listed twice", channel);
     }
 }
 

@@ -16,6 +16,7 @@ PackedFrame index_fragments(std::span<Bytes const> fragments, ChannelMap const& 
         index.add(fmt::format("fragment {}", &bytes - fragments.data()),
                   [&](std::size_t count) { return bytes.first(std::min(count, bytes.size())); });
     }
+    index.settle();
     RecordPart const whole = index.parts([](int /*channel*/) { return 0; })[0];
     std::vector<Bytes> contents(whole.fragments.size());
     std::ranges::transform(whole.fragments, contents.begin(), [&](int position) { return fragments[position]; });

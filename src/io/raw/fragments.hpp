@@ -13,9 +13,10 @@ struct PackedFrame {
     PackedSamples samples;
 };
 
-/// Finds the samples in the WIBEth fragments of one trigger, by their headers alone. The frame borrows them, and has
-/// every channel of each crate that is among them. What is damaged is left out, with a warning, and so counts as
-/// masked. Refuses fragments that have no samples to be trusted.
+/// Finds the samples in the WIBEth and TDEEth fragments of one trigger, by their headers alone. The frame borrows them,
+/// and has every channel of each crate that is among them. What is damaged is left out, with a warning, and so counts
+/// as masked. With both formats it states the longer tick, and each row keeps its own. Refuses fragments that have no
+/// samples to be trusted.
 PackedFrame index_fragments(std::span<Bytes const> fragments, ChannelMap const& map);
 
 } // namespace wirespeed::raw

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "io/raw/fragment.hpp"
 #include "io/raw/fragments.hpp"
-#include "io/raw/wib_eth.hpp"
 
 #include <cstdint>
 #include <functional>
@@ -38,11 +38,9 @@ struct RecordPart {
 /// can be read part by part.
 class RecordIndex {
   public:
-    /// The samples are at `begin + phase`, and every tick after that.
     struct Window {
         std::uint64_t begin;
         std::uint64_t end;
-        std::uint64_t phase;
     };
 
     explicit RecordIndex(ChannelMap const& map) : map_(map) {}
@@ -51,8 +49,11 @@ class RecordIndex {
     /// \param sequence  overrules the fragment's own
     void add(std::string name, ReadStart const& read, std::optional<int> sequence = {});
 
-    /// The windows of its sequences, joined. Refuses a record that has no usable fragment, or no sound window.
-    Window window() const;
+    /// Finds the times, once all have been added. Refuses a record that has no usable fragment, or no sound window.
+    void settle();
+
+    /// That of all its sequences and formats.
+    Window window() const { return window_; }
     Damage const& unusable() const { return unusable_; }
 
     /// Every channel of each crate that has a usable fragment, shared out by `part_of(channel)`.
@@ -68,7 +69,16 @@ class RecordIndex {
         FragmentHead head;
     };
 
+    /// The samples that the frame takes from a format's streams.
+    struct Axis {
+        std::int64_t first_ns; ///< after the window's begin
+        int ticks;
+    };
+
     ChannelMap const& map_;
+    Window window_{};
+    std::uint64_t trigger_ = 0;
+    std::map<Format, Axis> axes_; ///< the first one's first sample gives the frame its time
     std::vector<Usable> usable_;
     Damage unusable_;
 };

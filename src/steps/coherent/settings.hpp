@@ -10,12 +10,14 @@ struct CoherentRemoval {
     float least_protection = 0;  ///< but within these ADC counts
     float most_protection = 0;
     int protection_ticks = 0; ///< on either side of it
+    bool removes_shield_pulses = false;
 };
 
 /// \param counts_per_electron  the height of a collected electron's pulse
 inline CoherentRemoval parse_removal(Setting const& given, double counts_per_electron)
 {
-    given.allow({"protection_sigmas", "least_protection_electrons", "most_protection_electrons", "protection_ticks"});
+    given.allow({"protection_sigmas", "least_protection_electrons", "most_protection_electrons", "protection_ticks",
+                 "shield_pulses"});
     double const least =
         given.has("least_protection_electrons") ? given["least_protection_electrons"].number(0, 1e9) : 0;
     double const most =
@@ -23,7 +25,8 @@ inline CoherentRemoval parse_removal(Setting const& given, double counts_per_ele
     return {.protection_sigmas = static_cast<float>(given["protection_sigmas"].positive()),
             .least_protection = static_cast<float>(least * counts_per_electron),
             .most_protection = static_cast<float>(most * counts_per_electron),
-            .protection_ticks = given["protection_ticks"].integer(0, 1000)};
+            .protection_ticks = given["protection_ticks"].integer(0, 1000),
+            .removes_shield_pulses = given.has("shield_pulses") && given["shield_pulses"].flag()};
 }
 
 } // namespace wirespeed

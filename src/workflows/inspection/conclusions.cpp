@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <span>
 
 namespace wirespeed::inspection {
 namespace {
@@ -21,10 +22,11 @@ struct NoisePoint {
 
 using NoisePoints = PerPlane<std::vector<NoisePoint>>;
 
-NoisePoints noise_points(Survey const& survey)
+NoisePoints noise_points(Survey const& survey, std::span<int const> idents)
 {
     NoisePoints points;
-    for (auto const& [ident, planes] : survey.anodes()) {
+    for (int const ident : idents) {
+        PerPlane<PlaneSurvey> const& planes = survey.anodes().at(ident);
         for (int plane = 0; plane < plane_count; ++plane) {
             double const longest = planes[plane].longest_mm();
             for (ChannelSurvey const& own : planes[plane].channels) {
@@ -73,10 +75,8 @@ std::optional<double> fitted_share(NoisePoints const& points)
     return best.second > 0.01 ? std::optional(best.second) : std::nullopt;
 }
 
-std::optional<ExpectedNoise> fitted_noise(Survey const& survey)
+std::optional<ExpectedNoise> fitted_noise(NoisePoints const& points, std::optional<ExpectedNoise> const& described)
 {
-    NoisePoints const points = noise_points(survey);
-    std::optional<ExpectedNoise> const& described = survey.description().usual.electronics.noise;
     ExpectedNoise noise = described.value_or(ExpectedNoise{{}, 1});
     if (std::ranges::any_of(points, shows_slope)) {
         noise.share_without_wire = fitted_share(points).value_or(noise.share_without_wire);
@@ -90,6 +90,23 @@ std::optional<ExpectedNoise> fitted_noise(Survey const& survey)
         }
     }
     return noise;
+}
+
+void fit_noise(Survey const& survey, Conclusions& found)
+{
+    Electronics const& usual = survey.description().usual.electronics;
+    std::vector<int> alike;
+    for (auto const& [ident, planes] : survey.anodes()) {
+        Electronics const& own = survey.description().anode(ident).electronics;
+        if (own.gain == usual.gain && own.noise == usual.noise) {
+            alike.push_back(ident);
+        } else if (auto const noise = fitted_noise(noise_points(survey, std::span(&ident, 1)), own.noise)) {
+            found.own_noise[ident] = *noise;
+        }
+    }
+    if (!alike.empty()) {
+        found.noise = fitted_noise(noise_points(survey, alike), usual.noise);
+    }
 }
 
 /// The chain judges a channel by the rest of its plane, so it finds no fault if they are all flat.
@@ -150,7 +167,8 @@ void add_line(std::vector<double>& lines_khz, double khz)
 
 Conclusions conclude(Survey const& survey, std::string const& preset)
 {
-    Conclusions found{.noise = fitted_noise(survey)};
+    Conclusions found;
+    fit_noise(survey, found);
     std::vector<Line> lines;
     for (auto const& [ident, planes] : survey.anodes()) {
         for (PlaneSurvey const& plane : planes) {

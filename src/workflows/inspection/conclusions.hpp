@@ -2,6 +2,8 @@
 
 #include "workflows/inspection/survey.hpp"
 
+#include <map>
+
 namespace wirespeed::inspection {
 
 /// What a survey comes to, for the whole detector.
@@ -12,6 +14,7 @@ struct Conclusions {
     std::vector<double> lines_khz;          ///< of all the planes, ascending
     /// Fitted to the typical channels. What they cannot tell is the description's; empty if that does not say either.
     std::optional<ExpectedNoise> noise;
+    std::map<int, ExpectedNoise> own_noise; ///< likewise, for each anode that has electronics of its own
 };
 
 /// \param preset  the one that the frames were processed with

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <regex>
+#include <set>
 
 namespace wirespeed::inspection {
 namespace fs = std::filesystem;
@@ -63,7 +64,8 @@ std::vector<std::string> data_files_in(fs::path const& folder, json const& objec
                 fields.push_back(fmt::format("{}+: {{ {} }}", literal(key), fmt::join(inner, ", ")));
             }
         } else if (value.is_string() && is_file(folder / value.get<std::string>()) &&
-                   (key == "wires" || key == "field_response" || key == "channel_map" || key == "noise")) {
+                   std::set<std::string>{"wires", "file", "field_response", "response", "channel_map", "noise"}
+                       .contains(key)) {
             fields.push_back(fmt::format("{}: {}", key, literal((folder / value.get<std::string>()).string())));
         }
     }
@@ -81,6 +83,12 @@ std::string bad_channels_field(Description const& base, std::span<std::int32_t c
                             fmt::join(channels.subspan(first, std::min(per_line, channels.size() - first)), ", "));
     }
     return text + (channels.empty() ? "],\n" : "\n  ],\n");
+}
+
+std::string noise_field(ExpectedNoise const& noise)
+{
+    return fmt::format("electronics+: {{ noise: {{ rms_electrons: [{}], share_without_wire: {} }} }}",
+                       fmt::join(noise.electrons, ", "), noise.share_without_wire);
 }
 
 std::string lines_field(Description const& base, std::vector<double> const& found_khz, std::string const& preset)
@@ -120,8 +128,14 @@ std::string description_text(Survey const& survey, Conclusions const& found, std
         text += lines_field(base, found.lines_khz, preset);
     }
     if (found.noise) {
-        text += fmt::format("  electronics+: {{ noise: {{ rms_electrons: [{}], share_without_wire: {} }} }},\n",
-                            fmt::join(found.noise->electrons, ", "), found.noise->share_without_wire);
+        text += fmt::format("  {},\n", noise_field(*found.noise));
+    }
+    if (!found.own_noise.empty()) {
+        text += "  anodes+: {\n";
+        for (auto const& [ident, noise] : found.own_noise) {
+            text += fmt::format("    '{}'+: {{ {} }},\n", ident, noise_field(noise));
+        }
+        text += "  },\n";
     }
     return text + "}\n";
 }

@@ -122,11 +122,6 @@ Counts Survey::counts() const
 
 void Survey::add(FrameInfo const& info, Samples const& adc, ChargeFrame const& result)
 {
-    if (frames_ > 0 && std::abs(info.tick_ns / tick_ns_ - 1) > 1e-5) {
-        refuse("its tick is {} ns, but that of the frames before it is {} ns (inspect them apart)", info.tick_ns,
-               tick_ns_);
-    }
-    tick_ns_ = info.tick_ns;
     ++frames_;
     for (std::string const& warning : std::set(result.warnings.begin(), result.warnings.end())) {
         ++warnings_[warning];
@@ -137,11 +132,17 @@ void Survey::add(FrameInfo const& info, Samples const& adc, ChargeFrame const& r
     }
     Frame const frame(info, adc, result);
     for (int const ident : idents) {
+        double const tick_ns =
+            description().anode(ident).electronics.tick * description().ratio_of(ident, info.tick_ns).stretch();
+        if (double const before = ticks_ns_.try_emplace(ident, tick_ns).first->second; before != tick_ns) {
+            refuse("its tick is {:g} ns, but that of the frames before it is {:g} ns (inspect them apart)", tick_ns,
+                   before);
+        }
         if (!anodes_.contains(ident)) {
             anodes_.emplace(ident, blank_anode(ident));
         }
         for (PlaneSurvey& plane : anodes_.at(ident)) {
-            add_plane(frame, plane);
+            add_plane(frame, tick_ns, plane);
         }
     }
 }
@@ -172,7 +173,7 @@ PerPlane<PlaneSurvey> Survey::blank_anode(int ident) const
     return planes;
 }
 
-void Survey::add_plane(Frame const& frame, PlaneSurvey& plane)
+void Survey::add_plane(Frame const& frame, double tick_ns, PlaneSurvey& plane)
 {
     std::vector<ChannelSurvey*> present;
     std::vector<std::int32_t> channels;
@@ -192,7 +193,7 @@ void Survey::add_plane(Frame const& frame, PlaneSurvey& plane)
         levels[row] = isolate_noise(noise[row]);
     });
 
-    MeanSpectrum& spectrum = plane.spectrum ? *plane.spectrum : plane.spectrum.emplace(frame.adc.ticks, tick_ns_);
+    MeanSpectrum& spectrum = plane.spectrum ? *plane.spectrum : plane.spectrum.emplace(frame.adc.ticks, tick_ns);
     for (int row = 0; row < noise.rows(); ++row) {
         ChannelSurvey& own = *present[row];
         bool const is_bad = frame.judge(own);

@@ -97,12 +97,13 @@ class Survey {
     struct Frame;
 
     PerPlane<PlaneSurvey> blank_anode(int ident) const;
-    void add_plane(Frame const& frame, PlaneSurvey& plane);
+    /// \param tick_ns that of the plane's own samples
+    void add_plane(Frame const& frame, double tick_ns, PlaneSurvey& plane);
 
     Detector const& detector_;
     Threads& threads_;
     int frames_ = 0;
-    double tick_ns_ = 0;
+    std::map<int, double> ticks_ns_; ///< by anode
     std::map<int, PerPlane<PlaneSurvey>> anodes_;
     std::map<std::string, int> warnings_;
 };

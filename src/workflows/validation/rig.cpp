@@ -35,7 +35,8 @@ PlanePoint Rig::any_point(double share)
     auto const between = [&](double low, double high) {
         return std::lerp(low, high, 0.5 + share * random_.uniform(-0.5, 0.5));
     };
-    return {between(volume_.low.z, volume_.high.z), between(volume_.low.y, volume_.high.y)};
+    sim::Volume::Area const& face = volume_.areas.front();
+    return {between(face.low.z, face.high.z), between(face.low.y, face.high.y)};
 }
 
 Depo Rig::depo(PlanePoint point, double depth, double tick, double electrons) const

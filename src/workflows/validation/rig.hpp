@@ -29,7 +29,10 @@ class Rig {
     int ticks() const { return simulator_.readout().ticks; }
     sim::Random& random() { return random_; }
 
-    WirePlane const& wires(int plane) const { return simulator_.anode().wires.faces[volume_.bounds.face][plane]; }
+    WirePlane const& wires(int plane) const
+    {
+        return simulator_.anode().wires.faces[volume_.areas.front().face][plane];
+    }
     /// mm drifted in one tick.
     double tick_length() const { return simulator_.settings().drift_speed * simulator_.info().tick_ns; }
     double greatest_depth() const { return volume_.depth(volume_.bounds.cathode_x); }

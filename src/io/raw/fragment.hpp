@@ -4,16 +4,47 @@
 #include "io/raw/channel_map.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <string_view>
 #include <vector>
 
-/// The headers of one WIBEth fragment: its own, and those of its frames. Times count steps of the 62.5 MHz clock.
+/// The headers of one fragment: its own, and those of its frames. Times count steps of the 62.5 MHz clock.
 namespace wirespeed::raw {
 
-inline constexpr double ns_per_step = 16;
-inline constexpr std::int64_t steps_per_tick = 32;
+inline constexpr std::int64_t ns_per_step = 16;
+
+/// Both formats pack their samples alike. They differ in these, and in their frames' headers.
+struct FormatFacts {
+    Format format;
+    std::string_view name; ///< with which a dataset's ends
+    std::uint32_t type;    ///< in a fragment's header
+    std::int64_t tick_ns;
+};
+
+/// The longest tick comes first.
+inline constexpr std::array<FormatFacts, 2> formats = {
+    {{Format::wib_eth, "WIBEth", 12, 512}, {Format::tde_eth, "TDEEth", 15, 500}}};
+
+constexpr FormatFacts const& facts_of(Format format)
+{
+    return formats[static_cast<std::size_t>(format)];
+}
+
+/// From one time to another, which may be earlier. Times years apart count as merely days apart, so that sums fit.
+constexpr std::int64_t ns_between(std::uint64_t from, std::uint64_t to)
+{
+    constexpr std::int64_t most = std::int64_t{1} << 44U;
+    return ns_per_step * std::clamp(static_cast<std::int64_t>(to - from), -most, most);
+}
+
+/// From 0 up to `period`, also for a negative time.
+constexpr std::int64_t phase_of(std::int64_t time, std::int64_t period)
+{
+    return (time % period + period) % period;
+}
 
 /// What a fragment says of itself.
 struct FragmentHead {
@@ -22,7 +53,7 @@ struct FragmentHead {
     std::uint64_t trigger_time;
     std::uint64_t window_begin;
     std::uint64_t window_end;
-    std::uint64_t phase; ///< steps from the window's begin to its first sample
+    std::int64_t phase_ns; ///< from the window's begin to its first sample
 };
 
 /// Gives so many of a fragment's first bytes, or all if it has fewer. They last until it is called again.

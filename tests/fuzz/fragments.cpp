@@ -1,6 +1,8 @@
+#include "io/raw/fragments.hpp"
+
 #include "engine/unpacked.hpp"
 #include "fuzz/target.hpp"
-#include "io/raw/fragments.hpp"
+#include "io/raw/fragment.hpp"
 
 #include <numeric>
 
@@ -11,8 +13,11 @@ void parse(Bytes input)
 {
     raw::ChannelMap map;
     for (int quarter = 0; quarter < 2; ++quarter) {
-        auto& channels = map.streams[{0, 1, 0, quarter}];
-        std::iota(channels.begin(), channels.end(), 64 * quarter - 1);
+        for (raw::FormatFacts const& each : raw::formats) {
+            int const first = 64 * static_cast<int>(map.streams.size()) - 1;
+            auto& channels = map.streams[{0, 1, 0, quarter, each.format}];
+            std::iota(channels.begin(), channels.end(), first);
+        }
     }
     std::array const copies = {Buffer::copy_of(input.first(input.size() / 2)),
                                Buffer::copy_of(input.subspan(input.size() / 2))};
