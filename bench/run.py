@@ -16,6 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import far_detectors
 import inputs
 import jobs
 import measure
@@ -37,6 +38,8 @@ class Benchmarks:
     def all(self) -> dict[str, Callable[[], Figures]]:
         return {
             "gpu-job": lambda: jobs.job_time(self.programs, self.scratch, [1, 8]),
+            "gpu-module": lambda: self.module("cuda:0"),
+            "gpu-fdvd": lambda: far_detectors.small_anodes(self.programs, self.scratch, "cuda:0"),
             "gpu-best": lambda: self.frame_time(on_gpu=True) | self.quality(),
             "gpu-best-3-streams": lambda: (
                 self.frame_time("--streams=3", "--frames-in-flight=6", "--steady-only", on_gpu=True) | self.quality()
@@ -74,9 +77,14 @@ class Benchmarks:
             "opencl-budget": lambda: self.budget("opencl:0"),
             "cpu-best": lambda: self.cpu() | self.quality(),
             "cpu-best-long": lambda: self.long_frames(on_gpu=False),
+            "cpu-module": lambda: self.module("cpu"),
+            "cpu-fdvd": lambda: far_detectors.small_anodes(self.programs, self.scratch, "cpu"),
             "cpu-threads": self.threads,
             "cpu-spng-narrow": lambda: self.cpu("--preset", "spng", "--model", self.narrow) | self.parity(0.999, 0.01),
         }
+
+    def module(self, device: str) -> Figures:
+        return far_detectors.whole_record(self.programs / "wirespeed", self.reference / "data", self.scratch, device)
 
     def wide(self) -> Path:
         return models.widened(self.reference, self.scratch)

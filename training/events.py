@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from conditions import TICKS, Conditions
 from network import INPUTS
@@ -27,7 +29,8 @@ TRUTH = len(INPUTS) + 4
 
 @dataclass
 class Plane:
-    pixels: NDArray[np.float16]  # [layer][row][slice]
+    pixels: Tensor  # [layer][row][slice], in 16 bits
+    kind: str  # "induction"; "strips", if that is not blurred across the rows; "collection"; or "weak"
     anchor_slices: int
     conditions: Conditions
 
@@ -41,9 +44,17 @@ def read_arrays(path: Path, *prefixes: str) -> dict[str, NDArray[Any]]:
     return arrays
 
 
-def anchor_slices(description: dict[str, Any], anode: int, plane: str) -> int:
+def preset_of(description: dict[str, Any], anode: int, plane: str) -> dict[str, Any]:
     own = description["anodes"].get(str(anode), {}).get("presets", {}).get("best", {})
-    return int(own.get(plane, description["presets"]["best"][plane])["rebaselining"]["anchor_slices"])
+    return dict(own.get(plane, description["presets"]["best"][plane]))
+
+
+def kind_of(preset: dict[str, Any]) -> str:
+    if preset.get("response_floor"):
+        return "weak"
+    if preset["filters"]["gauss"].get("keeps_mean"):
+        return "collection"
+    return "strips" if preset["wire_filter_sigma"] > 0.3 else "induction"
 
 
 def make_event(program: Path, feeder: Path, conditions: Conditions) -> list[Plane]:
@@ -65,7 +76,7 @@ def make_event(program: Path, feeder: Path, conditions: Conditions) -> list[Plan
         true = read_arrays(folder / "truth.tar", "frame", "channels")
         description = json.loads((folder / "charge.tar.json").read_text())["detector"]
 
-    def layers(plane: str) -> NDArray[np.float16]:
+    def layers(plane: str) -> Tensor:
         rows = np.searchsorted(true["channels_*_0"], stages[f"channels_{plane}"])
         made = np.empty((TRUTH + 1, len(rows), TICKS // 4), np.float16)
         for index, given in enumerate(INPUTS):
@@ -74,9 +85,13 @@ def make_event(program: Path, feeder: Path, conditions: Conditions) -> list[Plan
         unit = stages[f"unit_{plane}"].item()
         made[GAUSS] = np.moveaxis((stages[f"gauss_{plane}"] / unit).clip(-6e4, 6e4).reshape(len(rows), -1, 4), 2, 0)
         made[TRUTH] = (true["frame_*_0"][rows].reshape(len(rows), -1, 4) @ np.full(4, 0.25 / unit, "f4")).clip(max=6e4)
-        return made
+        return torch.from_numpy(made)
 
-    return [Plane(layers(plane), anchor_slices(description, conditions.anode, plane), conditions) for plane in PLANES]
+    presets = {plane: preset_of(description, conditions.anode, plane) for plane in PLANES}
+    return [
+        Plane(layers(plane), kind_of(preset), preset["rebaselining"]["anchor_slices"], conditions)
+        for plane, preset in presets.items()
+    ]
 
 
 def make_events(program: Path, feeder: Path, all_conditions: list[Conditions]) -> Iterator[list[Plane]]:

@@ -23,7 +23,9 @@ INPUTS: list[dict[str, Any]] = [
     {"stage": "loose", "scale": 0.25, "noise": True} | FILTERED,
 ]
 LEAST_NOISE, MOST_NOISE = 25, 1500  # electrons per tick
+CUT = 0.3  # low, so that faint pulses keep their tails; the refinement takes away the noise that comes with them
 MOST_CORRECTION = 5.0  # times the plane's noise
+PATCH = (5, 9)  # rows and slices that the refinement sees
 
 
 class RoiNetwork(nn.Module):
@@ -72,33 +74,43 @@ class Refinement(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.first = nn.Conv2d(2, 32, (5, 9), padding=(2, 4))
-        self.second = nn.Conv2d(32, 16, 1)
-        self.last = nn.Conv2d(16, 1, 1)
+        self.first = nn.Linear(PATCH[0] * PATCH[1] * 2, 32)
+        self.second = nn.Linear(32, 16)
+        self.last = nn.Linear(16, 1)
 
-    def forward(self, image: Tensor) -> Tensor:
-        result: Tensor = self.last(relu(self.second(relu(self.first(image)))))
-        return result
+    def forward(self, patches: Tensor) -> Tensor:
+        """Each patch is [row][slice][input], flattened."""
+        result: Tensor = self.last(relu(self.second(relu(self.first(patches)))))
+        return result[:, 0]
 
     def weights(self) -> list[float]:
-        """Each layer's as [row][slice][input][output], and then its biases."""
-        parts = [each.permute(2, 3, 1, 0) if each.ndim == 4 else each for each in self.parameters()]
-        return [float(f"{value:.6g}") for part in parts for value in part.flatten().tolist()]
+        """Each layer's as [input][output], and then its biases."""
+        return [float(f"{value:.6g}") for part in self.parameters() for value in part.t().flatten().tolist()]
 
 
-def export(network: RoiNetwork, refinement: Refinement | None, path: Path, cut: float) -> None:
-    sizes = {2: "rows", 3: "slices"}
+def load(path: Path) -> RoiNetwork:
+    """From a file that `export` wrote."""
+    network = RoiNetwork()
+    stored = {each.name: onnx.numpy_helper.to_array(each) for each in onnx.load(path).graph.initializer}
+    network.load_state_dict({name: torch.tensor(stored[name]) for name in network.state_dict()})
+    return network
+
+
+def export(network: RoiNetwork, refinement: Refinement | None, path: Path, cut: float = CUT) -> None:
     torch.onnx.export(
-        copy.deepcopy(network).cpu(),
-        (torch.zeros(1, len(INPUTS), 64, 64),),
+        copy.deepcopy(network).cpu().eval(),
+        (torch.zeros(1, len(INPUTS), 64, 128),),
         str(path),
         input_names=["image"],
         output_names=["probability"],
-        dynamic_axes={"image": sizes, "probability": sizes},
-        opset_version=17,
-        dynamo=False,
+        dynamic_shapes=[{2: 32 * torch.export.Dim("rows"), 3: 32 * torch.export.Dim("slices")}],
+        dynamo=True,
+        external_data=False,
+        verbose=False,
     )
     model = onnx.load(path)
+    for node in model.graph.node:
+        del node.metadata_props[:]  # the paths of the machine that exported it
     conventions = {"inputs": INPUTS, "axes": "row,slice", "ticks_per_slice": 4, "cut": cut}
     conventions |= {"least_noise_electrons": LEAST_NOISE, "most_noise_electrons": MOST_NOISE}
     if refinement is not None:

@@ -2,53 +2,49 @@
 """Simulates events, trains the ROI network on them, and writes it as ONNX. models/README.md has the reasons."""
 
 import argparse
+import random
 import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
 from conditions import TICKS, Conditions
-from events import ANCHOR_SLICES, make_events
-from loss import CHAINS_CUT, CUT, charge_from, charge_loss, rebaselined, roi_loss
-from network import INPUTS, Refinement, RoiNetwork, export
+from events import Plane, make_events
+from loss import roi_loss
+from network import CUT, INPUTS, Refinement, RoiNetwork, export, load
+from refinement import ChargeLoss, RoiPixels
 
 ROOT = Path(__file__).resolve().parents[1]
-PLANE_ROWS = [(0, 800), (800, 1600), (1600, 2560)]
-CROP = (96, 512)  # rows, slices
+CROP_ROWS, CROP_SLICES = 96, 512
+HELD_OUT_BATCHES = 4
 
 
-def crops(events: Tensor, count: int) -> Tensor:
-    """Pieces of one plane each, half of them mirrored across the wires, as [crop][layer][row][slice]."""
-
-    def below(limit: int) -> int:
-        return int(torch.randint(limit, ()))
-
+def crops(planes: list[Plane], slices: int) -> Tensor:
+    """A piece of each plane, every other one mirrored across the wires, as [crop][layer][row][slice]."""
     pieces = []
-    for index in range(count):
-        first, end = PLANE_ROWS[index % len(PLANE_ROWS)]
-        row = first + below(end - first - CROP[0] + 1)
-        # A quarter of them reach an end of the frame.
-        start = min(max(below(events.shape[3] - CROP[1] + 170) - 85, 0), events.shape[3] - CROP[1])
-        pieces.append(events[below(len(events)), :, row : row + CROP[0], start : start + CROP[1]])
-    batch = torch.stack(pieces)
-    batch[: count // 2] = batch[: count // 2].flip(2)
-    return batch
+    for index, plane in enumerate(planes):
+        _, rows, length = plane.pixels.shape
+        row = random.randint(0, rows - CROP_ROWS)
+        start = min(max(random.randint(-85, length - slices + 85), 0), length - slices)  # a quarter reach an end
+        piece = plane.pixels[:, row : row + CROP_ROWS, start : start + slices]
+        pieces.append(piece.flip(1) if index % 2 else piece)
+    return torch.stack(pieces)
 
 
-def run(network: Callable[[Tensor], Tensor], image: Tensor) -> Tensor:
+def logits(network: RoiNetwork, batch: Tensor) -> Tensor:
+    image = batch[:, : len(INPUTS)].to(torch.float, memory_format=torch.channels_last)
     with torch.autocast("cuda", torch.bfloat16, enabled=image.is_cuda):
-        return network(image.float().contiguous(memory_format=torch.channels_last))[:, 0].float()
+        return network.logits(image)[:, 0].float()
 
 
 def fit(
-    network: nn.Module, loss_of: Callable[[Tensor], Tensor], events: Tensor, steps: int, batch: int, rate: float
+    network: nn.Module, next_loss: Callable[[], Tensor], held_out_loss: Callable[[], Tensor], steps: int, rate: float
 ) -> None:
-    held_out = max(len(events) // 25, 1)
-    check = [crops(events[:held_out], batch) for _ in range(4)]
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, max_lr=rate, total_steps=steps, pct_start=0.05, cycle_momentum=False
@@ -56,63 +52,89 @@ def fit(
     start = time.monotonic()
     for step in range(1, steps + 1):
         optimiser.zero_grad()
-        torch.autograd.backward(loss_of(crops(events[held_out:], batch)))
+        torch.autograd.backward(next_loss())
         torch.nn.utils.clip_grad_norm_(network.parameters(), 0.1)
         optimiser.step()
         schedule.step()
-        if step % max(steps // 5, 1) == 0:
+        if step % max(steps // 10, 1) == 0:
             with torch.no_grad():
-                loss = torch.stack([loss_of(each) for each in check]).mean().item()
+                loss = held_out_loss().item()
             print(f"step {step}: held-out loss {loss:.5f} after {time.monotonic() - start:.0f} s", flush=True)
 
 
-def train(network: RoiNetwork, events: Tensor, given: argparse.Namespace) -> None:
-    """First the ROIs, and then the refinement of the charge within them."""
-    refinement = Refinement().to(events.device)
+def train_rois(network: RoiNetwork, planes: list[Plane], held_out: list[Plane], given: argparse.Namespace) -> None:
+    def loss_of(batch: Tensor) -> Tensor:
+        return roi_loss(logits(network, batch), batch)
 
-    def logits(batch: Tensor) -> Tensor:
-        return run(network.logits, batch[:, : len(INPUTS)])
+    def draw(source: list[Plane]) -> Tensor:
+        return crops(random.choices(source, k=given.batch), CROP_SLICES)
 
-    def refinement_loss(batch: Tensor) -> Tensor:
-        with torch.no_grad():
-            rois = logits(batch).sigmoid() > CUT
-            ticks, image = rebaselined(batch, rois)
-        return charge_loss(charge_from(ticks, rois, run(refinement, image)), batch)
+    check = [draw(held_out) for _ in range(HELD_OUT_BATCHES)]
+    fit(
+        network,
+        lambda: loss_of(draw(planes)),
+        lambda: torch.stack([loss_of(each) for each in check]).mean(),
+        given.steps,
+        given.rate,
+    )
 
-    fit(network, lambda batch: roi_loss(logits(batch), batch), events, given.steps, given.batch, given.rate)
-    export(network, None, given.output, CHAINS_CUT)
-    fit(refinement, refinement_loss, events, given.steps // 6, given.batch, given.rate)
-    export(network, refinement, given.output, CHAINS_CUT)
+
+def train_refinement(network: RoiNetwork, planes: list[Plane], held_out: list[Plane], steps: int) -> Refinement:
+    """Within the ROIs that the chain will find. The crops are as long as the frames, so that no ROI is cut."""
+
+    @torch.no_grad()
+    def draw(source: list[Plane]) -> RoiPixels:
+        chosen = random.choices(source, k=16)
+        batch = crops(chosen, TICKS // 4)
+        return RoiPixels.of(batch, chosen, logits(network, batch).sigmoid() > CUT)
+
+    samples = [draw(planes) for _ in range(len(planes) // 2 + 1)]  # about every row once
+    check = [draw(held_out) for _ in range(HELD_OUT_BATCHES)]
+    refinement = Refinement().to(planes[0].pixels.device)
+    loss = ChargeLoss(refinement, samples)
+    fit(
+        refinement,
+        lambda: loss(random.choice(samples)),
+        lambda: torch.stack([loss(each) for each in check]).mean(),
+        steps,
+        4e-3,
+    )
+    return refinement
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "models/roi.onnx", help="the network")
+    parser.add_argument("--start-from", type=Path, help="a network that this wrote, in place of random weights")
     parser.add_argument("--seed", type=int, default=1, help="for the events, the first weights and the batches")
-    parser.add_argument("--events", type=int, default=350, help="73 MB each; one in 25 is held out")
-    parser.add_argument("--steps", type=int, default=18000, help="for the ROIs; a sixth as many refine")
-    parser.add_argument("--batch", type=int, default=48, help="crops in each step")
-    parser.add_argument("--rate", type=float, default=4e-3, help="of learning, at its highest")
+    parser.add_argument("--events", type=int, default=504, help="50 MB each; one in 25 is held out")
+    parser.add_argument("--steps", type=int, default=18000, help="for the ROIs")
+    parser.add_argument("--batch", type=int, default=48, help="crops in each of those")
+    parser.add_argument("--rate", type=float, default=4e-3, help="of learning in those, at its highest")
+    parser.add_argument("--refining-steps", type=int, default=6000, help="for the refinement")
     parser.add_argument("--program", default=shutil.which("wirespeed") or ROOT / "build/bin/wirespeed", help="to run")
     given = parser.parse_args()
     if given.events < 2:
         parser.error("--events must be 2 or more")
 
+    random.seed(given.seed)
     torch.manual_seed(given.seed)
     torch.backends.cudnn.benchmark = True
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    network = RoiNetwork()
-    events = torch.empty(
-        (given.events, ANCHOR_SLICES + 1, PLANE_ROWS[-1][1], TICKS // 4), dtype=torch.half, device=device
-    )
+    network = load(given.start_from) if given.start_from else RoiNetwork()
+    planes: list[Plane] = []
+    held_out: list[Plane] = []
     with tempfile.TemporaryDirectory() as scratch:
         feeder = Path(scratch) / "untrained.onnx"
         export(network, None, feeder, cut=0.999)
         conditions = [Conditions.draw(given.seed, event) for event in range(given.events)]
         for index, event in enumerate(make_events(Path(given.program).resolve(), feeder, conditions)):
-            events[index] = torch.from_numpy(event)
+            (planes if index % 25 else held_out).extend(replace(each, pixels=each.pixels.to(device)) for each in event)
     print(f"{given.events} events are simulated", flush=True)
-    train(network.to(device), events, given)
+
+    train_rois(network.to(device), planes, held_out, given)
+    export(network, None, given.output)
+    export(network, train_refinement(network, planes, held_out, given.refining_steps), given.output)
 
 
 if __name__ == "__main__":

@@ -165,7 +165,7 @@ class Processor:
         channel_map: str | os.PathLike[str] | None = None,
         stages: bool = False,
     ) -> Pending:
-        """Starts on the WIBEth fragments of one trigger, each as the DAQ wrote it. The device unpacks them.
+        """Starts on the raw fragments of one trigger, each as the DAQ wrote it. The device unpacks them.
 
         `channel_map` overrules the detector's own. What is damaged is masked, with a warning.
         """

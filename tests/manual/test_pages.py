@@ -30,6 +30,8 @@ def test_its_commands_run(wirespeed, cases, tmp_path, page):
     shutil.copy(TOY_MODEL, tmp_path / "unet.ts")
     wirespeed("simulate", "--kind=cosmics", "--ticks=300", "-o", "adc.npz", "--truth", "spng.npz")
     wirespeed("monitor", "-o", "run.sqlite", "--", wirespeed.path, "process", "adc.npz", "-o", "sparse.npz", "--sparse")
+    for name, text in re.findall(r"Save this as `(\S+)`:\n\n```\w+\n(.*?)^```", page.read_text(), re.M | re.S):
+        (tmp_path / name).write_text(text)
     environment = os.environ | {
         "PATH": f"{wirespeed.path.parent}:{os.environ['PATH']}",
         "PYTHONPATH": str(wirespeed.path.parents[1] / "python"),

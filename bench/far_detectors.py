@@ -1,0 +1,69 @@
+"""A whole record of the horizontal-drift far detector, and the small anodes of the vertical-drift one."""
+
+from pathlib import Path
+from typing import Any
+
+import measure
+
+ANODES = 150
+
+
+def write_channel_map(protodune_map: Path, path: Path) -> None:
+    """In the order of the geometry. An upper anode is cabled like ProtoDUNE-HD's crate 1, and a lower one like 3."""
+    lines = [line.split() for line in protodune_map.read_text().splitlines()]
+    with path.open("w") as file:
+        for anode in range(ANODES):
+            for line in (each for each in lines if each[1] == ("1" if anode // 3 % 2 else "3")):
+                channel, board, link, place = (int(line[column]) for column in (0, 3, 4, 12))
+                address = anode + 1, board - 1, 64 * link + place // 64, place % 64
+                print(2560 * anode + channel % 2560, 3, anode, *address, 0, 0, 0, 0, 0, file=file)
+
+
+def whole_record(program: Path, data: Path, scratch: Path, device: str) -> dict[str, Any]:
+    """From a raw file to a sparse one: a job of one record, and on a GPU what each further anode adds to it."""
+    raw, output, on_gpu = scratch / "module.hdf5", scratch / "module.npz", device != "cpu"
+    write_channel_map(data / "PD2HDChannelMap_WIBEth_visiblewires_v1.txt", scratch / "module-map.txt")
+    detector = ["--json", "--detector=fdhd-full", f"--channel-map={scratch / 'module-map.txt'}"]
+    measure.run([program, "simulate", *detector, "--all-anodes", "--kind=cosmics", "--occupancy=0.75", "-o", raw])
+
+    def job(copies: int) -> measure.Run:
+        options = ["--device", device, "--sparse", "--renumber"]
+        return measure.run([program, "process", *detector, *options, *copies * [raw], "-o", output], on_gpu)
+
+    one = job(1)
+    figures: dict[str, Any] = {
+        "one_record_s": one.seconds,
+        "host_peak_mib": one.host_peak_mib,
+        "correct": one.answer["rois"] > 0,
+    }
+    if on_gpu:
+        four = job(4)
+        figures["job_ms"] = 1000 * (four.seconds - one.seconds) / (3 * ANODES)
+        figures |= {"host_peak_mib": four.host_peak_mib, "gpu_peak_mib": four.gpu_peak_mib}
+        figures["correct"] &= four.answer["rois"] == 4 * one.answer["rois"]
+    raw.unlink()
+    output.unlink()
+    return figures
+
+
+def small_anodes(programs: Path, scratch: Path, device: str) -> dict[str, Any]:
+    """The frame time for each sample, beside ProtoDUNE-HD's."""
+    adc, truth, result = scratch / "adc.tar", scratch / "truth.tar", scratch / "result.npz"
+    timing = [
+        "--device",
+        device,
+        "--steady-only",
+        "--repeats=3",
+        *(["--threads=1", "--frames=4"] if device == "cpu" else []),
+    ]
+    figures: dict[str, Any] = {"correct": True}
+    for name, samples in ("pdhd", 2560 * 6000), ("fdvd", 864 * 8500):
+        detector = f"--detector={name}"
+        measure.run(
+            [programs / "wirespeed", "simulate", "--json", detector, "--kind=cosmics", "-o", adc, "--truth", truth]
+        )
+        times = measure.run([programs / "wirespeed_frame_time", adc, detector, *timing, "--result", result]).answer
+        figures[f"{name}_ns_per_sample"] = 1e6 * times["frame_time_ms"]["median"] / samples
+        scores = measure.run([programs / "wirespeed", "score", "--json", result, truth]).answer
+        figures["correct"] &= all(abs(scores[plane]["bias"]) <= 0.03 for plane in "UVW")
+    return figures | {"ratio": figures["fdvd_ns_per_sample"] / figures["pdhd_ns_per_sample"]}
