@@ -77,6 +77,7 @@ wheel: $(VENV)/ready
 	  --wheel-dir build/wheel/plain .
 	cmake -U 'SKBUILD*' -U CMAKE_INSTALL_PREFIX -U 'CMAKE_*_PATH' $(BUILD) > /dev/null
 	PATH=$(CURDIR)/$(VENV)/bin:$$PATH auditwheel repair --exclude 'libcud*' --exclude 'libcufft*' --exclude 'libnv*' \
+	  --exclude 'libXrd*' \
 	  --wheel-dir build/wheel build/wheel/plain/*.whl
 
 test-wheel: wheel

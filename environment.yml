@@ -27,6 +27,7 @@ dependencies:
   - freetype
   - hdf5 * nompi_*
   - libarchive
+  - libcurl
   - libdeflate
   - libhwloc
   - libonnx
@@ -42,6 +43,7 @@ dependencies:
   - simdjson
   - spdlog >=1.15
   - tbb-devel
+  - xrootd 5.*
   - zlib
   # For the Python package. Besides, pip fetches Jsonnet's source, and Matplotlib brings the font.
   - python

@@ -43,7 +43,7 @@ endfunction()
 
 # wirespeed_add_module(<name> <file>...)
 #
-# Builds a back end as lib/wirespeed/<name>.so, the target wirespeed_<name>.
+# Builds a back end or a protocol as lib/wirespeed/<name>.so, the target wirespeed_<name>.
 function(wirespeed_add_module name)
   add_library(wirespeed_${name} MODULE ${ARGN})
   set_target_properties(

@@ -26,4 +26,5 @@ endforeach()
 
 # What a user needs, without the tests and the benchmarks.
 add_custom_target(program DEPENDS wirespeed_cli $<TARGET_NAME_IF_EXISTS:wirespeed_cuda>
-                                  $<TARGET_NAME_IF_EXISTS:wirespeed_opencl> $<TARGET_NAME_IF_EXISTS:wirespeed_python>)
+                                  $<TARGET_NAME_IF_EXISTS:wirespeed_opencl> $<TARGET_NAME_IF_EXISTS:wirespeed_python>
+                                  $<TARGET_NAME_IF_EXISTS:wirespeed_http> $<TARGET_NAME_IF_EXISTS:wirespeed_xrootd>)

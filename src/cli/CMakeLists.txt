@@ -5,7 +5,7 @@ target_compile_options(wirespeed_options PUBLIC -O1) # nothing here is hot, and 
 
 add_executable(wirespeed_cli bench.cpp completion.cpp devices.cpp inspect.cpp main.cpp manual.cpp monitor.cpp pack.cpp
                              power.cpp process.cpp progress_bar.cpp report.cpp score.cpp show.cpp simulate.cpp
-                             submit.cpp tune.cpp validate.cpp)
+                             status.cpp submit.cpp tune.cpp validate.cpp)
 set_target_properties(wirespeed_cli PROPERTIES OUTPUT_NAME wirespeed)
 target_link_libraries(wirespeed_cli PRIVATE wirespeed_options Threads::Threads)
 wirespeed_use_engine(wirespeed_cli)

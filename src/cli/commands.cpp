@@ -18,12 +18,11 @@ CLI::App& add_command(CLI::App& program, std::string const& name, std::string co
     CLI::Option const* const as_json = command.add_flag("--json")->description("Print the result as one JSON object");
     command.callback([as_json, run = std::move(run)] {
         Answer const answer = run();
-        if (*as_json) {
-            fmt::print("{}\n", report::to_text(answer.json));
-        } else {
-            fmt::print(answer.ending ? stderr : stdout, "{}\n", answer.text);
-        }
-        if (answer.ending) {
+        std::string const said = (*as_json ? report::to_text(answer.json) : answer.text) + "\n";
+        if (!answer.ending) {
+            fmt::print("{}", said);
+        } else { // the child's status counts, even if nobody can read this
+            std::fputs(said.c_str(), *as_json ? stdout : stderr);
             std::fflush(stdout);
             exit_like(*answer.ending);
         }

@@ -99,12 +99,13 @@ void add_validate(CLI::App& program);
 void add_devices(CLI::App& program);
 void add_report(CLI::App& program);
 void add_bench(CLI::App& program);
-void add_tune(CLI::App& program);
-void add_submit(CLI::App& program);
+void add_status(CLI::App& program);
 void add_work(CLI::App& program);
 void add_manual(CLI::App& program);
 void add_completion(CLI::App& program);
 CLI::App& add_monitor(CLI::App& program, std::vector<std::string>& trailing);
+CLI::App& add_tune(CLI::App& program, std::vector<std::string> const& trailing);
+CLI::App& add_submit(CLI::App& program, std::vector<std::string> const& trailing);
 CLI::App& add_pack(CLI::App& program, std::vector<std::string>& trailing);
 CLI::App& add_power(CLI::App& program, std::vector<std::string>& trailing);
 

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "core/error.hpp"
 #include "core/installation.hpp"
+#include "files/remote/url.hpp"
 
 #include <malloc.h>
 #include <unistd.h>
@@ -34,9 +35,9 @@ int run(int argc, char** argv)
     std::set<std::string> runners = {add_monitor(program, trailing).get_name()};
     add_report(program);
     add_bench(program);
-    add_tune(program);
-    runners.insert({add_pack(program, trailing).get_name(), add_power(program, trailing).get_name()});
-    add_submit(program);
+    runners.insert({add_tune(program, trailing).get_name(), add_pack(program, trailing).get_name(),
+                    add_power(program, trailing).get_name(), add_submit(program, trailing).get_name()});
+    add_status(program);
     add_work(program);
     add_manual(program);
     add_completion(program);
@@ -62,7 +63,7 @@ int complain(char const* message, int status)
     while (termination().stop_requested()) { // the signal is about to end the program, with its own status
         pause();
     }
-    std::fprintf(stderr, "wirespeed: error: %s\n", message);
+    std::fprintf(stderr, "wirespeed: error: %s\n", remote::without_credentials(message).c_str());
     return status;
 }
 

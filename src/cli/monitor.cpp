@@ -7,6 +7,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <semaphore>
 
 namespace wirespeed::cli {
@@ -23,7 +24,7 @@ struct MonitorArguments {
 void announce(MonitorSession const& session)
 {
     if (!session.url().empty()) {
-        fmt::print(stderr, "wirespeed: serving {}\n", session.url());
+        std::fprintf(stderr, "wirespeed: serving %s\n", session.url().c_str());
     }
 }
 
@@ -31,7 +32,8 @@ Answer run_command(MonitorArguments arguments, std::vector<std::string> const& w
 {
     node::find_program(words.front()); // before an earlier record is replaced
     node::MonitorSettings& settings = arguments.job.settings;
-    settings.command = node::shell_line(words);
+    settings.command = public_line(words);
+    std::signal(SIGPIPE, SIG_IGN); // a reader that has gone is the job's business
     if (settings.name.empty()) {
         settings.name = arguments.job.record.empty() ? std::filesystem::path(words.front()).filename()
                                                      : arguments.job.record.stem();

@@ -2,6 +2,7 @@
 #include "cli/progress_bar.hpp"
 #include "files/file_job.hpp"
 #include "files/outputs.hpp"
+#include "files/remote/url.hpp"
 #include "files/trace.hpp"
 #include "io/file.hpp"
 
@@ -39,8 +40,9 @@ Answer process(ProcessArguments const& arguments)
     }
 
     double const seconds = std::chrono::duration<double>(Clock::now() - start).count();
-    return {fmt::format("{}: {} with {}, in {:.2f} s on {}", job.output.string(), counted(result.frames, "frame"),
-                        counted(result.rois, "ROI"), seconds, processor.device_names()),
+    return {fmt::format("{}: {} with {}, in {:.2f} s on {}", remote::public_name(job.output.native()),
+                        counted(result.frames, "frame"), counted(result.rois, "ROI"), seconds,
+                        processor.device_names()),
             {{"outputs", std::vector<std::string>(result.outputs.begin(), result.outputs.end())},
              {"frames", result.frames},
              {"resumed_frames", result.resumed_frames},
@@ -61,14 +63,17 @@ void add_process(CLI::App& program)
     auto const given = std::make_shared<ProcessArguments>();
     CLI::App& command = add_command(program, "process", "Turn ADC frames into charge", [=] { return process(*given); });
     command.add_option("inputs", given->job.inputs, "Frame files (.npz, or .tar with any compression), or raw HDF5")
-        ->type_name("FILE")
+        ->type_name("FILE|URL")
         ->required();
     command.add_option("-o,--output", given->job.output, "One file for all frames, or a folder for a file per input")
-        ->type_name("PATH")
+        ->type_name("PATH|URL")
         ->required();
     add_read_options(command, given->job.tag, given->job.channel_map);
     add_format_options(command, given->job.format);
-    command.add_flag("--resume", given->job.resume, "Go on from the last frame that the same job finished");
+    CLI::Option* const resume =
+        command.add_flag("--resume", given->job.resume, "Go on from the last frame that the same job finished");
+    command.add_flag("--or-restart", given->job.restarts, "Begin anew if the job has changed, or had skipped frames")
+        ->needs(resume);
     command.add_flag("--keep-going", given->job.keep_going, "Skip a bad frame, name it, and exit with 2 at the end");
     command.add_flag("--continuous", given->job.continuous, "The frames are one unbroken readout");
     command.add_flag("--renumber", given->job.renumber, "Number the frames of each output from 0");

@@ -11,7 +11,9 @@ void add_report(CLI::App& program)
         Report const made = make_report(*job);
         return Answer{made.summary, made.figures};
     });
-    command.add_option("inputs", job->inputs, "Records, profiles, nvidia-smi logs or Nsight Systems exports")
+    command
+        .add_option("inputs", job->inputs,
+                    "Records, profiles, nvidia-smi logs or Nsight exports; or one folder from submit")
         ->type_name("FILE")
         ->required();
     command.add_option("-o,--output", job->output, "The page [none: only the summary]")->type_name("FILE.html");

@@ -3,9 +3,10 @@
 #include "cli/commands.hpp"
 #include "cli/progress_bar.hpp"
 #include "core/check.hpp"
+#include "io/archive.hpp"
 #include "io/cells.hpp"
 #include "io/data_file.hpp"
-#include "workflows/farm/task.hpp"
+#include "workflows/farm/worker.hpp"
 
 namespace wirespeed::cli {
 namespace {
@@ -18,39 +19,61 @@ struct SubmitArguments {
     bool waits = false;
 };
 
+/// Rather than a program.
+bool is_data_file(std::filesystem::path const& word)
+{
+    return !container_ending(word).empty() || word.extension() == ".hdf5" || word.extension() == ".h5";
+}
+
 Answer answer_for(Submission const& submission, SubmitJob const& job)
 {
     Answer answer{
         fmt::format("{} done already, and {} with earlier jobs.", counted(submission.done, "file"), submission.queued),
         {{"done", submission.done},
+         {"partial", submission.partial},
          {"queued", submission.queued},
+         {"absent", submission.absent},
          {"submitted", submission.submitted},
          {"jobs", 0},
-         {"id", report::or_null(submission.id)}}};
+         {"id", report::or_null(submission.ticket.id)},
+         {"cluster", report::or_null(submission.ticket.cluster)},
+         {"name", report::or_null(submission.ticket.name)}}};
+    if (submission.partial > 0) {
+        answer.text += fmt::format(" {} incomplete: frames were skipped.", counted(submission.partial, "result"));
+    }
     if (submission.array) {
         node::Requests const& asked = submission.array->requests;
         answer.json["jobs"] = submission.array->jobs;
         answer.json["folder"] = (job.files.output / submission.array->folder).string();
-        answer.json["requests"] = {{"cpus", asked.cpus},
-                                   {"memory_mib", asked.memory_mib},
-                                   {"disk_mib", asked.disk_mib},
-                                   {"gpus", asked.gpus},
-                                   {"gpu_memory_mib", asked.gpu_memory_mib},
-                                   {"minutes", report::or_null(asked.minutes)}};
+        answer.json["requests"] = to_json(asked);
         answer.text += fmt::format("\n{} in {}, each with {}, {} MiB and {}. {}", counted(submission.submitted, "file"),
                                    counted(submission.array->jobs, "job"), counted(asked.cpus, "core"),
                                    asked.memory_mib, counted(asked.gpus, "GPU"),
                                    job.is_dry_run ? fmt::format("Not submitted; that would be: cd {} && {}",
                                                                 node::shell_quoted(job.files.output),
                                                                 node::shell_line(submission.command))
-                                                  : fmt::format("Submitted as {}.", submission.id));
+                                                  : fmt::format("Submitted as {}.", submission.ticket.id));
     }
     return answer;
 }
 
-Answer run(SubmitArguments arguments)
+std::string explained(InputStatus const& status, std::filesystem::path const& results)
+{
+    bool const has_messages = status.state == InputState::failed;
+    return fmt::format("{}: {}{}{}", status.input.empty() ? status.result : status.input,
+                       status.state == InputState::held ? "its job is held: " : "", status.cause,
+                       has_messages ? ": see " + (results / status.job / "errors.txt").string() : "");
+}
+
+Answer run(SubmitArguments arguments, std::vector<std::string> const& words)
 {
     SubmitJob& job = arguments.job;
+    // "--" also ends the options, before frame files whose names begin with a dash.
+    if (!words.empty() && is_data_file(words.front())) {
+        job.files.inputs.insert(job.files.inputs.end(), words.begin(), words.end());
+    } else {
+        job.command = words;
+    }
     if (!arguments.list.empty()) {
         std::string const text = in_context(arguments.list.string(), [&] { return read_text(arguments.list); });
         for (std::string_view const line : split_lines(text)) {
@@ -65,36 +88,48 @@ Answer run(SubmitArguments arguments)
     ProgressBar bar("files");
     FarmOutcome const outcome =
         wait_for(job, [&](FarmProgress const& progress) { bar.show(progress.done, progress.total); });
-    answer.json["missing"] = outcome.missing;
-    answer.json["report"] = outcome.report ? outcome.report->figures : Json();
-    answer.text = fmt::format("{} of {} done.", job.files.inputs.size() - outcome.missing.size(),
-                              counted(job.files.inputs.size(), "file"));
-    if (outcome.report) {
-        answer.text += fmt::format(" {}: {}", outcome.report->figures["output"].get<std::string>(),
-                                   outcome.report->figures["verdict"].get<std::string>());
+    answer.json["missing"] = Json::array();
+    for (InputStatus const& each : outcome.undone) {
+        answer.json["missing"].push_back(explained(each, job.files.output));
     }
-    if (!outcome.missing.empty()) {
-        answer.failure = fmt::format("{} missing, which the same command would submit again; the first is {}",
-                                     counted(outcome.missing.size(), "result"), outcome.missing.front());
+    answer.json["report"] = outcome.report.figures;
+    answer.text = fmt::format("{} of {} done. {} has the whole campaign:\n{}",
+                              outcome.total - std::ssize(outcome.undone), counted(outcome.total, "file"),
+                              outcome.report.figures["output"].get<std::string>(), outcome.report.summary);
+    if (!outcome.undone.empty()) {
+        answer.failure =
+            fmt::format("{} missing or incomplete; the first is {}", counted(outcome.undone.size(), "result"),
+                        explained(outcome.undone.front(), job.files.output));
     }
     return answer;
 }
 
 } // namespace
 
-void add_submit(CLI::App& program)
+CLI::App& add_submit(CLI::App& program, std::vector<std::string> const& trailing)
 {
     auto const given = std::make_shared<SubmitArguments>();
     SubmitJob& job = given->job;
     CLI::App& command =
-        add_command(program, "submit", "Spread frame files over HTCondor or Slurm", [=] { return run(*given); });
-    command.add_option("inputs", job.files.inputs, "Frame files, or raw HDF5")->type_name("FILE");
+        add_command(program, "submit", "Spread files over HTCondor or Slurm, for our chain or any program",
+                    [=, &trailing] { return run(*given, trailing); });
+    command.footer("After \"--\", a command to run on each input in place of our chain. In it, {input} becomes the "
+                   "input's path, {url} its URL, and {output} the result's path.");
+    command.add_option("inputs", job.files.inputs, "Frame files, raw HDF5, or whatever the command reads")
+        ->type_name("FILE|URL");
     command.add_option("--list", given->list, "More of them, one on each line")->type_name("FILE");
     command.add_option("-o,--output", job.files.output, "The folder for the results")->type_name("FOLDER")->required();
     command.add_option("--to", job.system, "The batch system")
         ->check(CLI::IsMember(node::batch_systems()))
         ->type_name("NAME")
         ->required();
+    command.add_option("--copy-to", job.copy_to, "A folder on a server, to which the results go")->type_name("URL");
+    command
+        .add_option("--result", job.result_pattern, "A command's result, with the input's {name} or {stem} [{name}]")
+        ->type_name("PATTERN");
+    command.add_option("--ship", job.shipped_files, "A file that a command needs, where nothing is shared")
+        ->allow_extra_args(false)
+        ->type_name("FILE");
     CLI::Option* const dry = command.add_flag("--dry-run", job.is_dry_run, "Only write the jobs' files");
     command.add_flag("--wait", given->waits, "Follow the jobs, and end with one report")->excludes(dry);
     command.add_option("--record", job.record, "Of one such workflow under monitor, for the requests")
@@ -123,6 +158,7 @@ void add_submit(CLI::App& program)
         job.options.threads = 0; // that was cut to this node's cores, which are not the jobs'
         job.cores_per_gpu = tuned.cores_per_device();
     });
+    return command;
 }
 
 void add_work(CLI::App& program)
@@ -130,13 +166,14 @@ void add_work(CLI::App& program)
     auto const task = std::make_shared<std::filesystem::path>();
     CLI::App& command = add_command(program, "work", "Do one job of wirespeed submit", [=] {
         SignalRelay relay;
-        node::ExitStatus status = do_task(read_task(*task), [&](node::Command const& workflow) {
+        auto const run_child = [&](node::Command const& workflow) {
             node::Child const child(workflow);
             relay.add(child);
             node::ExitStatus const ended = child.wait();
             relay.forget(child);
             return ended;
-        });
+        };
+        node::ExitStatus status = do_task(*task, {run_child, [&] { return relay.received(); }});
         return Answer{.text = "The job " + status.describe(), .json = {{"exit_status", status.code}}, .ending = status};
     });
     command.group("")->add_option("task", *task)->required();

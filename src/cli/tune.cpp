@@ -4,6 +4,7 @@
 #include "core/check.hpp"
 #include "files/outputs.hpp"
 #include "io/file.hpp"
+#include "workflows/sizing/tune_command.hpp"
 
 #include <fmt/ranges.h>
 
@@ -18,6 +19,7 @@ struct TuneArguments {
     TuneJob job;
     bool is_for_files = false;
     std::filesystem::path output;
+    std::vector<std::string> placeholders;
 };
 
 std::string listed(node::Choice const& choice)
@@ -49,9 +51,60 @@ Json measured(TuneResult const& result)
     return json;
 }
 
-Answer run(TuneArguments arguments)
+std::string listed(Values const& values)
+{
+    std::vector<std::string> parts;
+    for (auto const& [name, value] : values) {
+        parts.push_back(printable(fmt::format("{} {}", name, value)));
+    }
+    return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+Answer tune_other_program(TuneArguments const& arguments, std::vector<std::string> const& words)
+{
+    CommandTuneJob job{.command = words, .budget_s = arguments.job.budget_s, .stop = termination().get_token()};
+    std::ranges::transform(arguments.placeholders, std::back_inserter(job.placeholders), parse_placeholder);
+    job.on_trial = [](CommandTrial const& trial) {
+        fmt::print(stderr, "{}: {}\n", listed(trial.values),
+                   trial.seconds ? in_time_units(*trial.seconds) : trial.failure);
+    };
+    std::optional<OutputFile> output;
+    if (!arguments.output.empty()) {
+        output.emplace(arguments.output);
+    }
+
+    CommandTuneResult const result = tune_command(job);
+    std::vector<std::string> const best = node::filled(words, result.best);
+    Answer answer{fmt::format("{}\nIts time went from {} to {}, with a noise of {:.1f} %, in {}{}.",
+                              node::shell_line(best), in_time_units(result.first_s), in_time_units(result.best_s),
+                              100 * result.noise, counted(result.trials.size(), "trial"),
+                              result.ran_out_of_time ? "; the time ran out before the search did" : ""),
+                  {{"settings", result.best},
+                   {"command", best},
+                   {"before_s", result.first_s},
+                   {"after_s", result.best_s},
+                   {"noise_percent", 100 * result.noise},
+                   {"ran_out_of_time", result.ran_out_of_time}}};
+    for (CommandTrial const& trial : result.trials) {
+        answer.json["trials"].push_back({{"settings", trial.values},
+                                         {"elapsed_s", report::or_null(trial.seconds)},
+                                         {"failure", report::or_null(trial.failure)}});
+    }
+    if (output) {
+        output->write(bytes_of(report::to_text(answer.json, 2) + "\n"));
+        output->commit();
+    }
+    return answer;
+}
+
+Answer run(TuneArguments arguments, std::vector<std::string> const& words)
 {
     TuneJob& job = arguments.job;
+    if (arguments.is_for_files) { // "--" also ends the options
+        job.files.inputs.insert(job.files.inputs.end(), words.begin(), words.end());
+    } else if (!words.empty() || !arguments.placeholders.empty()) {
+        return tune_other_program(arguments, words);
+    }
     if (arguments.is_for_files && job.files.inputs.empty() && !job.bench.input.empty()) {
         job.files.inputs = {job.bench.input};
     }
@@ -97,17 +150,22 @@ Answer run(TuneArguments arguments)
 
 } // namespace
 
-void add_tune(CLI::App& program)
+CLI::App& add_tune(CLI::App& program, std::vector<std::string> const& trailing)
 {
     auto const given = std::make_shared<TuneArguments>();
     TuneJob& job = given->job;
     CLI::App& command = add_command(program, "tune", "Search for the best settings for this system, and save them",
-                                    [=] { return run(*given); });
+                                    [=, &trailing] { return run(*given, trailing); });
+    command.footer("After \"--\", a command whose own settings are searched in place of ours: see --try.");
     command.add_option("inputs", job.files.inputs, "Frame files, for --files")->type_name("FILE");
     command.add_option("-o,--output", given->output, "The settings [named after the device and the scenario]")
         ->type_name("FILE.json");
     CLI::Option* const files =
         command.add_flag("--files", given->is_for_files, "Tune from file to file, and find the cores that a GPU needs");
+    command.add_option("--try", given->placeholders, "Values for {NAME} in the command; the first is the one to beat")
+        ->allow_extra_args(false)
+        ->type_name("NAME=A,B,C")
+        ->excludes(files);
     add_choice(command, "--scenario", job.bench.scenario, node::scenario_names(), "Or else for this load [offline]")
         ->excludes(files);
     add_number(command, "--time", job.budget_s, 0, 1e6, "The budget, in seconds; --gpu-memory is that of memory");
@@ -121,6 +179,7 @@ void add_tune(CLI::App& program)
         ->needs(files);
     add_format_options(command, job.files.format);
     add_load_options(command, job.bench);
+    return command;
 }
 
 } // namespace wirespeed::cli

@@ -5,6 +5,7 @@
 #include "files/frame_stages.hpp"
 #include "files/raw/inputs.hpp"
 #include "files/readout_stages.hpp"
+#include "files/remote/remote_job.hpp"
 #include "runtime/device.hpp"
 
 #include <tbb/parallel_pipeline.h>
@@ -225,7 +226,8 @@ class Pipeline {
 
 FileJobResult process_files(Processor& processor, FileJob const& job)
 {
-    return Pipeline(processor, job).run();
+    auto const process = [&](FileJob const& local) { return Pipeline(processor, local).run(); };
+    return remote::is_remote(job) ? remote::process_copies(job, process) : process(job);
 }
 
 } // namespace wirespeed

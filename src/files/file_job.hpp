@@ -2,10 +2,12 @@
 
 #include "engine/processor.hpp"
 #include "files/frame_writer.hpp"
+#include "files/remote_file.hpp"
 #include "io/raw/channel_map.hpp"
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -18,7 +20,7 @@ struct Progress {
     std::optional<int> total; ///< as estimated from the files opened so far
 };
 
-/// Frame files in, frame files out.
+/// Frame files in, frame files out. Inputs and the output may be root:// or https:// URLs.
 struct FileJob {
     std::vector<std::filesystem::path> inputs;
     std::filesystem::path output; ///< a file for all the frames, or a folder for a file of each input's name
@@ -36,6 +38,17 @@ struct FileJob {
 
     /// Called after each frame, from one thread at a time.
     std::function<void(Progress const&)> on_progress;
+
+    /// With `resume`: begin anew where the earlier work was of other inputs or settings, or has skipped frames.
+    bool restarts = false;
+
+    /// For inputs that are copies: the files that messages and provenance name in their place.
+    std::map<std::filesystem::path, RemoteFile> origins;
+
+    std::string name_of(std::filesystem::path const& input) const
+    {
+        return origins.contains(input) ? origins.at(input).url : input.string();
+    }
 };
 
 struct FileJobResult {

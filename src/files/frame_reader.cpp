@@ -47,7 +47,7 @@ std::optional<ArrayName> parse_name(std::string_view name)
 } // namespace
 
 FrameReader::FrameReader(std::filesystem::path const& path, ReadOptions options)
-    : file_name_(path.string()), options_(std::move(options))
+    : file_name_(options.name.empty() ? path.string() : options.name), options_(std::move(options))
 {
     in_context(file_name_, [&] {
         if (raw::is_hdf5(path)) {

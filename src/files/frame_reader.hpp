@@ -16,6 +16,7 @@ struct ReadOptions {
     bool salvages = false; ///< gives the frames before the damage in an archive, and only then the error
     std::pmr::memory_resource* memory = std::pmr::get_default_resource(); ///< holds the samples
     bool joins_sequences = true; ///< or else each part of a trigger's window in raw data is a frame of its own
+    std::string name;            ///< of the file, in messages; if empty, its path
 };
 
 /// Reads a Wire-Cell frame file, a sparse one, or DUNE's raw HDF5. Every error names the file, and any member.

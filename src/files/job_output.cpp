@@ -3,7 +3,6 @@
 #include "core/check.hpp"
 #include "core/log.hpp"
 #include "files/provenance.hpp"
-#include "files/raw/record_file.hpp"
 
 #include <utility>
 
@@ -11,90 +10,83 @@ namespace wirespeed {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-namespace {
-
-/// In version 1, each sequence of a raw record was a frame, and raw files were hashed like any others.
-constexpr int journal_version = 2;
-
-/// Of each sample of a large raw file. Hashing more would take longer than processing the file on a GPU.
-constexpr std::uint64_t raw_sample_bytes = 8U << 10U;
-
-/// All that the arrays depend on, but for the device and the inputs' content. No path is in it, so a job may move.
-json identity_of(json const& provenance, FileJob const& job, OutputPlan const& plan)
-{
-    json description = provenance["detector"];
-    description.erase("channel_map"); // the map that is used counts, not the one that is named
-    json identity = {{"detector description", sha256(bytes_of(description.dump()))},
-                     {"--tag", job.tag},
-                     {"--out-tag", job.format.tags},
-                     {"--sparse", job.format.is_sparse},
-                     {"--renumber", job.renumber},
-                     {"--continuous", job.continuous},
-                     {"channel map", job.channel_map ? job.channel_map->file.sha256 : ""}};
-    for (char const* const key : {"version", "anode", "preset", "precision"}) {
-        identity[key] = provenance[key];
-    }
-    if (json const& model = provenance["model"]; !model.is_null()) {
-        identity["model"] = {model["sha256"], model.value("conventions", json())};
-    }
-    for (json const& file : provenance["data_files"]) {
-        identity["set of data files"].push_back(file["sha256"]);
-    }
-    for (fs::path const& input : plan.inputs) {
-        std::error_code ignored;
-        identity["list of inputs, or the size of one,"].push_back(
-            {input.filename().string(), fs::file_size(input, ignored)});
-    }
-    for (auto const& [key, value] : identity.items()) {
-        value = sha256(bytes_of(to_text(value))).substr(0, 16);
-    }
-    return identity;
-}
-
-} // namespace
-
 JobOutput::JobOutput(OutputPlan const& plan, FileJob const& job, json provenance)
     : plan_(plan), job_(job), provenance_(std::move(provenance)),
       device_(std::make_shared<json const>(provenance_["device"])), version_(journal_version),
       input_hashes_(plan.inputs.size())
 {
-    provenance_["job"] = identity_of(provenance_, job, plan);
+    provenance_["job"] = job_identity(provenance_, job, plan.inputs);
     std::vector<json> lines = journal_.emplace(plan.path).take_earlier();
-    try {
-        if (json const finished =
-                job.resume && lines.empty() && fs::exists(plan.path) ? read_provenance(plan.path) : json();
-            finished.contains("job")) {
-            for (json const& hash : finished.at("input_hashes")) {
-                lines.push_back({{"input", lines.size()}, {"hash", hash}});
-            }
-            take_version(finished.value("journal", 1));
-            check_same_job(finished, lines);
-            provenance_ = finished;
-            was_finished_ = true;
-            journal_.reset();
-        } else if (job.resume && !lines.empty()) {
-            take_version(lines.front().at("journal"));
-            json const head = lines.front();
-            lines.erase(lines.begin());
-            check_same_job(head, lines);
-            take_up(lines);
-        } else {
-            if (lines.size() > 1) {
-                warn(fmt::format("{} was left unfinished, and is begun anew; --resume would have gone on with it",
-                                 plan.path.string()));
-            }
-            take_up({});
-        }
-    } catch (json::exception const& error) {
-        refuse("{}: its journal or provenance is damaged ({}); leave out --resume to begin anew", plan.path.string(),
-               error.what());
+    if (!job.resume && lines.size() > 1) {
+        warn(fmt::format("{} was left unfinished, and is begun anew; --resume would have gone on with it",
+                         plan.path.string()));
     }
+    try {
+        if (job.resume && resume(std::move(lines))) {
+            return;
+        }
+    } catch (InputError const& error) {
+        if (!job.restarts) {
+            refuse("{}: it cannot be resumed, since {}; leave out --resume to begin anew", plan.path.string(),
+                   error.what());
+        }
+        warn(fmt::format("{} is begun anew, since {}", plan.path.string(), error.what()));
+    }
+    version_ = journal_version;
+    input_hashes_.assign(plan.inputs.size(), "");
+    lines_.clear();
+    take_up({});
+}
+
+bool JobOutput::resume(std::vector<json> lines)
+{
+    try {
+        if (lines.empty()) {
+            return keep_finished();
+        }
+        json const head = lines.front();
+        lines.erase(lines.begin());
+        take_version(head.at("journal"));
+        check_same_job(head, lines);
+        if (job_.restarts && std::ranges::any_of(lines, [](json const& line) { return line.contains("skipped"); })) {
+            return false;
+        }
+        take_up(lines);
+        return true;
+    } catch (json::exception const& error) {
+        refuse("its journal or provenance is damaged ({})", error.what());
+    }
+}
+
+bool JobOutput::keep_finished()
+{
+    json const finished = fs::exists(plan_.path) ? read_provenance(plan_.path) : json();
+    if (!finished.contains("job")) {
+        return false;
+    }
+    std::vector<json> lines;
+    for (json const& hash : finished.at("input_hashes")) {
+        lines.push_back({{"input", lines.size()}, {"hash", hash}});
+    }
+    take_version(finished.value("journal", 1));
+    check_same_job(finished, lines);
+    if (std::optional<std::string> const damage = damage_of(plan_.path, finished)) {
+        warn(fmt::format("{} is damaged, and is begun anew: {}", plan_.path.string(), *damage));
+        return false;
+    }
+    if (job_.restarts && !finished.at("skipped").empty()) {
+        return false;
+    }
+    provenance_ = finished;
+    was_finished_ = true;
+    journal_.reset();
+    return true;
 }
 
 void JobOutput::take_version(int version)
 {
     if (version < 1 || version > journal_version) {
-        refuse("{}: its journal is from another version of wirespeed", plan_.path.string());
+        refuse("its journal is from another version of wirespeed");
     }
     version_ = version;
 }
@@ -134,19 +126,15 @@ std::vector<ArchiveMark> JobOutput::marks() const
 
 void JobOutput::check_same_job(json const& earlier, std::vector<json> const& lines)
 {
-    auto const refuse_change = [&](std::string const& what) {
-        refuse("{}: it cannot be resumed, since the {} has changed; leave out --resume to begin anew",
-               plan_.path.string(), what);
-    };
     for (auto const& [key, value] : provenance_["job"].items()) {
         if (earlier.at("job").value(key, json()) != value) {
-            refuse_change(key);
+            refuse("the {} has changed", key);
         }
     }
     for (json const& line : lines) {
         std::size_t const input = line.at("input");
         if (note_input(input); input_hashes_[input] != line.at("hash").get<std::string>()) {
-            refuse_change("input " + plan_.inputs[input].string());
+            refuse("the input {} has changed", job_.name_of(plan_.inputs[input]));
         }
     }
 }
@@ -166,12 +154,10 @@ void JobOutput::take_up(std::vector<json> const& lines)
 void JobOutput::note_input(std::size_t index)
 {
     if (index >= plan_.inputs.size()) {
-        refuse("{}: its journal names an input that the job does not have", plan_.path.string());
+        refuse("its journal names an input that the job does not have");
     }
     if (input_hashes_[index].empty()) {
-        fs::path const& input = plan_.inputs[index];
-        bool const is_raw = version_ >= 2 && in_context(input.string(), [&] { return raw::is_hdf5(input); });
-        input_hashes_[index] = (is_raw ? sampled_hash(input, raw_sample_bytes) : sampled_hash(input)).substr(0, 16);
+        input_hashes_[index] = input_hash(plan_.inputs[index], version_);
     }
 }
 
@@ -227,7 +213,12 @@ void JobOutput::finish(FileJobResult& result)
             record["rois"] = record["rois"].get<std::size_t>() + line.outcome.rois;
         }
         for (fs::path const& input : plan_.inputs) {
-            record["inputs"].push_back(fs::absolute(input).lexically_normal().string());
+            auto const origin = job_.origins.find(input);
+            bool const is_copy = origin != job_.origins.end();
+            record["inputs"].push_back(is_copy ? origin->second.url : fs::absolute(input).lexically_normal().string());
+            if (is_copy) {
+                record["remote_inputs"].push_back(describe(origin->second));
+            }
         }
         record["channel_map"] = job_.channel_map ? describe(job_.channel_map->file) : json();
         provenance_.update(record);
@@ -236,7 +227,10 @@ void JobOutput::finish(FileJobResult& result)
     if (!was_finished_) {
         if (is_wanted) {
             is_torn_ = true;
-            commit_with_provenance(writer_.value(), plan_.path, provenance_);
+            ArchiveWriter& archive = writer_.value().archive();
+            archive.close();
+            provenance_["output"] = describe_output(archive.file().partial_path());
+            commit_with_provenance(archive.file(), plan_.path, provenance_);
         }
         discard();
     }

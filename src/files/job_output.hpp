@@ -65,6 +65,10 @@ class JobOutput {
     Line parse_line(nlohmann::json const& line) const;
     nlohmann::json to_json(Line const& line) const;
     std::vector<ArchiveMark> marks() const;
+    /// These two give false if there is nothing worth going on from. Their errors give the cause without the path.
+    bool resume(std::vector<nlohmann::json> lines);
+    bool keep_finished();
+
     void take_version(int version);
     void check_same_job(nlohmann::json const& earlier, std::vector<nlohmann::json> const& lines);
     void take_up(std::vector<nlohmann::json> const& lines);

@@ -50,8 +50,9 @@ bool JobSource::read(JobEntry& entry)
         frames_before_file_ = frames_read_;
         output_->note_input(next_input_++);
         bool const salvages = job_.keep_going || entry.is_done; // as the earlier job may have done
-        reader_.emplace(output_->plan().inputs[next_input_ - 1],
-                        ReadOptions{job_.tag, job_.channel_map, salvages, memory_, output_->joins_sequences()});
+        std::filesystem::path const& input = output_->plan().inputs[next_input_ - 1];
+        reader_.emplace(input, ReadOptions{job_.tag, job_.channel_map, salvages, memory_, output_->joins_sequences(),
+                                           job_.name_of(input)});
     }
     return true;
 }
@@ -66,7 +67,7 @@ void JobSource::admit(JobEntry& entry)
     entry.number = job_.renumber ? static_cast<int>(entries_) : stored.number();
     if (auto const [earlier, is_new] = origins_.emplace(entry.number, next_input_ - 1); !is_new) {
         refuse("{}: {} has a frame {} too; give --renumber{}", stored.place(),
-               output_->plan().inputs[earlier->second].string(), entry.number,
+               job_.name_of(output_->plan().inputs[earlier->second]), entry.number,
                earlier->second == next_input_ - 1 ? "" : ", or a folder as the output");
     }
     if (entry.number < 0) {

@@ -21,8 +21,9 @@ std::string take_number(std::string_view& text)
     for (bool moved = true; moved && !text.empty();) {
         bool const is_exponent =
             (text[0] == 'e' || text[0] == 'E') && !number.empty() && (is_digit_at(1) || is_digit_at(2));
+        bool const is_mark = (text[0] == '.' || text[0] == ',') && is_digit_at(1);
         bool const is_sign = (text[0] == '-' || text[0] == '+') && (number.empty() || number.back() == 'e');
-        moved = is_digit_at(0) || text[0] == '.' || text[0] == ',' || is_exponent || is_sign;
+        moved = is_digit_at(0) || is_mark || is_exponent || is_sign;
         if (moved) {
             number += is_exponent ? 'e' : text[0];
             text.remove_prefix(1);
@@ -102,6 +103,12 @@ std::string lower_case(std::string text)
 std::optional<Measure> parse_measure(std::string_view cell, Digits digits)
 {
     std::string const written = take_number(cell);
+    // Of several marks, all but the last separate thousands.
+    for (std::size_t at = written.find_first_of(".,"), next = 0; at != std::string::npos; at = next) {
+        if (next = written.find_first_of(".,", at + 1); next != std::string::npos && next != at + 4) {
+            return std::nullopt;
+        }
+    }
     std::size_t mark = written.find_last_of(".,");
     if (mark != std::string::npos) {
         bool const is_repeated = written.find(written[mark]) != mark;

@@ -30,15 +30,16 @@ sigset_t const signals_not_ignored = [] {
     return signals;
 }();
 
-std::vector<std::string> environment_with(std::map<std::string, std::string> const& changes)
+std::vector<std::string> environment_of(Command const& command)
 {
     std::vector<std::string> entries;
     for (char** entry = environ; *entry != nullptr; ++entry) {
-        if (!changes.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
+        std::string const name(*entry, std::strcspn(*entry, "="));
+        if (!command.environment.contains(name) && std::ranges::count(command.unset, name) == 0) {
             entries.emplace_back(*entry);
         }
     }
-    for (auto const& [name, value] : changes) {
+    for (auto const& [name, value] : command.environment) {
         entries.push_back(fmt::format("{}={}", name, value));
     }
     return entries;
@@ -69,7 +70,7 @@ int spawn(pid_t& pid, Command const& command, fs::path const& program, std::vect
             posix_spawn_file_actions_adddup2(&actions, from, to);
         }
     }
-    std::vector<std::string> environment = environment_with(command.environment);
+    std::vector<std::string> environment = environment_of(command);
     int const error = posix_spawn(&pid, program.c_str(), &actions, &attributes, pointers_to(arguments).data(),
                                   pointers_to(environment).data());
     posix_spawn_file_actions_destroy(&actions);
@@ -191,6 +192,29 @@ std::string output_of(Command command)
         fail("{} {}: {}", command.arguments.front(), status.describe(), errors.text(2000));
     }
     return output.text();
+}
+
+std::vector<std::string> filled(std::vector<std::string> const& words, std::map<std::string, std::string> const& values)
+{
+    std::vector<std::string> result = words;
+    for (std::string& word : result) {
+        for (std::size_t open = 0; (open = word.find('{', open)) != std::string::npos;) {
+            std::size_t const close = word.find('}', open);
+            auto const found =
+                close != std::string::npos ? values.find(word.substr(open + 1, close - open - 1)) : values.end();
+            if (found != values.end()) {
+                word.replace(open, close + 1 - open, found->second);
+            }
+            open += found != values.end() ? found->second.size() : 1;
+        }
+    }
+    return result;
+}
+
+bool has_placeholder(std::vector<std::string> const& words, std::string const& name)
+{
+    return std::ranges::any_of(
+        words, [&](std::string const& word) { return word.find("{" + name + "}") != std::string::npos; });
 }
 
 std::string shell_quoted(std::string const& word)

@@ -19,6 +19,7 @@ struct Command {
     std::filesystem::path folder;                   ///< to run in; if empty, this process's
     int output = 1;                                 ///< the descriptor that becomes its standard output
     int errors = 2;
+    std::vector<std::string> unset; ///< variables of this process that it does not get
 };
 
 struct ExitStatus {
@@ -71,6 +72,13 @@ class Transcript {
 
 /// Runs a program to its end and gives its standard output, or fails with what it said.
 std::string output_of(Command command);
+
+/// With each "{name}" of `values` replaced. Other braces stay, and so do any within a value.
+std::vector<std::string> filled(std::vector<std::string> const& words,
+                                std::map<std::string, std::string> const& values);
+
+/// Whether some word has "{name}" in it.
+bool has_placeholder(std::vector<std::string> const& words, std::string const& name);
 
 /// `word` as a POSIX shell reads it back.
 std::string shell_quoted(std::string const& word);

@@ -5,7 +5,7 @@ wirespeed_add_layer(
   SOURCES axis.cpp canvas.cpp chart.cpp heat_figure.cpp page.cpp time_chart.cpp
           inputs/activity.cpp inputs/any_run.cpp inputs/log_clock.cpp inputs/nsight_export.cpp inputs/smi_header.cpp
           inputs/smi_log.cpp inputs/trace_file.cpp
-          jobs/figures.cpp jobs/findings.cpp jobs/live_view.cpp jobs/run_sections.cpp
+          jobs/figures.cpp jobs/findings.cpp jobs/live_view.cpp jobs/nodes.cpp jobs/run_sections.cpp
           sweeps/pack_report.cpp sweeps/power_points.cpp sweeps/power_report.cpp sweeps/stored_sweep.cpp
   LIBRARIES Freetype::Freetype nlohmann_json::nlohmann_json PNG::PNG)
 

@@ -11,6 +11,9 @@ struct MonitorJob {
     std::string listen;           ///< optional; as Exporter takes it
 };
 
+/// A command as a shell would take it, without the credentials in any URL.
+std::string public_line(std::vector<std::string> words);
+
 /// A Monitor with its record and its exporter.
 class MonitorSession {
   public:

@@ -10,6 +10,7 @@
 #include "report/jobs/findings.hpp"
 #include "report/jobs/run_sections.hpp"
 #include "report/sweeps/stored_sweep.hpp"
+#include "workflows/farm/campaign_report.hpp"
 
 #include <fmt/ranges.h>
 
@@ -21,6 +22,10 @@ Report make_report(ReportJob const& job)
     if (!job.output.empty() && node::Database::is_sqlite(job.output)) {
         refuse("{}: it is a SQLite file, and would be written over by the page", job.output.string());
     }
+    if (job.inputs.size() == 1 && is_directory(job.inputs.front())) {
+        Ledger const ledger = open_campaign(job.inputs.front());
+        return report_on_campaign(ledger, campaign_status(ledger), job.output);
+    }
     std::vector<node::Run> runs;
     std::vector<std::pair<std::filesystem::path, report::Json>> sweeps;
     for (std::filesystem::path const& input : job.inputs) {
@@ -28,6 +33,9 @@ Report make_report(ReportJob const& job)
             sweeps.emplace_back(input, std::move(*sweep));
         } else {
             runs.push_back(report::read_run(input));
+            if (runs.size() > report::most_drawn_runs) {
+                runs.back().thin();
+            }
         }
     }
 

@@ -55,8 +55,11 @@ Monitor::Monitor(MonitorSettings settings, std::vector<Recorder*> recorders)
     }
     origin_ = Clock::now();
     own_cpu_before_s_ = own_cpu_s();
-    JobStart const job{settings_.name, settings_.command, host_name(),
-                       Seconds(std::chrono::system_clock::now().time_since_epoch()).count()};
+    JobStart const job{settings_.name,
+                       settings_.command,
+                       host_name(),
+                       Seconds(std::chrono::system_clock::now().time_since_epoch()).count(),
+                       {settings_.interval_s.value_or(1)}};
     tell([&](Recorder& recorder) { recorder.begin(job); });
     for (GpuWatch::Answer& answer : before) {
         attributions_.value()[answer.gpu].set_baseline(answer.state,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace wirespeed::node {
 namespace {
@@ -13,29 +14,115 @@ constexpr double least_neighbour_mib = 128;
 
 void GpuHistory::add(double time_s, Readings const& readings, std::optional<double> weight)
 {
-    double const step_s = std::max(time_s - latest_s_, 0.0);
-    latest_s_ += step_s;
-    energy_.add(step_s, readings[Quantity::energy].value, readings[Quantity::power].value);
+    std::optional<Readings> mended;
+    for (auto const& [quantity, name] : quantities) {
+        if (std::optional<double> const value = readings[quantity].value; value && !is_possible(quantity, *value)) {
+            ++impossible_values_;
+            (mended ? *mended : mended.emplace(readings))[quantity] = Reading::missing("its values are impossible");
+        }
+    }
+    add_possible(time_s, mended ? *mended : readings, weight);
+}
+
+bool GpuHistory::is_possible(Quantity quantity, double value) const
+{
+    auto const is_within = [&](double least, double most) { return value >= least && value <= most; };
+    switch (quantity) {
+    case Quantity::utilization:
+    case Quantity::memory_traffic:
+        return is_within(0, 100);
+    case Quantity::memory_used:
+    case Quantity::memory_reserved:
+    case Quantity::memory_ours:
+    case Quantity::memory_others:
+    case Quantity::memory_free:
+        return is_within(0, 1.01 * info.memory_total_mib.value_or(1 << 19));
+    case Quantity::power: // a card may ignore a low limit
+        return is_within(
+            0, std::clamp(2 * series_[Quantity::power_limit].last().value_or(most_card_w), 800.0, most_card_w));
+    case Quantity::power_limit:
+        return is_within(0, most_card_w);
+    case Quantity::temperature:
+        return is_within(-40, 150);
+    case Quantity::core_clock:
+    case Quantity::memory_clock:
+        return is_within(0, 20'000);
+    default: // monitors mark "no value" by numbers beyond these
+        return is_within(0, quantity == Quantity::energy ? 1e14 : 1e9);
+    }
+}
+
+void GpuHistory::add_possible(double time_s, Readings const& readings, std::optional<double> weight)
+{
+    double const since_s = std::max(time_s, 0.0) - std::exchange(latest_s_, std::max(time_s, 0.0));
+    double const step_s = std::max(since_s, 0.0);
+    bool const is_gap = sampling_.is_gap(step_s);
+    clock_leaps_ += sampling_.is_gap(std::abs(since_s)) ? 1 : 0;
+    energy_.add(step_s, is_gap, readings);
     watch_neighbours(time_s, readings);
     if (time_s < 0) {
         used_before_mib_ = readings[Quantity::memory_used].value;
         return;
     }
 
+    double const share = weight.value_or(is_gap ? sampling_.usual_step_s : step_s);
     bool has_any = false;
     for (auto const& [quantity, name] : quantities) {
         Reading const& reading = readings[quantity];
-        series_[quantity].add(time_s, reading.value, weight.value_or(step_s));
+        series_[quantity].add(time_s, reading.value, share);
         has_any = has_any || reading.value;
         if (!reading.value && !reading.remark.empty()) {
-            reasons_[quantity] = reading.remark;
+            explain_missing(quantity, reading.remark);
         }
     }
-    gap_s_ += has_any ? 0 : step_s;
-    weight_ += weight.value_or(step_s);
+    ++samples_;
+    gap_s_ += has_any && !is_gap ? 0 : step_s;
+    latest_answer_s_ = has_any ? time_s : latest_answer_s_;
+    watch_clocks(readings, share);
+}
+
+void GpuHistory::watch_clocks(Readings const& readings, double weight)
+{
+    constexpr double least_slowing_c = 80; // cards begin to lower their clocks from 83 to 90 °C
+    weight_ += weight;
     double const reasons = readings[Quantity::throttle_reasons].value.value_or(0);
     for (std::size_t index = 0; index < throttles.size(); ++index) {
-        throttled_weights_[index] += throttles[index].is_among(reasons) ? weight.value_or(step_s) : 0;
+        throttled_weights_[index] += throttles[index].is_among(reasons) ? weight : 0;
+    }
+    if (std::optional<double> const clock_mhz = readings[Quantity::core_clock].value) {
+        best_clock_mhz_ = std::max(best_clock_mhz_, *clock_mhz);
+        bool const is_hot = readings[Quantity::temperature].value >= least_slowing_c;
+        bool const has_work = readings[Quantity::utilization].value.value_or(100) > 20;
+        hot_and_slow_weight_ += is_hot && has_work && *clock_mhz < 0.75 * best_clock_mhz_ ? weight : 0;
+    }
+}
+
+void GpuHistory::explain_missing(Quantity quantity, std::string const& reason)
+{
+    if (reasons_[quantity] != reason) {
+        reasons_[quantity] = reason;
+        is_called_lost_ = is_called_lost_ || reason.find("is lost") != std::string::npos;
+    }
+}
+
+std::optional<double> GpuHistory::lost_after_s(double elapsed_s) const
+{
+    bool const has_fallen_silent = latest_answer_s_ && samples_ > 2 && sampling_.is_gap(elapsed_s - *latest_answer_s_);
+    return is_called_lost_ || has_fallen_silent ? std::optional(latest_answer_s_.value_or(0)) : std::nullopt;
+}
+
+bool GpuHistory::is_idle() const
+{
+    std::optional<double> const busiest = series_[Quantity::utilization].peak();
+    return busiest && *busiest <= 2 && job_memory().value < least_neighbour_mib;
+}
+
+void GpuHistory::thin()
+{
+    for (auto const& [quantity, name] : quantities) {
+        bool const is_read_in_parts =
+            quantity == Quantity::memory_used || quantity == Quantity::memory_ours || quantity == Quantity::power;
+        series_[quantity].thin(is_read_in_parts ? Series::fewest_for_trends : 1);
     }
 }
 
@@ -73,7 +160,7 @@ Reading GpuHistory::job_memory() const
 std::optional<Fit> GpuHistory::fit() const
 {
     std::optional<double> const job = job_memory().value;
-    if (!(job >= least_neighbour_mib) || !info.memory_total_mib) {
+    if (!(job >= least_neighbour_mib) || !info.memory_total_mib || info.is_partitioned) {
         return std::nullopt;
     }
     // Where there are no neighbours, what the driver charges to no process comes with each job.
@@ -81,7 +168,7 @@ std::optional<Fit> GpuHistory::fit() const
     double const each = *job + overhead;
     double const room = *info.memory_total_mib - series_[Quantity::memory_reserved].peak().value_or(0) -
                         neighbours_mib().value_or(0) + overhead;
-    return Fit{static_cast<int>(std::clamp(std::floor(room / each), 1.0, 1e6)), each, room};
+    return Fit{each, room};
 }
 
 double GpuHistory::share_throttled(Throttle const& throttle) const

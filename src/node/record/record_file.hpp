@@ -9,8 +9,9 @@ namespace wirespeed::node {
 inline constexpr std::int64_t record_application_id = 0x57535044; // "WSPD"
 inline constexpr std::int64_t record_version = 1;
 
-/// Writes a record as the job goes. It replaces an earlier record, but refuses to replace any other file, or a record
-/// that is still being written. Later failures throw SqlError, and leave what was written up to the last checkpoint.
+/// Writes a record as the job goes. It replaces an earlier record, but refuses to replace any other file, and fails on
+/// a record that is still being written. Later failures throw SqlError, and leave what was written up to the last
+/// checkpoint.
 std::unique_ptr<Recorder> create_record(std::filesystem::path const& path);
 
 bool is_record(Database const& database);

@@ -9,6 +9,21 @@ int whole(Statement const& row, int column)
     return static_cast<int>(row.integer(column));
 }
 
+Sampling sampling_of(Database const& database)
+{
+    std::vector<double> steps_s;
+    double before_s = 0;
+    for (Statement row = database.prepare("SELECT time_s FROM gpu_samples WHERE gpu = 0 AND time_s > 0 ORDER BY rowid");
+         row.next();) {
+        steps_s.push_back(row.number(0).value_or(0) - before_s);
+        before_s += steps_s.back();
+    }
+    if (steps_s.size() > 1) { // the first sample comes early
+        steps_s.erase(steps_s.begin());
+    }
+    return Sampling::of(std::move(steps_s));
+}
+
 void read_gpus(Database const& database, Run& run)
 {
     for (Statement row = database.prepare("SELECT uuid, name, vendor, vendor_index, board, pci_address, numa_node, "
@@ -80,15 +95,14 @@ Run read_record(Database const& database)
     for (Statement row = database.prepare("SELECT note FROM notes ORDER BY rowid"); row.next();) {
         run.add_note(row.text(0));
     }
-    read_gpus(database, run);
-    read_host(database, run);
-
     Statement row = database.prepare(
         "SELECT name, command, host, started_unix_s, elapsed_s, exit_status, exit_signal, monitor_cpu_s FROM run");
     if (!row.next()) {
         refuse("its table \"run\" is empty");
     }
-    run.begin({row.text(0), row.text(1), row.text(2), row.number(3)});
+    run.begin({row.text(0), row.text(1), row.text(2), row.number(3), sampling_of(database)});
+    read_gpus(database, run);
+    read_host(database, run);
     if (std::optional<double> const elapsed_s = row.number(4)) {
         run.end({*elapsed_s, row.number(5) ? std::optional(ExitStatus{whole(row, 5), whole(row, 6)}) : std::nullopt,
                  row.number(7)});

@@ -37,16 +37,18 @@ Descriptor claim(fs::path const& path)
         refuse("{}: it exists and is not a record, so it is not replaced", path.string());
     }
     Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    if (file.get() < 0 && errno == ENOENT) {
+        refuse("{}: cannot be written: its folder does not exist", path.string());
+    }
     if (file.get() < 0) {
-        refuse("{}: cannot be written: {}", path.string(),
-               errno == ENOENT ? "its folder does not exist" : std::generic_category().message(errno));
+        fail("{}: cannot be written: {}", path.string(), std::generic_category().message(errno));
     }
     // A byte that SQLite never locks; flock() would collide with its locks on NFS.
     struct flock first_byte {
         .l_type = F_WRLCK, .l_len = 1
     };
     if (fcntl(file.get(), F_OFD_SETLK, &first_byte) != 0 && (errno == EAGAIN || errno == EACCES)) {
-        refuse("{}: another monitor is writing it", path.string());
+        fail("{}: another monitor is writing it", path.string());
     }
     fs::resize_file(path, 0);
     fs::remove(path.string() + "-journal", error);

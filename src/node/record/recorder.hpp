@@ -1,6 +1,7 @@
 #pragma once
 
 #include "node/child.hpp"
+#include "node/record/sampling.hpp"
 #include "node/telemetry/gpu.hpp"
 #include "node/telemetry/process_tree.hpp"
 
@@ -13,6 +14,7 @@ struct JobStart {
     std::string command; ///< as a shell would take it; empty if the node itself is watched
     std::string host;
     std::optional<double> unix_time_s;
+    Sampling sampling;
 };
 
 struct JobEnd {

@@ -21,12 +21,25 @@ std::optional<double> Run::frames() const
                                                                    : std::nullopt;
 }
 
+void Run::thin()
+{
+    std::ranges::for_each(gpus, &GpuHistory::thin);
+    host_cores.thin(1);
+    host_memory_mib.thin(Series::fewest_for_trends);
+}
+
+bool Run::uses(GpuHistory const& gpu) const
+{
+    auto const holds_ours = [](GpuHistory const& each) { return each[Quantity::memory_ours].peak() > 0; };
+    return std::ranges::any_of(gpus, holds_ours) ? holds_ours(gpu) : !gpu.is_idle();
+}
+
 std::vector<GpuHistory const*> Run::boards() const
 {
     std::set<std::string> seen;
     std::vector<GpuHistory const*> distinct;
     for (GpuHistory const& gpu : gpus) {
-        if (gpu.info.board.empty() || seen.insert(gpu.info.board).second) {
+        if (uses(gpu) && (gpu.info.board.empty() || seen.insert(gpu.info.board).second)) {
             distinct.push_back(&gpu);
         }
     }
@@ -54,13 +67,22 @@ Reading Run::energy() const
     if (!has_clock) {
         return Reading::missing("the samples have no times");
     }
-    Reading total = Reading::missing("there is no GPU");
-    for (GpuHistory const* const board : boards()) {
-        if (Reading const part = board->energy(); !total.value) {
-            total = part;
-        } else {
-            *total.value += part.value.value_or(0);
+    std::vector<GpuHistory const*> const used = boards();
+    Reading total = Reading::missing(gpus.empty() ? "there is no GPU" : "no GPU was used");
+    for (GpuHistory const* const board : used) {
+        if (board->is_shared() || (board->info.is_instance() && !start.command.empty())) {
+            return Reading::missing(board->is_shared() ? "others used the card, and its energy cannot be split"
+                                                       : "a MIG instance has no meter of its own");
         }
+        if (used.size() > 1 && board->why_missing(Quantity::power).find("other die") != std::string::npos) {
+            continue;
+        }
+        Reading const part = board->energy(elapsed_s);
+        if (!part.value) {
+            return used.size() == 1 ? part
+                                    : Reading::missing(fmt::format("for GPU {}, {}", board->info.index, part.remark));
+        }
+        total = {total.value.value_or(0) + *part.value, part.remark};
     }
     return total;
 }
@@ -69,6 +91,9 @@ Reading Run::energy_of(Stage const& stage) const
 {
     if (stage.time_s() < EnergyMeter::shortest_s * static_cast<double>(stage.calls)) {
         return Reading::missing("the stage is too short to measure");
+    }
+    if (Reading whole = energy(); !whole.value) {
+        return whole;
     }
     double watts = 0;
     for (GpuHistory const* const board : boards()) {
@@ -84,8 +109,20 @@ void Run::add_gpu_sample(int gpu, double time_s, Readings const& readings)
     elapsed_s = std::max(elapsed_s, time_s);
 }
 
+bool Run::is_possible(double time_s, HostUse const& use) const
+{
+    constexpr double most_cores = 4096;
+    constexpr double most_mib = 1 << 26;
+    return use.cpu_s >= 0 && use.cpu_s <= most_cores * (time_s + 1) && use.memory_mib >= 0 &&
+           use.memory_mib <= most_mib;
+}
+
 void Run::add_host_sample(double time_s, HostUse const& use)
 {
+    if (!is_possible(time_s, use)) {
+        ++bad_samples;
+        return;
+    }
     // The kernel counts in hundredths of a second, so a shorter step would be mostly noise.
     if (double const step_s = time_s - counted_cpu_.first; step_s >= 0.45) {
         host_cores.add(time_s, (use.cpu_s - counted_cpu_.second) / step_s, step_s);

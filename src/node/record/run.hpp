@@ -41,6 +41,19 @@ struct Run final : Recorder {
     std::optional<double> bytes_to_gpu;
     std::optional<double> bytes_from_gpu;
 
+    /// What was left out besides each GPU's own faults: a log's bad lines, and impossible samples of the host.
+    int bad_samples = 0;
+
+    /// Times at which a log stops and goes on later. They are closed up, and are no part of `elapsed_s`.
+    int breaks = 0;
+    bool tells_of_lost_gpu = false; ///< in a log's line that is no sample
+
+    /// Keeps the figures, but too little for a chart, so that thousands of runs fit in memory.
+    void thin();
+
+    /// False for a card that was only in sight: the job's memory is on others alone, or it was idle.
+    bool uses(GpuHistory const& gpu) const;
+
     /// The longest first.
     std::vector<Stage> stages() const;
 
@@ -49,13 +62,13 @@ struct Run final : Recorder {
     /// What makes it a poor measurement: others on its GPUs, or throttling that is not just the power limit.
     std::vector<std::string> disturbances() const;
 
-    /// In joules, over all the GPUs, each board counted once.
+    /// In joules, over the GPUs that it used, each board counted once. It is absent if others' energy would be in it.
     Reading energy() const;
     Reading energy_of(Stage const& stage) const;
 
     void begin(JobStart const& given) override { start = given; }
     void add_note(std::string const& note) override { notes.push_back(note); }
-    void add_gpu(GpuInfo const& gpu) override { gpus.emplace_back(gpu); }
+    void add_gpu(GpuInfo const& gpu) override { gpus.emplace_back(gpu, start.sampling); }
     void add_gpu_sample(int gpu, double time_s, Readings const& readings) override;
     void add_host_sample(double time_s, HostUse const& use) override;
     void add_stage(StageCalls const& calls) override;
@@ -68,6 +81,7 @@ struct Run final : Recorder {
     };
 
     std::vector<GpuHistory const*> boards() const;
+    bool is_possible(double time_s, HostUse const& use) const;
 
     std::map<std::string, Tally> stages_;
     std::pair<double, double> counted_cpu_{}; ///< the time and the CPU seconds up to which `host_cores` goes

@@ -20,6 +20,10 @@ class Series {
     /// \param weight  in means
     void add(double time_s, std::optional<double> value, double weight = 1);
 
+    /// Merges samples until at most so many stretches are left. Add no more after it.
+    void thin(std::size_t stretches) { stretches_ = merged(stretches_.size() / stretches + 1); }
+    static constexpr std::size_t fewest_for_trends = 100;
+
     bool empty() const { return !last_; }
     std::optional<double> last() const { return last_; }
     std::optional<double> peak() const;

@@ -48,17 +48,6 @@ Gpus spread(Gpus const& all, std::size_t count)
     return chosen;
 }
 
-std::vector<std::string> numbered(std::vector<std::string> words, int copy)
-{
-    constexpr std::string_view mark = "{copy}";
-    for (std::string& word : words) {
-        for (std::size_t place = word.find(mark); place != std::string::npos; place = word.find(mark)) {
-            word.replace(place, mark.size(), std::to_string(copy));
-        }
-    }
-    return words;
-}
-
 PackPoint summed_up(Run const& run, int copies)
 {
     double const jobs = copies * static_cast<double>(std::max<std::size_t>(run.gpus.size(), 1));
@@ -119,8 +108,8 @@ class Packer {
         std::vector<Child const*> children;
         for (int copy = 0; copy < count; ++copy) {
             GpuInfo const* const gpu = gpus.empty() ? nullptr : &gpus[copy % gpus.size()]->info();
-            Command command{numbered(settings_.command, copy), environment_for(gpu), "", said.descriptor(),
-                            said.descriptor()};
+            Command command{filled(settings_.command, {{"copy", std::to_string(copy)}}), environment_for(gpu), "",
+                            said.descriptor(), said.descriptor()};
             command.environment["OMP_NUM_THREADS"] =
                 std::to_string(cores.value_or(settings_.cores.value_or(std::max(allowed_ / count, 1))));
             std::shared_ptr<void> const binding =
@@ -158,7 +147,7 @@ class Packer {
     std::string lack_of_memory(PackSeries const& series, int copies) const
     {
         auto const lack = [&](char const* place, std::optional<double> each, std::optional<double> room) {
-            return each && room && copies * *each > (1 - settings_.spare_memory) * *room
+            return each && room && room_needed_mib(copies, *each, settings_.spare_memory) > *room
                        ? fmt::format("{} copies would need {:.0f} MiB, and {} has {:.0f} MiB for them, of which {:g} % "
                                      "is kept spare",
                                      copies, copies * *each, place, *room, 100 * settings_.spare_memory)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "node/record/fit.hpp"
 #include "node/telemetry/gpu.hpp"
 
 #include <functional>
@@ -47,12 +48,12 @@ struct PackSettings {
     std::vector<std::string> command; ///< "{copy}" in a word becomes the copy's number
     std::vector<int> gpu_counts;      ///< a series for each; if empty, one with all the job's GPUs
     int most_copies = 8;
-    std::optional<int> cores;    ///< each copy's OMP_NUM_THREADS; if not given, an equal share
-    double spare_memory = 0.05;  ///< the share of the room that no point may count on
-    bool warms_up = true;        ///< with a run that is not counted, which fills the caches
-    bool measures_cpu = false;   ///< the job once more, on one core with no GPU in sight
-    std::optional<double> cpu_s; ///< or that time, if it is known
-    std::stop_token stop;        ///< sends SIGTERM to the copies
+    std::optional<int> cores;                 ///< each copy's OMP_NUM_THREADS; if not given, an equal share
+    double spare_memory = usual_spare_memory; ///< the share of the room that no point may count on
+    bool warms_up = true;                     ///< with a run that is not counted, which fills the caches
+    bool measures_cpu = false;                ///< the job once more, on one core with no GPU in sight
+    std::optional<double> cpu_s;              ///< or that time, if it is known
+    std::stop_token stop;                     ///< sends SIGTERM to the copies
     std::function<void(std::size_t gpus, PackPoint const&)> on_point;
 };
 

@@ -64,6 +64,33 @@ double between_knots(std::span<PowerPoint const> knots, double limit_w, auto con
 
 } // namespace
 
+void mark_ignored_limits(std::span<PowerPoint> points)
+{
+    std::multimap<double, PowerPoint*, std::greater<>> from_the_top;
+    for (PowerPoint& point : points) {
+        if (point.flaw.empty() && point.draw_w > 1.05 * point.limit_w) {
+            point.flaw = fmt::format("the card ignored the limit: it drew {:.0f} W", *point.draw_w);
+        } else if (point.flaw.empty()) {
+            from_the_top.emplace(point.limit_w, &point);
+        }
+    }
+    std::vector<double> sound; // the throughput at the higher limits
+    for (auto const& [watts, point] : from_the_top) {
+        if (!sound.empty() && !point->draw_w) {
+            // The median of three, since one slow run must not condemn all below it.
+            std::vector<double> next(sound.end() - std::min<std::ptrdiff_t>(std::ssize(sound), 3), sound.end());
+            std::ranges::sort(next);
+            bool const is_low_and_at_full_speed =
+                watts < 0.6 * from_the_top.begin()->first && point->throughput > 0.93 * std::ranges::max(sound);
+            if (point->throughput > 1.1 * (is_low_and_at_full_speed ? sound.back() : next[next.size() / 2])) {
+                point->flaw = "the card seems to have ignored the limit: it was faster than at higher ones";
+                continue;
+            }
+        }
+        sound.push_back(point->throughput);
+    }
+}
+
 PowerCurve::PowerCurve(std::span<PowerPoint const> points)
 {
     std::ranges::copy_if(points, std::back_inserter(sound_),

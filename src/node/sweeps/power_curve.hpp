@@ -15,6 +15,10 @@ struct PowerPoint {
     std::string flaw; ///< why the fit leaves it out; empty if it is sound
 };
 
+/// Gives a flaw to each point at which the card drew more than its limit or, if the draw is not known, was clearly
+/// faster than at higher limits.
+void mark_ignored_limits(std::span<PowerPoint> points);
+
 /// Cards that share a budget.
 struct PowerSplit {
     int cards; ///< that work; the others idle

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <set>
+#include <utility>
 
 namespace wirespeed::node {
 namespace {
@@ -20,9 +21,14 @@ class Climber {
     SearchResult climb(std::vector<Knob> const& knobs, Choice const& first)
     {
         measure_noise(first);
+        std::size_t farthest = 0;
+        for (Knob const& knob : knobs) {
+            farthest = std::max(farthest, knob.reach);
+        }
         for (bool has_moved = true; has_moved && !result_.ran_out_of_time;) {
             has_moved = false;
-            for (int const distance : {1, 2}) { // near steps of every knob first, in case the time runs out
+            // Near steps of every knob first, in case the time runs out.
+            for (int distance = 1; std::cmp_less_equal(distance, farthest); ++distance) {
                 for (Knob const& knob : knobs) {
                     while (step(knob, distance) || step(knob, -distance)) {
                         has_moved = true;
@@ -58,7 +64,7 @@ class Climber {
         auto const place = distance > 0
                                ? std::ranges::upper_bound(knob.values, now) - knob.values.begin() + distance - 1
                                : std::ranges::lower_bound(knob.values, now) - knob.values.begin() + distance;
-        if (place < 0 || place >= std::ssize(knob.values)) {
+        if (std::cmp_greater(std::abs(distance), knob.reach) || place < 0 || place >= std::ssize(knob.values)) {
             return false;
         }
         Choice rival = result_.best;

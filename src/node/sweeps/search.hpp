@@ -11,6 +11,7 @@ namespace wirespeed::node {
 struct Knob {
     std::string name;
     std::vector<double> values; ///< ascending, from the cheapest
+    std::size_t reach = 2;      ///< how many of them a step may go
 };
 
 /// A value for each knob, by name.

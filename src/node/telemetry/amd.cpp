@@ -132,6 +132,15 @@ class AmdGpu final : public Gpu {
     std::vector<GpuProcess> processes_;
 };
 
+/// sysfs lists all of a node's cards. A job that is confined to some can open only those, and ROCr counts only those.
+bool can_open(fs::path const& device)
+{
+    std::vector<std::string> const nodes = names_in(device / "drm");
+    return std::ranges::all_of(nodes, [](std::string const& name) {
+        return !name.starts_with("renderD") || open_kernel_file(system_root() / "dev/dri" / name).get() >= 0;
+    });
+}
+
 /// Leaves the cards that an environment variable lists, if it is set.
 void narrow(FoundGpus& found, char const* variable)
 {
@@ -163,7 +172,12 @@ FoundGpus find_amd_gpus()
     }
     FoundGpus found;
     for (auto const& [address, device] : devices) {
-        found.gpus.push_back(std::make_shared<AmdGpu>(Files(device), static_cast<int>(found.gpus.size())));
+        if (can_open(device)) {
+            found.gpus.push_back(std::make_shared<AmdGpu>(Files(device), static_cast<int>(found.gpus.size())));
+        }
+    }
+    if (found.gpus.empty() && !devices.empty()) {
+        found.notes.emplace_back("this job may open none of AMD's cards");
     }
     if (!found.gpus
              .empty()) { // HIP counts among those that ROCr leaves it, and reads CUDA's variable if it lacks its own

@@ -20,7 +20,10 @@ struct GpuInfo {
     std::string pci_address;
     std::optional<int> numa_node;
     std::optional<double> memory_total_mib;
-    std::string power_method; ///< what a reading of the power is
+    std::string power_method;    ///< what a reading of the power is
+    bool is_partitioned = false; ///< a whole card that is cut into MIG instances
+
+    bool is_instance() const { return uuid.starts_with("MIG-"); }
 };
 
 struct GpuProcess {

@@ -17,6 +17,7 @@ struct ProcessStatus {
     bool has_ended = false;
     pid_t parent = 0;
     double cpu_s = 0;
+    double children_cpu_s = 0; ///< of those that it has waited for
     double memory_mib = 0;
 };
 
@@ -35,7 +36,8 @@ std::optional<ProcessStatus> status_of(pid_t pid)
     static auto const ticks_per_s = static_cast<double>(sysconf(_SC_CLK_TCK));
     static auto const page_mib = static_cast<double>(sysconf(_SC_PAGESIZE)) / bytes_per_mib;
     return ProcessStatus{text[name_end + 2] == 'Z', static_cast<pid_t>(fields[4]),
-                         (fields[14] + fields[15] + fields[16] + fields[17]) / ticks_per_s, fields[24] * page_mib};
+                         (fields[14] + fields[15]) / ticks_per_s, (fields[16] + fields[17]) / ticks_per_s,
+                         fields[24] * page_mib};
 }
 
 void add_counters(HostUse& sum, HostUse const& more, double factor = 1)
@@ -114,7 +116,8 @@ bool ProcessTree::update(pid_t pid, Member& member)
     }
     member.parent = status->parent;
     member.latest.processes = status->has_ended ? 0 : 1;
-    member.latest.cpu_s = status->cpu_s;
+    member.own_cpu_s = status->cpu_s;
+    member.latest.cpu_s = status->cpu_s + std::max(status->children_cpu_s, member.lost_children_cpu_s);
     member.latest.memory_mib = status->memory_mib;
     std::string const io = member.io.get() >= 0 ? kernel_text(member.io) : kernel_text(fmt::format("/proc/{}/io", pid));
     if (std::optional<double> const read = leading_number(field_of(io, "rchar"))) {
@@ -126,24 +129,35 @@ bool ProcessTree::update(pid_t pid, Member& member)
     return !is_reaped;
 }
 
-// Parents come first, as a rule. A child that is reaped meanwhile is then missed for one sample, not counted twice.
+void ProcessTree::bury(pid_t pid)
+{
+    Member const member = std::move(members_.extract(pid).mapped());
+    if (kind_ == Kind::children && member.parent == self_) {
+        add_counters(outside_, member.latest);
+    } else if (auto const found = members_.find(member.parent); found != members_.end()) {
+        Member& parent = found->second;
+        parent.lost_children_cpu_s += member.latest.cpu_s;
+        parent.latest.cpu_s = std::max(parent.latest.cpu_s, parent.own_cpu_s + parent.lost_children_cpu_s);
+    }
+    just_ended_.insert(pid);
+}
+
+// Parents are read first, as a rule, so a child that is reaped meanwhile is not counted twice.
 HostUse ProcessTree::sample()
 {
+    std::vector<pid_t> gone;
+    for (auto& [pid, member] : members_) {
+        if (!update(pid, member)) {
+            gone.push_back(pid);
+        }
+    }
+    std::for_each(gone.rbegin(), gone.rend(), [&](pid_t pid) { bury(pid); }); // children before their parents
+
     HostUse now;
-    for (auto place = members_.begin(); place != members_.end();) {
-        auto& [pid, member] = *place;
-        if (update(pid, member)) {
-            add_counters(now, member.latest);
-            now.processes += member.latest.processes;
-            now.memory_mib += member.latest.memory_mib;
-            ++place;
-            continue;
-        }
-        if (kind_ == Kind::children && member.parent == self_) {
-            add_counters(outside_, member.latest);
-        }
-        just_ended_.insert(pid);
-        place = members_.erase(place);
+    for (auto const& [pid, member] : members_) {
+        add_counters(now, member.latest);
+        now.processes += member.latest.processes;
+        now.memory_mib += member.latest.memory_mib;
     }
     add_counters(now, outside_);
     total_ = {now.processes, std::max(now.cpu_s, total_.cpu_s), now.memory_mib, std::max(now.read_mib, total_.read_mib),

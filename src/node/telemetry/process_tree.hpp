@@ -51,10 +51,15 @@ class ProcessTree {
         pid_t parent = 0;
         Descriptor io;  ///< of our own children only: once one has ended, its file can no longer be opened
         HostUse latest; ///< with the children that it has reaped
+        double own_cpu_s = 0;
+
+        /// What its ended children were last seen with. The kernel forgets it if their parent does not wait for them.
+        double lost_children_cpu_s = 0;
     };
 
     /// False if it is gone.
     bool update(pid_t pid, Member& member);
+    void bury(pid_t pid);
 
     Kind kind_;
     pid_t self_;

@@ -11,6 +11,9 @@ namespace wirespeed::node {
 
 inline constexpr double bytes_per_mib = 1 << 20;
 
+/// More than any card draws.
+inline constexpr double most_card_w = 2000;
+
 /// What is measured of a GPU. `quantities` gives the units.
 enum class Quantity {
     utilization,    ///< the share of time with any kernel running

@@ -37,7 +37,7 @@ node::StageCalls call_of(std::string name, bool on_device, Span span, double byt
 void Activity::add_to(node::Run& run) &&
 {
     constexpr int samples = 500;
-    node::GpuHistory& gpu = run.gpus.emplace_back(info);
+    node::GpuHistory& gpu = run.gpus.emplace_back(info, node::Sampling{run.elapsed_s});
     std::vector<Span> const busy = joined(std::move(kernels));
     auto span = busy.begin();
     auto change = memory_mib.begin();
@@ -52,7 +52,9 @@ void Activity::add_to(node::Run& run) &&
             span = each;
         }
         node::Readings readings = node::all_missing("a trace does not have it");
-        readings[node::Quantity::utilization] = {100 * busy_s / step_s};
+        readings[node::Quantity::utilization] = why_untimed.empty()
+                                                    ? node::Reading{std::min(100 * busy_s / step_s, 100.0)}
+                                                    : node::Reading::missing(why_untimed);
         std::optional<double>& peak_mib = readings[node::Quantity::memory_used].value = held_mib;
         for (; change != memory_mib.end() && (change->time_s < end || index + 1 == samples); ++change) {
             held_mib = change->value;

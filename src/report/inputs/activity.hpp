@@ -22,6 +22,8 @@ struct Activity {
     std::vector<Span> kernels;
     std::vector<node::Series::Point> memory_mib; ///< after each change, in order
 
+    std::string why_untimed; ///< if kernels ran whose times are not known
+
     /// Utilisation is the share of the time that any kernel covers, as NVML has it.
     void add_to(node::Run& run) &&;
 };

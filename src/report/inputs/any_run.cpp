@@ -38,8 +38,8 @@ node::Run read_text_file(std::filesystem::path const& path)
     if (text.empty()) {
         refuse("it is empty");
     }
-    refuse("it is not a record, a profile, an export of Nsight Systems or a log of nvidia-smi (a log needs its header, "
-           "so leave out \"noheader\")");
+    refuse("it is not a record, a profile, an export of Nsight Systems or a log of nvidia-smi with a column of memory, "
+           "power, utilisation, temperature or clocks (a log needs its header, so leave out \"noheader\")");
 }
 
 } // namespace

@@ -51,7 +51,9 @@ std::optional<double> LogClock::seconds_at(std::string const& stamp)
     }
     double const step_s = latest_ ? step_to(*next) : 0;
     has_gone_back_ = has_gone_back_ || step_s < 0;
-    elapsed_s_ += std::max(step_s, 0.0);
+    bool const is_leap = sampling_ && sampling_->is_gap(std::abs(step_s));
+    gaps_ += is_leap ? 1 : 0;
+    elapsed_s_ += is_leap ? sampling_->usual_step_s : std::max(step_s, 0.0);
     latest_ = next;
     return elapsed_s_;
 }

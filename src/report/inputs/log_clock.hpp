@@ -1,5 +1,7 @@
 #pragma once
 
+#include "node/record/sampling.hpp"
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,12 +12,16 @@ namespace wirespeed::report {
 /// them: only their differences are taken.
 class LogClock {
   public:
+    /// \param sampling  if it is known, a gap counts as one usual step
+    explicit LogClock(std::optional<node::Sampling> sampling) : sampling_(sampling) {}
+
     /// Gives nothing for text that is no time. The result never falls.
     std::optional<double> seconds_at(std::string const& stamp);
 
     /// False if the stamps stop at the minute.
     bool has_seconds() const { return has_seconds_; }
     bool has_gone_back() const { return has_gone_back_; }
+    int gaps() const { return gaps_; }
 
   private:
     struct Stamp {
@@ -27,6 +33,8 @@ class LogClock {
     std::optional<Stamp> parse(std::string const& text);
     double step_to(Stamp const& next) const;
 
+    std::optional<node::Sampling> sampling_;
+    int gaps_ = 0;
     std::optional<Stamp> latest_;
     double elapsed_s_ = 0;
     bool has_seconds_ = false;

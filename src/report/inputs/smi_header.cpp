@@ -35,6 +35,10 @@ KnownColumns const& query_columns()
         {"gpu_bus_id", {Role::address}},
         {"name", {Role::name}},
         {"gpu_name", {Role::name}},
+        {"mig.mode.current", {Role::mig_mode}},
+        {"pid", {Role::pid}},
+        {"used_gpu_memory", measure(Quantity::memory_used, "mib")},
+        {"used_memory", measure(Quantity::memory_used, "mib")},
         {"memory.total", {Role::memory_total, Quantity::memory_used, "mib"}},
         {"utilization.gpu", measure(Quantity::utilization, "%")},
         {"utilization.memory", measure(Quantity::memory_traffic, "%")},
@@ -144,7 +148,8 @@ bool SmiHeader::has(Role role) const
 std::string SmiHeader::kind() const
 {
     std::string_view const monitor = has(Role::pid) ? "pmon" : "dmon";
-    return fmt::format("nvidia-smi {} log", is_query_ ? "query" : monitor);
+    std::string_view const query = has(Role::pid) ? "compute-apps" : "query";
+    return fmt::format("nvidia-smi {} log", is_query_ ? query : monitor);
 }
 
 std::vector<std::string> SmiHeader::cells_of(std::string_view line) const

@@ -18,6 +18,7 @@ struct SmiColumn {
         name,
         pid,
         memory_total,
+        mig_mode,
         measure,
         reason_mask,
         reason_flag

@@ -33,9 +33,9 @@ double number_in(std::string const& cell, SmiColumn const& column)
         refuse("\"{:.40}\" is not a value of \"{:.60}\"", cell, column.title);
     }
     if (column.unit == "%" && measure->unit.empty() && measure->value > 0 && measure->value < 1) {
-        refuse("\"{:.60}\" is {}, but nvidia-smi gives whole percents: has a spreadsheet made a fraction of it? Format "
-               "the column as percent",
-               column.title, cell);
+        throw SetupError(fmt::format("\"{:.60}\" is {}, but nvidia-smi gives whole percents: has a spreadsheet made a "
+                                     "fraction of it? Format the column as percent",
+                                     column.title, cell));
     }
     return measure->value;
 }
@@ -91,6 +91,9 @@ struct Row {
         case Role::memory_total:
             gpu.memory_total_mib = number_in(cell, column);
             break;
+        case Role::mig_mode:
+            gpu.is_partitioned = lower_case(cell) == "enabled";
+            break;
         case Role::measure:
             reading.value = reading.value.value_or(number_in(cell, column));
             break;
@@ -104,6 +107,57 @@ struct Row {
 
 class LogReader {
   public:
+    /// \param sampling  absent in a first reading, which finds it
+    LogReader(std::string_view text, std::optional<node::Sampling> sampling) : clock_(sampling)
+    {
+        run_.start.sampling = sampling.value_or(node::Sampling{std::numeric_limits<double>::infinity()});
+        std::vector<std::string_view> const lines = split_lines(text);
+        for (std::size_t index = 0; index < lines.size(); ++index) {
+            bool const is_cut = lines[index].data() + lines[index].size() == text.data() + text.size();
+            try {
+                in_context(fmt::format("line {}", index + 1), [&] { read(lines[index], is_cut); });
+            } catch (SetupError const& error) { // if it recurs, the other lines are misread too
+                if (std::exchange(has_doubts_, true)) {
+                    throw;
+                }
+                leave_out(error);
+            } catch (InputError const& error) {
+                leave_out(error);
+            }
+        }
+    }
+
+    node::Sampling sampling() const { return node::Sampling::of(steps_s_); }
+
+    std::optional<node::Run> finish()
+    {
+        if (!header_) {
+            return std::nullopt;
+        }
+        if (run_.bad_samples > 0 && run_.bad_samples >= good_lines_) {
+            refuse("{}", first_fault_);
+        }
+        if (cards_.empty()) {
+            refuse("it has the header of an {}, but no samples", header_->kind());
+        }
+        for (auto& [key, card] : cards_) {
+            flush(card);
+        }
+        run_.source = header_->kind();
+        run_.has_clock = clock_.has_seconds();
+        run_.breaks = clock_.gaps();
+        add_notes();
+        return std::move(run_);
+    }
+
+  private:
+    void leave_out(InputError const& error)
+    {
+        if (run_.bad_samples++ == 0) {
+            first_fault_ = error.what();
+        }
+    }
+
     /// \param is_cut  whether the file may have been cut off in this line
     void read(std::string_view line, bool is_cut)
     {
@@ -112,6 +166,9 @@ class LogReader {
         if (std::ranges::none_of(cells, is_number) || cells.front().starts_with('#')) { // a header, units or a message
             if (std::optional<SmiHeader> header = SmiHeader::parse(line); header && !is_cut) {
                 header_ = std::move(header);
+            } else if (line.find("is lost") != std::string_view::npos ||
+                       line.starts_with("Unable to determine the device handle")) {
+                run_.tells_of_lost_gpu = true;
             }
             return;
         }
@@ -132,21 +189,14 @@ class LogReader {
         }
         add(row);
         cells_before_ = std::move(cells);
+        ++good_lines_;
     }
 
-    std::optional<node::Run> finish()
+    void add_notes()
     {
-        if (!header_) {
-            return std::nullopt;
+        if (run_.bad_samples > 0) {
+            run_.add_note("The first line that is left out is " + first_fault_);
         }
-        if (cards_.empty()) {
-            refuse("it has the header of an {}, but no samples", header_->kind());
-        }
-        for (auto& [key, card] : cards_) {
-            flush(card);
-        }
-        run_.source = header_->kind();
-        run_.has_clock = clock_.has_seconds();
         if (!run_.has_clock) {
             run_.add_note(header_->has(Role::time) ? "The times stop at the minute"
                                                    : "The log has no times, so its samples are drawn a second apart");
@@ -157,10 +207,11 @@ class LogReader {
         if (!header_->has(Role::index) && !header_->has(Role::uuid) && !header_->has(Role::address)) {
             run_.add_note("The log names no GPU, so all its rows are taken to be of one");
         }
-        return std::move(run_);
+        if (std::ranges::any_of(run_.gpus, [](node::GpuHistory const& gpu) { return gpu.info.is_partitioned; })) {
+            run_.add_note("A card is cut into MIG instances, whose sizes the log does not give, so nothing says how "
+                          "many jobs fit");
+        }
     }
-
-  private:
     /// A sample waits here, since pmon gives it as a row for each process.
     struct Card {
         std::size_t place;
@@ -182,6 +233,9 @@ class LogReader {
                 (measure && !last.unit.empty() && lower_case(measure->unit) == last.unit));
     }
 
+    /// The rows of one sample's processes are stamped one after another.
+    double same_sample_s() const { return header_->has(Role::pid) ? 0.02 : 0; }
+
     void add(Row& row)
     {
         std::optional<double> const time_s = clock_.seconds_at(row.stamp);
@@ -196,7 +250,11 @@ class LogReader {
             run_.add_gpu(row.gpu);
         }
         Card& card = found->second;
-        if (card.pids.contains(row.pid) || time_s.value_or(card.time_s) != card.time_s) {
+        double const step_s = time_s.value_or(card.time_s) - card.time_s;
+        if (!is_new) {
+            steps_s_.insert(steps_s_.end(), step_s > same_sample_s() ? 1 : 0, step_s);
+        }
+        if (card.pids.contains(row.pid) || step_s > same_sample_s()) {
             flush(card);
         }
         card.time_s = time_s.value_or(card.samples);
@@ -204,6 +262,10 @@ class LogReader {
         for (auto const& [quantity, name] : node::quantities) {
             if (Reading& sum = card.readings[quantity]; sum.value) {
                 *sum.value += row.readings[quantity].value.value_or(0);
+                if (quantity == Quantity::utilization ||
+                    quantity == Quantity::memory_traffic) { // processes' shares overlap
+                    sum.value = std::min(*sum.value, 100.0);
+                }
             } else {
                 sum = std::move(row.readings[quantity]);
             }
@@ -225,6 +287,10 @@ class LogReader {
     LogClock clock_;
     std::map<std::string, Card> cards_;
     Cells cells_before_;
+    std::vector<double> steps_s_; ///< between each card's samples
+    int good_lines_ = 0;
+    std::string first_fault_;
+    bool has_doubts_ = false;
 };
 
 } // namespace
@@ -232,13 +298,7 @@ class LogReader {
 std::optional<node::Run> read_smi_log(std::string_view given)
 {
     std::string const text = with_plain_spaces(given);
-    LogReader reader;
-    std::vector<std::string_view> const lines = split_lines(text);
-    for (std::size_t index = 0; index < lines.size(); ++index) {
-        bool const is_cut = lines[index].data() + lines[index].size() == text.data() + text.size();
-        in_context(fmt::format("line {}", index + 1), [&] { reader.read(lines[index], is_cut); });
-    }
-    return reader.finish();
+    return LogReader(text, LogReader(text, std::nullopt).sampling()).finish();
 }
 
 } // namespace wirespeed::report

@@ -36,7 +36,8 @@ class TraceReader {
         }
     }
 
-    node::Run finish()
+    /// \param cards  PyTorch's "deviceProperties", or null
+    node::Run finish(nlohmann::json const& cards)
     {
         // PyTorch repeats the host's ranges on the GPU's tracks, and marks the whole of its own session.
         std::erase_if(slices_, [](Slice const& slice) {
@@ -52,6 +53,11 @@ class TraceReader {
         std::map<int, Activity> gpus;
         for (Slice& slice : slices_) {
             slice.span = {slice.span.start - origin, slice.span.end - origin};
+            if (slice.category == "cuda_profiler_range") { // the profiler spreads them evenly over its session
+                gpus[static_cast<int>(std::strtol(slice.track.c_str(), nullptr, 10))].why_untimed =
+                    "the trace has its kernels' counters from CUPTI, but not their times";
+                continue;
+            }
             bool const on_device =
                 slice.category == "device" || slice.category == "kernel" || slice.category.starts_with("gpu_mem");
             std::string const name = slice.category == "gpu_memcpy" ? copy_name(slice.name) : slice.name;
@@ -62,6 +68,9 @@ class TraceReader {
         }
         for (auto& [index, activity] : gpus) {
             activity.info.index = index;
+            for (nlohmann::json const& card : cards) {
+                activity.info.name = card.value("id", -1) == index ? card.value("name", "") : activity.info.name;
+            }
             std::move(activity).add_to(run);
         }
         return run;
@@ -121,10 +130,10 @@ std::optional<node::Run> read_trace(std::string_view text)
     };
     try {
         nlohmann::json const rest = nlohmann::json::parse(text, take);
+        return reader.finish(is_wrapped ? rest.value("deviceProperties", nlohmann::json()) : nlohmann::json());
     } catch (nlohmann::json::exception const& error) {
         refuse("the trace is damaged: {:.200}", error.what());
     }
-    return reader.finish();
 }
 
 } // namespace wirespeed::report

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "report/jobs/findings.hpp"
+#include "report/jobs/nodes.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -22,7 +23,7 @@ void put(Json& json, std::string const& key, std::string const& remark_key, node
     json[remark_key] = or_null(reading.remark);
 }
 
-Json describe(node::GpuHistory const& gpu)
+Json describe(node::Run const& run, node::GpuHistory const& gpu)
 {
     node::GpuInfo const& info = gpu.info;
     Json json = {{"index", info.index},
@@ -44,9 +45,13 @@ Json describe(node::GpuHistory const& gpu)
                  {"pcie_sent_mean_mib_s", or_null(gpu[Quantity::pcie_sent].mean())},
                  {"pcie_received_mean_mib_s", or_null(gpu[Quantity::pcie_received].mean())},
                  {"shared", gpu.is_shared()},
-                 {"gap_s", gpu.gap_s()}});
+                 {"used", run.uses(gpu)},
+                 {"gap_s", gpu.gap_s()},
+                 {"clock_leaps", gpu.clock_leaps()},
+                 {"impossible_values", gpu.impossible_values()},
+                 {"unexplained_counter_steps", gpu.unexplained_counter_steps()}});
     std::optional<node::Fit> const fit = gpu.fit();
-    json["jobs_that_fit"] = fit ? Json(fit->jobs) : Json();
+    json["jobs_that_fit"] = fit ? Json(fit->jobs()) : Json();
     json["fit_margin_mib"] = fit ? Json(fit->margin_mib()) : Json();
     json["missing"] = Json::object();
     for (auto const& [quantity, name] : node::quantities) {
@@ -94,6 +99,8 @@ Json describe(node::Run const& run)
                  {"read_mib", run.host ? or_null(run.host->read_mib) : Json()},
                  {"written_mib", run.host ? or_null(run.host->written_mib) : Json()},
                  {"monitor_cpu_percent", or_null(monitor_overhead(run))},
+                 {"bad_samples", run.bad_samples},
+                 {"breaks", run.breaks},
                  {"notes", run.notes},
                  {"stages", describe_stages(run)}});
     return json;
@@ -148,9 +155,16 @@ Json figures_of(std::span<node::Run const> runs)
                                         {"evidence", finding.evidence}});
         }
         for (node::GpuHistory const& gpu : runs[index].gpus) {
-            json["gpus"].emplace_back(Json{{"run", index}}).update(describe(gpu));
+            json["gpus"].emplace_back(Json{{"run", index}}).update(describe(runs[index], gpu));
         }
         json["runs"].push_back(describe(runs[index]));
+    }
+    for (Finding const& finding : node_findings(runs)) {
+        json["findings"].push_back({{"run", nullptr},
+                                    {"kind", finding.kind},
+                                    {"warning", finding.is_warning},
+                                    {"headline", finding.headline},
+                                    {"evidence", finding.evidence}});
     }
     return json;
 }

@@ -12,6 +12,12 @@ struct Finding {
     std::vector<std::string> evidence; ///< a sentence for each GPU that it holds for
 };
 
+/// Whether it is a record that has no end.
+inline bool is_unfinished(node::Run const& run)
+{
+    return run.source == "record" && !run.ending;
+}
+
 /// The gravest first.
 std::vector<Finding> findings_of(node::Run const& run);
 
@@ -20,6 +26,7 @@ struct Verdict {
     bool is_good;
 };
 
+/// It is good only if there is no warning, and enough was measured to have shown one.
 Verdict verdict_of(std::span<node::Run const> runs);
 
 /// "GPU 3", with the start of its UUID for a MIG instance.

@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "report/jobs/figures.hpp"
 #include "report/jobs/findings.hpp"
+#include "report/jobs/nodes.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -17,7 +18,7 @@ using Cells = std::vector<std::string>;
 using Number = std::optional<double>;
 
 constexpr std::size_t most_side_by_side = 4; ///< beyond this, runs are rows and their stages are summed
-constexpr std::size_t most_drawn_gpus = 20;
+constexpr std::size_t most_drawn_gpus = most_drawn_runs;
 constexpr std::size_t most_items = 40;
 constexpr char const* nothing = "–";
 
@@ -73,6 +74,9 @@ class Sections {
     void add_findings()
     {
         std::vector<Page::Item> items;
+        for (Finding const& finding : node_findings(runs_)) {
+            items.push_back({finding.headline + ".", finding.evidence.front()});
+        }
         for (bool const warnings : {true, false}) {
             for (Run const& run : runs_) {
                 for (Finding const& finding : findings_of(run)) {
@@ -86,7 +90,20 @@ class Sections {
                 }
             }
         }
-        add_list(std::move(items));
+        add_list(std::move(items), runs_.size() > most_items ? 10 : most_items);
+    }
+
+    void add_nodes()
+    {
+        std::vector<Cells> rows = {{"Node", "Runs", "Failed", "Speed beside the others (%)"}};
+        for (NodeTally const& node : tally_nodes(runs_)) {
+            rows.push_back({node.name, std::to_string(node.runs), std::to_string(node.failures),
+                            whole(node.speed ? Number(100 * *node.speed) : std::nullopt)});
+        }
+        if (rows.size() > 2) {
+            page_.heading("Nodes, the worst first");
+            add_table(rows, 15);
+        }
     }
 
     void add_overview()
@@ -111,7 +128,7 @@ class Sections {
         }
         rows = without_empty_columns(rows);
         page_.heading(runs_.size() == 1 ? "The run" : "The runs");
-        page_.table(runs_.size() <= most_side_by_side ? transposed(rows) : rows);
+        add_table(runs_.size() <= most_side_by_side ? transposed(rows) : rows);
     }
 
     void add_gpus()
@@ -133,7 +150,7 @@ class Sections {
         }
         if (rows.size() > 1) {
             page_.heading("GPUs");
-            page_.table(without_empty_columns(rows));
+            add_table(without_empty_columns(rows));
         }
     }
 
@@ -212,7 +229,7 @@ class Sections {
     void add_notes()
     {
         std::vector<Page::Item> items;
-        for (Run const& run : runs_) {
+        for (Run const& run : runs_.first(runs_.size() > most_items ? 1 : runs_.size())) { // many are alike
             std::ranges::move(notes_of(run), std::back_inserter(items));
         }
         page_.heading("Methods and limits");
@@ -227,13 +244,24 @@ class Sections {
 
     std::string prefix_of(Run const& run) const { return runs_.size() == 1 ? "" : name_of(run) + ": "; }
 
-    void add_list(std::vector<Page::Item> items)
+    void add_list(std::vector<Page::Item> items, std::size_t most = most_items)
     {
-        if (std::size_t const count = items.size(); count > most_items) {
-            items.resize(most_items);
-            items.push_back({"", fmt::format("{} more are in the output of --json.", count - most_items)});
+        if (std::size_t const count = items.size(); count > most) {
+            items.resize(most);
+            items.push_back({"", fmt::format("{} more are in the output of --json.", count - most)});
         }
         page_.list(items);
+    }
+
+    /// \param most  rows, below the first
+    void add_table(std::vector<Cells> rows, std::size_t most = most_items)
+    {
+        std::size_t const count = rows.size() - 1;
+        rows.resize(std::min(count, most) + 1);
+        page_.table(rows);
+        if (count > most) {
+            page_.paragraph(fmt::format("{} more are not shown.", count - most));
+        }
     }
 
     static void add_to(Run& sum, node::Stage const& stage)
@@ -311,6 +339,7 @@ void add_runs(Page& page, std::span<Run const> runs)
     page.verdict(verdict.text, verdict.is_good);
     Sections sections(page, runs);
     sections.add_findings();
+    sections.add_nodes();
     sections.add_overview();
     sections.add_gpus();
     sections.add_stages();

@@ -16,6 +16,7 @@ using Cells = std::vector<std::string>;
 /// By the first kind of separator that the line has: commas may be decimal ones, and blanks may precede units.
 Cells cells_of(std::string_view line)
 {
+    line = line.substr(0, line.find_last_not_of(", ") + 1);
     bool const has_digits = line.find_first_of("0123456789") != std::string_view::npos;
     for (std::string_view const separator : {";", "\t", "|", ", ", ","}) {
         if (Cells cells = split_cells(line, separator); cells.size() > 1 && (has_digits || separator != ", ")) {
@@ -60,7 +61,9 @@ struct Columns {
 double positive_in(std::string const& cell, std::string_view what, double most)
 {
     std::optional<Measure> const measure = parse_measure(cell, Digits::decimal);
-    if (!measure || measure->value <= 0 || measure->value > most) {
+    static std::regex const more_of_it(R"([-+\d,:].*|\..+|[kKMG]\b.*)"); // "62.5 148", "1.2k"
+    if (!measure || measure->value <= 0 || measure->value > most ||
+        std::regex_match(measure->unit.substr(0, 40), more_of_it)) {
         refuse("\"{:.40}\" is not {}", cell, what);
     }
     return measure->value;
@@ -132,7 +135,14 @@ std::vector<node::PowerPoint> read_power_points(std::filesystem::path const& pat
     std::optional<Json> const stored = read_stored_sweep(path);
     return in_context(path.string(), [&] {
         if (!stored) {
-            return parse_lines(with_plain_spaces(read_text(path)));
+            std::vector<node::PowerPoint> points = parse_lines(with_plain_spaces(read_text(path)));
+            node::mark_ignored_limits(points);
+            for (node::PowerPoint const& point : points) {
+                if (!point.flaw.empty()) {
+                    warn(fmt::format("the point at {:g} W is left out: {}", point.limit_w, printable(point.flaw)));
+                }
+            }
+            return points;
         }
         std::vector<node::PowerPoint> points;
         try {

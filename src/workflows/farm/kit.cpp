@@ -3,9 +3,13 @@
 #include "core/check.hpp"
 #include "core/installation.hpp"
 #include "detector/detector.hpp"
+#include "files/provenance.hpp"
 #include "files/raw/inputs.hpp"
+#include "files/remote/transfer.hpp"
+#include "files/remote/url.hpp"
 #include "io/archive.hpp"
 #include "io/file.hpp"
+#include "node/child.hpp"
 
 #include <fmt/ranges.h>
 #include <link.h>
@@ -39,7 +43,7 @@ std::vector<fs::path> loaded_libraries()
     std::vector<fs::path> paths;
     auto const add = [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
         static std::regex const nodes_own(
-            R"((ld-linux.*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|cudnn.*|cufft|nv.*))\.so.*)");
+            R"((ld-linux.*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|cudnn.*|cufft|nv.*|Xrd.*))\.so.*)");
         fs::path const path = library->dlpi_name;
         std::error_code ignored;
         bool const is_bundled = fs::equivalent(path.parent_path(), module_folder().parent_path(), ignored);
@@ -53,10 +57,66 @@ std::vector<fs::path> loaded_libraries()
     return paths;
 }
 
+/// An input that is out of reach counts as raw data, unless it is named like a frame file.
+std::shared_ptr<raw::ChannelMap const> channel_map_for(FileJob const& files, Description const& description)
+{
+    std::vector<fs::path> in_doubt;
+    for (fs::path const& input : files.inputs) {
+        if (!container_ending(remote::file_name_of(input.native())).empty()) {
+            continue;
+        }
+        if (std::error_code ignored; fs::is_regular_file(input, ignored)) {
+            in_doubt.push_back(input);
+        } else if (!files.channel_map && !description.channel_map.empty()) {
+            return channel_map_of(description);
+        }
+    }
+    return raw::channel_map_for(in_doubt, files.channel_map, description);
+}
+
+/// A job reads the description under new names. The same command by hand gives a result that is as good.
+std::map<std::string, std::vector<std::string>> accepted_settings(nlohmann::json provenance, FileJob const& files,
+                                                                  std::string const& renamed)
+{
+    std::map<std::string, std::vector<std::string>> settings;
+    nlohmann::json const by_hand = job_identity(provenance, files, {});
+    for (auto const& [key, value] : by_hand.items()) {
+        settings[key] = {value};
+    }
+    provenance["detector"] = nlohmann::json::parse(renamed);
+    FileJob unmapped;
+    nlohmann::json const in_job = job_identity(provenance, unmapped, {});
+    settings["detector description"].push_back(in_job["detector description"]);
+    settings["channel map"].push_back(in_job["channel map"]); // frame files need none
+    if (!files.channel_map) {
+        settings.erase("channel map");
+    }
+    return settings;
+}
+
 } // namespace
 
-JobData::JobData(SubmitJob const& job) : job_(job)
+JobData::JobData(SubmitJob const& job) : job_(job), recipe_{.copy_to = job.copy_to}
 {
+    job.command.empty() ? take_chain() : take_command();
+}
+
+void JobData::take_command()
+{
+    recipe_.command = job_.command;
+    recipe_.result_pattern = job_.result_pattern;
+    recipe_.identity = sha256(bytes_of(node::shell_line(job_.command) + " > " + job_.result_pattern));
+    recipe_.settings["command"] = {recipe_.identity};
+    for (fs::path const& file : job_.shipped_files) {
+        if (!files_.emplace(file.filename(), identify_file(file)).second) {
+            refuse("{}: another file of that name is shipped too", file.string());
+        }
+    }
+}
+
+void JobData::take_chain()
+{
+    SubmitJob const& job = job_;
     Options here = job.options;
     here.device = "cpu";
     here.tuned_for.clear();
@@ -76,12 +136,22 @@ JobData::JobData(SubmitJob const& job) : job_(job)
             files_["model.json"] = identify_file(conventions);
         }
     }
-    if (auto const map = raw::channel_map_for(job.files.inputs, job.files.channel_map, description)) {
-        files_["channel-map.txt"] = map->file;
+    FileJob files = job.files;
+    files.channel_map = channel_map_for(job.files, description);
+    recipe_.identity = chain_identity(); // before the map, which only some inputs need
+    recipe_.settings = accepted_settings(nlohmann::json::parse(processor.provenance()), files, description_);
+    if (files.channel_map) {
+        files_["channel-map.txt"] = files.channel_map->file;
     }
 }
 
-std::string JobData::identity() const
+// The first release counted the channel map in.
+bool JobData::agrees_with(Recipe const& earlier) const
+{
+    return earlier.identity == recipe_.identity || (job_.command.empty() && earlier.identity == chain_identity());
+}
+
+std::string JobData::chain_identity() const
 {
     std::string all = fmt::format("{} {} {}", version(), description_, fmt::join(physics_arguments({}), " "));
     for (auto const& [name, file] : files_) {
@@ -93,7 +163,9 @@ std::string JobData::identity() const
 void JobData::write(fs::path const& folder) const
 {
     fs::create_directories(folder);
-    write_file(folder / "detector.json", description_);
+    if (!description_.empty()) {
+        write_file(folder / "detector.json", description_);
+    }
     for (auto const& [name, file] : files_) {
         write_file(folder / name, as_text(read_file(file.path).bytes()));
     }
@@ -134,6 +206,10 @@ std::vector<std::string> JobData::arguments(fs::path const& folder) const
 
 void write_kit(fs::path const& tarball, fs::path const& data)
 {
+    try {
+        remote::check_url("https://");
+    } catch (Error const&) { // that loads libcurl, so that it is among the libraries; a build may be without it
+    }
     std::map<fs::path, fs::path> members = {{"bin/wirespeed", program_path()}};
     for (fs::path const& library : loaded_libraries()) {
         members["lib" / library.filename()] = library;

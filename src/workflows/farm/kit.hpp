@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/data_file.hpp"
-#include "workflows/farm/submit.hpp"
+#include "workflows/farm/submit_job.hpp"
 
 namespace wirespeed {
 
@@ -11,8 +11,10 @@ class JobData {
     /// Refuses a detector, a preset or a model that the jobs would refuse.
     explicit JobData(SubmitJob const& job);
 
-    /// A hash of all that the results depend on.
-    std::string identity() const;
+    Recipe const& recipe() const { return recipe_; }
+
+    /// Whether an earlier submission's results are the same as this one's would be.
+    bool agrees_with(Recipe const& earlier) const;
 
     /// Copies it into a new folder.
     void write(std::filesystem::path const& folder) const;
@@ -22,9 +24,13 @@ class JobData {
     std::vector<std::string> arguments(std::filesystem::path const& folder) const;
 
   private:
+    void take_chain();
+    void take_command();
+    std::string chain_identity() const;
     std::vector<std::string> physics_arguments(std::filesystem::path const& folder) const;
 
     SubmitJob const& job_;
+    Recipe recipe_;
     std::string description_;                   ///< JSON, which names the copies
     std::map<std::string, FileIdentity> files_; ///< by their new names
 };

@@ -1,50 +1,44 @@
 #pragma once
 
-#include "files/outputs.hpp"
 #include "node/farm/batch_system.hpp"
-#include "report/json.hpp"
+#include "workflows/farm/recipe.hpp"
 
 namespace wirespeed {
 
-/// One array of jobs that has been prepared for a results' folder.
+/// One array of jobs that has been prepared for a results' folder. It is written before the array is submitted, so
+/// that no job can be queued without a trace.
 struct LedgerEntry {
     int number = 0; ///< its files are in farm/<number>
     std::string system;
-    std::string id;                                         ///< empty if it was not submitted
-    std::string identity;                                   ///< a hash of all the settings that the results depend on
-    std::vector<std::vector<std::filesystem::path>> inputs; ///< absolute, for each job
+    node::Ticket ticket;
+    Recipe recipe;
+    bool is_dry_run = false; ///< someone may still submit it by hand
+    bool ships = false;
+    std::optional<node::Requests> requests;
+    std::vector<std::vector<std::string>> inputs; ///< for each job
+    std::vector<std::string> others;              ///< new to the campaign, but given to no job: absent, or done
 
-    std::string folder() const { return "farm/" + std::to_string(number); }
+    std::filesystem::path folder() const { return "farm/" + std::to_string(number); }
+    std::filesystem::path folder_of(std::size_t job) const { return folder() / std::to_string(job); }
 };
+
+report::Json to_json(node::Requests const& requests);
 
 /// What has been submitted for one results' folder.
-class Ledger {
-  public:
-    explicit Ledger(std::filesystem::path results);
+struct Ledger {
+    explicit Ledger(std::filesystem::path folder);
 
-    std::vector<LedgerEntry> const& entries() const { return entries_; }
-    int next_number() const { return next_number_; }
+    std::filesystem::path results;
+    std::vector<LedgerEntry> entries; ///< the oldest first
+    int next_number = 1;
+
     void write(LedgerEntry const& entry) const;
 
-    /// Refuses to mix settings in the folder, or to take another file's result for an input of the same name.
-    void check_compatible(std::string const& identity, std::vector<OutputPlan> const& plans) const;
+    /// Moves records that have been shipped back to their jobs' folders.
+    void gather_records() const;
 
-    /// The job that each input is with, by its file name, among those that have not ended. It asks the batch systems.
-    std::map<std::filesystem::path, node::QueuedJob> queued_inputs() const;
-
-    /// Where the last job that had `input` left its messages.
-    std::filesystem::path messages_about(std::filesystem::path const& input) const;
-
-    /// Moves records that have been shipped back to their jobs' folders, and lists them all.
-    std::vector<std::filesystem::path> gather_records() const;
-
-  private:
-    std::filesystem::path results_;
-    std::vector<LedgerEntry> entries_; ///< those that were submitted
-    int next_number_ = 1;
+    /// Those of all its jobs' attempts.
+    std::vector<std::filesystem::path> records_of(LedgerEntry const& entry) const;
 };
-
-/// Whether a result is whole. Its provenance is written after it.
-bool is_done(OutputPlan const& plan);
 
 } // namespace wirespeed
