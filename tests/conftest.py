@@ -1,12 +1,16 @@
 import json
 import os
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from batch import Campaign
 from cards import Cards
 from frames import ROOT, TOY_OPTIONS
+from web import serving
 
 
 class Program:
@@ -74,6 +78,42 @@ def start(wirespeed):
 @pytest.fixture
 def wirespeed(tmp_path):
     return Program(tmp_path)
+
+
+@pytest.fixture
+def make_record(wirespeed, tmp_path):
+    """A real record with made-up samples, a second apart. Each keyword is a column, as SQL of `t` and `gpu`."""
+
+    def make(name, seconds, gpus=1, sql="", **columns):
+        columns = {"utilization_percent": 95, "memory_used_mib": 5000, "power_w": 250, "temperature_c": 60} | columns
+        wirespeed("monitor", "-o", name, "--", "true")
+        with closing(sqlite3.connect(tmp_path / name)) as database, database:
+            database.executescript(f"""
+                DELETE FROM notes; DELETE FROM host_samples; UPDATE run SET elapsed_s = {seconds};
+                WITH RECURSIVE cards(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM cards WHERE n + 1 < {gpus})
+                INSERT INTO gpus (gpu, vendor_index, uuid, memory_total_mib) SELECT n, n, 'GPU-' || n, 46068 FROM cards;
+                WITH RECURSIVE times(t) AS (SELECT 1 UNION ALL SELECT t + 1 FROM times WHERE t < {seconds})
+                INSERT INTO gpu_samples (gpu, time_s, {", ".join(columns)})
+                SELECT gpu, t, {", ".join(map(str, columns.values()))} FROM times CROSS JOIN gpus;
+                {sql}""")
+        return name
+
+    return make
+
+
+@pytest.fixture
+def campaign(wirespeed, monkeypatch):
+    made = Campaign(wirespeed)
+    monkeypatch.setenv("PATH", str(made.tools), prepend=":")
+    return made
+
+
+@pytest.fixture
+def web(tmp_path, monkeypatch):
+    with serving(tmp_path / "web") as server:
+        monkeypatch.setenv("SSL_CERT_FILE", str(server.certificate))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield server
 
 
 @pytest.fixture

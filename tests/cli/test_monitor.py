@@ -72,7 +72,7 @@ def test_it_dies_as_the_job_did(wirespeed, tmp_path):
 def test_a_killed_monitor_leaves_a_readable_record(wirespeed, start, cards, tmp_path):
     monitor = start("monitor", "-o", "run.sqlite", "--", *job("hold(900); wait_for('go'); print('finished')"))
     wait_for_rows(tmp_path / "run.sqlite", "gpu_samples WHERE memory_ours_mib = 900")
-    assert "another monitor" in wirespeed("monitor", "-o", "run.sqlite", "--", "true", status=2).stderr
+    assert "another monitor" in wirespeed("monitor", "-o", "run.sqlite", "--", "true").stderr
     monitor.kill()
     monitor.wait()
     (tmp_path / "go").touch()

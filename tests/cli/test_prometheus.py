@@ -45,8 +45,10 @@ def test_promtool_accepts_the_metrics(url):
     assert "\nevil" not in fetch(url)
 
 
-def test_a_port_that_is_taken(wirespeed, url):
-    assert "cannot listen" in wirespeed("monitor", "--listen", url.split("/")[2], "--", "true", status=1).stderr
+def test_a_port_that_is_taken_stops_no_job(wirespeed, url):
+    done = wirespeed("monitor", "--listen", url.split("/")[2], "--", "echo", "ran")
+    assert (done.stdout, "cannot listen" in done.stderr) == ("ran\n", True)
+    assert "cannot listen" in wirespeed("monitor", "--listen", url.split("/")[2], status=1).stderr
 
 
 def test_promtool_accepts_the_settings_and_the_alerts_fire():

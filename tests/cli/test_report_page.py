@@ -26,27 +26,6 @@ def browser():
         yield driver
 
 
-@pytest.fixture
-def make_record(wirespeed, tmp_path):
-    """A real record with made-up samples, a second apart. Each keyword is a column, as SQL of `t` and `gpu`."""
-
-    def make(name, seconds, gpus=1, sql="", **columns):
-        columns = {"utilization_percent": 95, "memory_used_mib": 5000, "power_w": 250, "temperature_c": 60} | columns
-        wirespeed("monitor", "-o", name, "--", "true")
-        with closing(sqlite3.connect(tmp_path / name)) as database, database:
-            database.executescript(f"""
-                DELETE FROM notes; DELETE FROM host_samples; UPDATE run SET elapsed_s = {seconds};
-                WITH RECURSIVE cards(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM cards WHERE n + 1 < {gpus})
-                INSERT INTO gpus (gpu, vendor_index, uuid, memory_total_mib) SELECT n, n, 'GPU-' || n, 46068 FROM cards;
-                WITH RECURSIVE times(t) AS (SELECT 1 UNION ALL SELECT t + 1 FROM times WHERE t < {seconds})
-                INSERT INTO gpu_samples (gpu, time_s, {", ".join(columns)})
-                SELECT gpu, t, {", ".join(map(str, columns.values()))} FROM times CROSS JOIN gpus;
-                {sql}""")
-        return name
-
-    return make
-
-
 def legend(browser, chart):
     figure = browser.find_elements(By.TAG_NAME, "figure")[chart]
     return [each.text for each in figure.find_elements(By.CSS_SELECTOR, ".legend b")]
@@ -152,3 +131,28 @@ def test_a_day_of_ten_gpus_is_small_and_keeps_its_peaks(wirespeed, make_record, 
     for chart, peak in enumerate(peaks.values()):
         assert legend(browser, chart)[:: 2 if chart == 1 else 1] == [f"≤ {peak + gpu}" for gpu in range(10)]
     assert browser.get_log("browser") == []
+
+
+def test_a_campaigns_page_leads_with_what_needs_action(wirespeed, campaign, browser, tmp_path):
+    jobs = 1000
+    campaign.make_up(jobs, HOSTILE)
+    figures = wirespeed.json("report", "out", "-o", "page.html")
+    assert [(each["state"], each["count"]) for each in figures["campaign"]["causes"]] == [("failed", 50), ("failed", 4)]
+    assert [each["request"] for each in figures["campaign"]["too_large"]] == ["memory"]
+    browser.get((tmp_path / "page.html").as_uri())
+    assert browser.find_element(By.CSS_SELECTOR, "h1 + p").text.startswith("1000 inputs: 946 done, 54 failed.")
+    headings = [each.text for each in browser.find_elements(By.TAG_NAME, "h2")]
+    assert headings[:4] == [
+        "Inputs that need action, by cause",
+        "Failures, by node",
+        "Slow nodes",
+        "Requests that were too large",
+    ]
+    commonest, rarer = browser.find_elements(By.TAG_NAME, "summary")[:2]
+    assert (commonest.text.endswith("On node07."), HOSTILE in rarer.text) == (True, True)
+    firsts = [each.text for each in browser.find_elements(By.CSS_SELECTOR, "h2 + * tr:nth-child(2) > :first-child")]
+    assert [text for text in firsts if text][:3] == ["node07", "node12", "memory"]
+    commonest.click()
+    assert str(tmp_path / "in/7.raw") in browser.find_element(By.TAG_NAME, "details").text
+    assert (browser.title, browser.get_log("browser")) == ("Campaign out", [])
+    assert (tmp_path / "page.html").stat().st_size < 300_000

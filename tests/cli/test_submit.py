@@ -1,6 +1,7 @@
 """`submit --dry-run`, with the jobs' scripts run by hand. tests/farm has the real batch systems."""
 
 import json
+import math
 import shutil
 import sqlite3
 import subprocess
@@ -73,12 +74,13 @@ def test_requests_come_from_a_record_and_from_tuning(wirespeed, inputs, tmp_path
             INSERT INTO gpu_samples (gpu, time_s, memory_ours_mib) VALUES (0, 1, 1024);""")
     arguments = (*inputs[:3], "--record", "run.sqlite", "--workflows", 3)
     asked = plan(wirespeed, *arguments, "--shared", "--directive", "accounting_group = dune", to="condor")["requests"]
-    assert [asked[key] for key in ("cpus", "memory_mib", "gpus", "gpu_memory_mib")] == [9, 3 * 1280 + 64, 1, 3 * 1280]
+    assert [asked[key] for key in ("cpus", "memory_mib", "gpus")] == [9, 3 * 1280 + 64, 1]
+    assert asked["gpu_memory_mib"] == math.ceil(3 * 1024 / 0.95)  # the least on which report says that three fit
     megabytes = sum(path.stat().st_size for path in inputs[:3]) / 2**20
     assert asked["minutes"] == pytest.approx(10.5 + 3 * megabytes * 1e4 / 60, abs=0.5)
     lines = (tmp_path / "my results/farm/1/jobs.sub").read_text().splitlines()
     assert {"request_cpus = 9", "request_memory = 3904MB", "accounting_group = dune", "queue 1"} <= set(lines)
-    assert "require_gpus = Capability >= 8.0 && GlobalMemoryMb >= 3840" in lines
+    assert "require_gpus = Capability >= 8.0 && GlobalMemoryMb >= 3234" in lines
 
     tuned = {"format": "wirespeed-settings", "version": 1, "product": "L40S", "scenario": "files"}
     (tmp_path / "tuned.json").write_text(json.dumps(tuned | {"settings": {"threads_per_device": 12, "streams": 3}}))
@@ -106,6 +108,7 @@ def test_ten_thousand_files_make_a_thousand_jobs(wirespeed, inputs, tmp_path):
         ("a.npz", ("--env", "CUDA_VISIBLE_DEVICES=0"), "the batch system's to set"),
         ("a.npz", ("--env", "A;id=1"), "NAME=VALUE"),
         ("a.npz", ("--directive", "a\nqueue"), "one line"),
+        ("a.npz", ("--directive", "Queue 2"), "would run twice"),
         ("a.npz", ("--anode", 9), "anode"),
     ],
 )

@@ -1,7 +1,9 @@
 """What `monitor` makes of awkward drivers and cards."""
 
 import os
+import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -168,7 +170,7 @@ def test_what_fits_beside_a_neighbour(cards, watch):
     assert "margin of 2749 MiB" in figures["findings"][-1]["evidence"][0]
 
 
-def test_mig_has_no_utilisation_and_one_board(cards, watch, tmp_path):
+def test_mig_has_no_utilisation_and_one_board(wirespeed, cards, watch, tmp_path):
     cards.set({"instances": INSTANCES})
     figures = watch("", "gpu_samples WHERE time_s > 1.5")
     for gpu in figures["gpus"]:
@@ -177,6 +179,10 @@ def test_mig_has_no_utilisation_and_one_board(cards, watch, tmp_path):
         assert gpu["memory_total_mib"] == 10000
     assert kinds(figures) == []
     (run,) = figures["runs"]
+    assert (run["energy_j"], run["energy_remark"]) == (None, "a MIG instance has no meter of its own")
+    with closing(sqlite3.connect(tmp_path / "run.sqlite")) as database, database:
+        database.execute("UPDATE run SET command = ''")  # as if the node had been watched
+    (run,) = wirespeed.json("report", "run.sqlite")["runs"]
     assert run["energy_j"] / run["elapsed_s"] == pytest.approx(200, rel=0.3)  # not 400
     assert query(tmp_path / "run.sqlite", "SELECT DISTINCT utilization_percent FROM gpu_samples") == [None]
 
@@ -232,8 +238,8 @@ open('ready', 'w')"""
     assert (first["uuid"], first["utilization_mean_percent"], first["temperature_peak_c"]) == ("GPU-a0b2c3", 80, 61)
     assert (second["memory_peak_mib"], second["job_memory_peak_mib"]) == (3072, 1024)
     (run,) = figures["runs"]
-    assert run["energy_j"] == pytest.approx(800 * run["elapsed_s"], rel=0.1)
-    assert run["energy_remark"] == "power times time"
+    assert [gpu["used"] for gpu in figures["gpus"]] == [False, True, False]
+    assert (run["energy_j"], run["energy_remark"]) == (None, "others used the card, and its energy cannot be split")
 
 
 def test_amd_cards_are_chosen_twice_over(wirespeed, cards, monkeypatch):

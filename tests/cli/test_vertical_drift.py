@@ -135,7 +135,7 @@ def test_a_simulated_raw_file_holds_both_sides(wirespeed, cases):
         for name, fragment in fragments.items():
             stream, samples = daq.unpacked(fragment[:].tobytes())
             detector, ticks = (11, 384) if name.endswith("_TDEEth") else (10, 375)
-            np.testing.assert_array_equal(samples[:, :ticks], adc[places[detector, *stream], :ticks])
+            np.testing.assert_array_equal(samples[:, :ticks], adc[places[(detector, *stream)], :ticks])
     wirespeed("process", PDVD, "adc.hdf5", "adc.tar", "-o", "out/")
     from_raw, from_arrays = (read(wirespeed.folder / name) for name in ("out/adc.hdf5.npz", "out/adc.tar"))
     assert from_raw["frame_*_0"].shape == (12288, 384)
@@ -148,9 +148,8 @@ def test_a_simulated_raw_file_holds_both_sides(wirespeed, cases):
 def test_a_far_detector_plans_each_shape_of_anode_once(wirespeed, cases, detector, channels, shapes):
     arrays = {"frame": np.full((channels, 4), 900, np.int16), "channels": np.arange(channels), "tickinfo": [0, 500, 0]}
     write(wirespeed.folder / "in.tar", {f"{kind}_*_{number}": a for number in (0, 1) for kind, a in arrays.items()})
-    (wirespeed.folder / "quick.jsonnet").write_text(
-        f"(import '{detector}.jsonnet') {{ presets+: {{ spng+: {{ U+: {{ rois: 'tight' }}, V+: {{ rois: 'tight' }} }} }} }}"
-    )
+    tight = "{ presets+: { spng+: { U+: { rois: 'tight' }, V+: { rois: 'tight' } } } }"
+    (wirespeed.folder / "quick.jsonnet").write_text(f"(import '{detector}.jsonnet') {tight}")
     wirespeed("process", "in.tar", "-o", "out.npz", "--detector=quick.jsonnet", "--preset=spng", "--profile=trace.json")
     events = json.loads((wirespeed.folder / "trace.json").read_text())["traceEvents"]
     assert 0 < sum(event["name"] == "plan length" for event in events) <= shapes

@@ -16,6 +16,7 @@ import pytest
 from cards import Cards, wait_until
 from frames import ROOT
 from pools import Condor, Node, Slurm
+from xrootd import XRootD
 
 
 def sh(*command):
@@ -50,7 +51,7 @@ def node():
         Path(f"{root}{folder}").rmdir()
 
 
-@pytest.fixture(scope="module", params=[Condor, Slurm], ids=["condor", "slurm"])
+@pytest.fixture(scope="session", params=[Condor, Slurm], ids=["condor", "slurm"])
 def pool(request, node):
     started = request.param(node)
     try:
@@ -58,3 +59,12 @@ def pool(request, node):
         yield started
     finally:
         started.stop()
+
+
+@pytest.fixture
+def xrootd(node):
+    folder = Path(tempfile.mkdtemp(dir=node.folder))
+    folder.chmod(0o777)
+    server = XRootD(folder)
+    yield server
+    server.stop()

@@ -97,6 +97,14 @@ class Condor(Pool):
     def hurry(self, array, number):
         pass
 
+    HOLD = "--directive=hold = true"
+
+    def release(self, array, *numbers):
+        self.node.run("condor_release", *(f"{array}.{number}" for number in numbers))
+
+    def remove(self, array, *numbers):
+        self.node.run("condor_rm", *(f"{array}.{number}" for number in numbers))
+
     def stop(self):
         super().stop(signal.SIGQUIT)
 
@@ -113,7 +121,7 @@ class Slurm(Pool):
             SchedulerParameters=batch_sched_delay=0,sched_interval=1 SlurmdParameters=config_overrides MpiDefault=none
         """.split()
         settings += [f"NodeName={host} NodeAddr=127.0.0.1 CPUs=6 RealMemory=20000 Gres=gpu:3"]
-        settings += ["PartitionName=main Nodes=ALL Default=YES State=UP"]
+        settings += ["PartitionName=main Nodes=ALL Default=YES State=UP MaxTime=1000"]
         (folder / "slurm.conf").write_text("\n".join(settings) + "\n")
         (folder / "cgroup.conf").write_text("CgroupPlugin=disabled\n")
         (folder / "gres.conf").write_text("".join(f"Name=gpu File=/dev/{name}\n" for name in ("full", "null", "zero")))
@@ -135,6 +143,14 @@ class Slurm(Pool):
 
     def is_empty(self):
         return not self.node.run("squeue", "--noheader").strip()
+
+    HOLD = "--directive=--hold"
+
+    def release(self, array, *numbers):
+        self.node.run("scontrol", "release", ",".join(f"{array}_{number}" for number in numbers))
+
+    def remove(self, array, *numbers):
+        self.node.run("scancel", *(f"{array}_{number}" for number in numbers))
 
     def evict(self, array, number):
         self.node.run("scontrol", "requeue", f"{array}_{number}", user="0:0")

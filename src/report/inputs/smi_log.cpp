@@ -114,8 +114,14 @@ class LogReader {
         std::vector<std::string_view> const lines = split_lines(text);
         for (std::size_t index = 0; index < lines.size(); ++index) {
             bool const is_cut = lines[index].data() + lines[index].size() == text.data() + text.size();
+            std::string const place = fmt::format("line {}", index + 1);
+            Cells cells = header_ ? header_->cells_of(lines[index]) : Cells();
+            if (!is_sample(cells)) { // a bad header is not left out, or the lines under it would be misread
+                in_context(place, [&] { read_words(lines[index], is_cut); });
+                continue;
+            }
             try {
-                in_context(fmt::format("line {}", index + 1), [&] { read(lines[index], is_cut); });
+                in_context(place, [&] { read_sample(std::move(cells), is_cut); });
             } catch (SetupError const& error) { // if it recurs, the other lines are misread too
                 if (std::exchange(has_doubts_, true)) {
                     throw;
@@ -158,20 +164,26 @@ class LogReader {
         }
     }
 
-    /// \param is_cut  whether the file may have been cut off in this line
-    void read(std::string_view line, bool is_cut)
+    static bool is_sample(Cells const& cells)
     {
-        Cells cells = header_ ? header_->cells_of(line) : Cells();
         auto const is_number = [](std::string const& cell) { return parse_measure(cell, Digits::decimal).has_value(); };
-        if (std::ranges::none_of(cells, is_number) || cells.front().starts_with('#')) { // a header, units or a message
-            if (std::optional<SmiHeader> header = SmiHeader::parse(line); header && !is_cut) {
-                header_ = std::move(header);
-            } else if (line.find("is lost") != std::string_view::npos ||
-                       line.starts_with("Unable to determine the device handle")) {
-                run_.tells_of_lost_gpu = true;
-            }
-            return;
+        return std::ranges::any_of(cells, is_number) && !cells.front().starts_with('#');
+    }
+
+    /// A header, units or a message.
+    /// \param is_cut  whether the file may have been cut off in this line
+    void read_words(std::string_view line, bool is_cut)
+    {
+        if (std::optional<SmiHeader> header = SmiHeader::parse(line); header && !is_cut) {
+            header_ = std::move(header);
+        } else if (line.find("is lost") != std::string_view::npos ||
+                   line.starts_with("Unable to determine the device handle")) {
+            run_.tells_of_lost_gpu = true;
         }
+    }
+
+    void read_sample(Cells cells, bool is_cut)
+    {
         std::size_t const columns = header_->columns().size();
         if (is_cut && cells.size() <= columns && !is_as_long_as_before(cells)) {
             run_.add_note("The last line is cut short, and is left out");

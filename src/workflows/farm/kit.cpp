@@ -5,12 +5,12 @@
 #include "detector/detector.hpp"
 #include "files/provenance.hpp"
 #include "files/raw/inputs.hpp"
-#include "files/remote/transfer.hpp"
 #include "files/remote/url.hpp"
 #include "io/archive.hpp"
 #include "io/file.hpp"
 #include "node/child.hpp"
 
+#include <dlfcn.h>
 #include <fmt/ranges.h>
 #include <link.h>
 
@@ -43,7 +43,7 @@ std::vector<fs::path> loaded_libraries()
     std::vector<fs::path> paths;
     auto const add = [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
         static std::regex const nodes_own(
-            R"((ld-linux.*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|cudnn.*|cufft|nv.*|Xrd.*))\.so.*)");
+            R"((ld-linux.*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|cuda|cudnn.*|cufft|nv.*))\.so.*)");
         fs::path const path = library->dlpi_name;
         std::error_code ignored;
         bool const is_bundled = fs::equivalent(path.parent_path(), module_folder().parent_path(), ignored);
@@ -55,6 +55,22 @@ std::vector<fs::path> loaded_libraries()
     };
     dl_iterate_phdr(add, &paths);
     return paths;
+}
+
+/// XRootD's client is loaded if the job has such URLs. It would load these only once a server asks for credentials.
+void load_xrootd_plug_ins()
+{
+    std::regex const plug_in(R"(libXrd(Sec(|Prot|gsi|krb5|sss|unix|ztn)|Cryptossl)-\d+\.so)");
+    for (fs::path const& library : loaded_libraries()) {
+        if (!library.filename().string().starts_with("libXrdCl.so")) {
+            continue;
+        }
+        for (fs::directory_entry const& entry : fs::directory_iterator(library.parent_path())) {
+            if (std::regex_match(entry.path().filename().string(), plug_in)) {
+                dlopen(entry.path().c_str(), RTLD_LAZY | RTLD_LOCAL);
+            }
+        }
+    }
 }
 
 /// An input that is out of reach counts as raw data, unless it is named like a frame file.
@@ -206,10 +222,7 @@ std::vector<std::string> JobData::arguments(fs::path const& folder) const
 
 void write_kit(fs::path const& tarball, fs::path const& data)
 {
-    try {
-        remote::check_url("https://");
-    } catch (Error const&) { // that loads libcurl, so that it is among the libraries; a build may be without it
-    }
+    load_xrootd_plug_ins();
     std::map<fs::path, fs::path> members = {{"bin/wirespeed", program_path()}};
     for (fs::path const& library : loaded_libraries()) {
         members["lib" / library.filename()] = library;

@@ -27,9 +27,11 @@ struct Appetite {
 Appetite measured(std::filesystem::path const& path)
 {
     node::Run const run = node::read_record(path);
-    if (!run.ending || !run.ending->status || run.ending->status->code != 0 || !run.host ||
-        run.host_memory_mib.empty()) {
+    if (!run.ending || !run.ending->status || run.ending->status->code != 0) {
         refuse("{}: it is not the record of a job that ran to its end", path.string());
+    }
+    if (!run.host || run.host_memory_mib.empty()) {
+        refuse("{}: its job ended before its memory was sampled", path.string());
     }
     Appetite appetite{run.host->cpu_s / run.elapsed_s, run.host_memory_mib.peak().value()};
     for (node::GpuHistory const& gpu : run.gpus) {
