@@ -42,6 +42,7 @@ void bind_options(nb::module_& module)
         .def_rw("preset", &Options::preset)
         .def_rw("model", &Options::model)
         .def_rw("precision", &Options::precision)
+        .def_rw("wiener", &Options::wiener)
         .def_rw("gpu", &Options::gpu)
         .def_rw("threads", &Options::threads);
     module.def(
@@ -66,8 +67,12 @@ nb::dict arrays_of(SharedCharge const& frame)
 {
     nb::dict arrays;
     arrays["rois"] = view_of(reinterpret_cast<std::int32_t const*>(frame->rois.data()), {frame->rois.size(), 3}, frame);
-    arrays["roi_charge"] = view_of(frame->charge.data(), {frame->charge.size()}, frame);
-    arrays["thresholds"] = view_of(frame->thresholds.data(), {frame->thresholds.size()}, frame);
+    for (auto const& [name, values] : {std::pair("roi_charge", &frame->charge),
+                                       {"thresholds", &frame->thresholds},
+                                       {"roi_wiener", &frame->wiener},
+                                       {"noise", &frame->noise}}) {
+        arrays[name] = view_of(values->data(), {values->size()}, frame);
+    }
     for (auto const& [name, array] : arrays) {
         array.attr("setflags")("write"_a = false);
     }

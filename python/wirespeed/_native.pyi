@@ -38,6 +38,7 @@ class Options:
     preset: str
     model: Path
     precision: Precision
+    wiener: bool
     gpu: GpuSettings
     threads: int
 

@@ -26,6 +26,10 @@ class Result(Header):
     """The samples of `rois`, one ROI after another."""
     thresholds: NDArray[np.float32]
     """Where each row's first ROIs were cut."""
+    roi_wiener: NDArray[np.float32]
+    """As `roi_charge`, under the sharper Wiener filter. This and `noise` are empty unless the Processor has `wiener`."""
+    noise: NDArray[np.float32]
+    """Each row's RMS under the filter that finds ROIs."""
     warnings: list[str]
     """Why the result may be wrong."""
     stages: dict[str, NDArray[Any]]
@@ -92,6 +96,7 @@ class Processor:
         model: str | os.PathLike[str] | None = None,
         anode: int | None = None,
         precision: Literal["auto", "fp32"] = "auto",
+        wiener: bool = False,
         settings: str | os.PathLike[str] | None = None,
         threads: int | None = None,
         gpu_memory: int | None = None,
@@ -102,7 +107,7 @@ class Processor:
             raise InputError(f'the precision must be "auto" or "fp32", not "{precision}"')
         options = _native.options(str(device), settings)
         options.detector, options.preset, options.anode = os.fspath(detector), preset, anode
-        options.precision = _native.Precision[precision]
+        options.precision, options.wiener = _native.Precision[precision], wiener
         if model is not None:
             options.model = Path(model)
         if threads is not None:

@@ -126,6 +126,8 @@ void add_chain_options(CLI::App& command, Options& options, std::function<void(T
           add_choice(command, "--precision", options.precision,
                      {{"auto", Precision::automatic}, {"fp32", Precision::fp32}},
                      "auto lets the network use 16-bit tensor cores [auto]"),
+          command.add_flag("--wiener", options.wiener,
+                           "Give the tag wiener its own filter, and each channel's noise as the summary"),
           command
               .add_option_function<std::string>("--settings", read_settings,
                                                 "From wirespeed tune; the options below overrule it")

@@ -38,6 +38,14 @@ float Samples::at(int row, int tick) const
     return visit([&](auto const* values) { return static_cast<float>(values[row * row_stride + tick * tick_stride]); });
 }
 
+void ChargeFrame::append_samples(ChargeFrame const& source, std::size_t first, std::size_t count)
+{
+    charge.insert(charge.end(), source.charge.data() + first, source.charge.data() + first + count);
+    if (source.has_wiener()) {
+        wiener.insert(wiener.end(), source.wiener.data() + first, source.wiener.data() + first + count);
+    }
+}
+
 void ChargeFrame::fill(MatrixView<float> dense) const
 {
     assert(dense.rows() == rows() && dense.columns() == ticks);

@@ -96,7 +96,15 @@ struct ChargeFrame {
 
     std::vector<std::string> warnings; ///< why the result may be wrong
 
+    // These two are empty, unless `Options::wiener` asks for them.
+    std::vector<float> wiener; ///< as `charge`, but under the sharper Wiener filter
+    std::vector<float> noise;  ///< electrons per tick: each row's RMS under the filter that finds ROIs; 0 if masked
+
     int rows() const { return static_cast<int>(info.channels.size()); }
+    bool has_wiener() const { return !noise.empty(); }
+
+    /// Appends some of another frame's `charge`, and of its `wiener`.
+    void append_samples(ChargeFrame const& source, std::size_t first, std::size_t count);
 
     /// Writes every sample of `dense`, which is [row][tick].
     void fill(MatrixView<float> dense) const;

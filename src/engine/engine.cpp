@@ -83,7 +83,7 @@ void Engine::tell_doubt(std::string_view doubt)
 Engine::Engine(Options given, Description const& description)
     : options(std::move(given)), observers(options.events), threads(std::make_shared<Threads>(options.threads)),
       parts(start(options, description, threads, &observers)), admission(detector, options.preset, options.anode),
-      plans(detector, options.preset, parts.model.get(), devices, observers)
+      plans(detector, options.preset, options.wiener, parts.model.get(), devices, observers)
 {
     if (!options.tuned_for.empty() && options.tuned_for != devices[0].product()) {
         warn(fmt::format("the settings were tuned for {}, but this is {}", options.tuned_for, devices[0].product()));

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <utility>
 
 namespace wirespeed {
@@ -41,26 +40,28 @@ void clear_masked(ChargeFrame& frame)
         of_row[row] = of_channel(bad, frame.info.channels[row]);
         if (!of_row[row].empty() && of_row[row][0].end_tick - of_row[row][0].first_tick == frame.ticks) {
             frame.thresholds[row] = 0;
+            if (frame.has_wiener()) {
+                frame.noise[row] = 0;
+            }
         }
     }
     if (std::ranges::all_of(frame.rois, [&](Roi const& roi) { return of_row[roi.row].empty(); })) {
         return;
     }
 
-    std::vector<Roi> rois;
-    rois.reserve(frame.rois.size());
-    float const* source = frame.charge.data();
-    float* target = frame.charge.data();
-    for (Roi const& roi : frame.rois) {
+    ChargeFrame kept;
+    kept.rois.reserve(frame.rois.size());
+    kept.charge.reserve(frame.charge.size());
+    for (std::size_t sample = 0; Roi const& roi : frame.rois) {
         for_unmasked(of_row[roi.row], roi.first_tick, roi.first_tick + roi.ticks, [&](int first, int end) {
-            rois.push_back({roi.row, first, end - first});
-            std::memmove(target, source + (first - roi.first_tick), sizeof(float) * (end - first));
-            target += end - first;
+            kept.rois.push_back({roi.row, first, end - first});
+            kept.append_samples(frame, sample + (first - roi.first_tick), end - first);
         });
-        source += roi.ticks;
+        sample += roi.ticks;
     }
-    frame.rois = std::move(rois);
-    frame.charge.resize(target - frame.charge.data());
+    frame.rois = std::move(kept.rois);
+    frame.charge = std::move(kept.charge);
+    frame.wiener = std::move(kept.wiener);
 }
 
 std::vector<MaskedSpan> bad_columns(FrameInfo const& info, int ticks)

@@ -17,10 +17,11 @@ std::size_t shapes_kept(Detector const& detector)
 
 } // namespace
 
-PlanCache::PlanCache(Detector const& detector, std::string preset, Model const* model, DevicePool& devices,
-                     EventSink& events)
-    : detector_(detector), preset_(std::move(preset)), network_(model != nullptr ? model->use : NetworkUse()),
-      devices_(devices), events_(events), chains_(shapes_kept(detector))
+PlanCache::PlanCache(Detector const& detector, std::string preset, bool gives_wiener, Model const* model,
+                     DevicePool& devices, EventSink& events)
+    : detector_(detector), preset_(std::move(preset)), gives_wiener_(gives_wiener),
+      network_(model != nullptr ? model->use : NetworkUse()), devices_(devices), events_(events),
+      chains_(shapes_kept(detector))
 {
     for (Anode const& anode : detector.anodes()) {
         anodes_[anode.ident()];
@@ -52,7 +53,7 @@ std::shared_ptr<Backend> PlanCache::backend(int ident, int ticks, TickRatio rati
         std::shared_ptr<Loaded> const loaded = lengths->recent.get({length, ratio}, [&] {
             Scope const scope(&events_, "plan length");
             return std::make_shared<Loaded>(
-                Loaded{std::make_shared<Chain const>(make_chain(Plan(plan, length, ratio)))});
+                Loaded{std::make_shared<Chain const>(make_chain(Plan(plan, length, ratio), gives_wiener_))});
         });
         std::shared_ptr<Backend>& backend = loaded->backends[device];
         if (!backend) {

@@ -18,7 +18,8 @@ namespace wirespeed {
 class PlanCache {
   public:
     /// \param model  null if the preset needs none
-    PlanCache(Detector const& detector, std::string preset, Model const* model, DevicePool& devices, EventSink& events);
+    PlanCache(Detector const& detector, std::string preset, bool gives_wiener, Model const* model, DevicePool& devices,
+              EventSink& events);
 
     std::shared_ptr<AnodePlan const> anode(int ident);
 
@@ -44,6 +45,7 @@ class PlanCache {
 
     Detector const& detector_;
     std::string preset_;
+    bool gives_wiener_;
     NetworkUse network_;
     DevicePool& devices_;
     EventSink& events_;

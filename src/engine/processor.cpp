@@ -190,6 +190,9 @@ std::string Processor::provenance() const
                    {"precision", given.precision == Precision::fp32 ? "fp32" : "auto"},
                    {"device", {{"name", device_names()}, {"product", device().product()}}},
                    {"threads", threads().count()}});
+    if (given.wiener) {
+        record["wiener"] = true;
+    }
     return to_text(record);
 }
 

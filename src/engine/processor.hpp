@@ -33,6 +33,7 @@ struct Options {
     int threads = 0;             ///< 0 for as many as the job is allowed
     EventSink* events = nullptr; ///< told of every stage; it must outlive the Processor
     std::string tuned_for;       ///< the product that these options were found best for; any other gives a warning
+    bool wiener = false;         ///< also give `ChargeFrame::wiener` and `noise`, which Wire-Cell's imaging reads
 };
 
 /// Borrows one frame of ADC counts.

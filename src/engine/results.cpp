@@ -18,23 +18,26 @@ namespace {
 /// Where one row's ROIs and their samples lie.
 struct RowContent {
     std::int32_t channel;
+    ChargeFrame const* frame;
+    int row;
     std::span<Roi const> rois;
-    std::span<float const> charge;
-    float threshold;
+    std::size_t first_sample;
+    std::size_t samples;
 };
 
-void list_rows(std::span<std::int32_t const> channels, std::vector<float> const& thresholds, std::span<Roi const> rois,
-               float const* charge, std::vector<RowContent>& rows)
+void list_rows(ChargeFrame const& frame, std::vector<RowContent>& rows)
 {
-    for (int row = 0; row < std::ssize(channels); ++row) {
+    std::span<Roi const> rois = frame.rois;
+    std::size_t first_sample = 0;
+    for (int row = 0; row < frame.rows(); ++row) {
         std::size_t count = 0;
         std::size_t samples = 0;
         for (; count < rois.size() && rois[count].row == row; ++count) {
             samples += rois[count].ticks;
         }
-        rows.push_back({channels[row], rois.first(count), {charge, samples}, thresholds[row]});
+        rows.push_back({frame.info.channels[row], &frame, row, rois.first(count), first_sample, samples});
         rois = rois.subspan(count);
-        charge += samples;
+        first_sample += samples;
     }
 }
 
@@ -45,7 +48,7 @@ ChargeFrame in_channel_order(std::vector<RowContent> rows, int ticks)
     std::size_t samples = 0;
     for (RowContent const& row : rows) {
         rois += row.rois.size();
-        samples += row.charge.size();
+        samples += row.samples;
     }
     ChargeFrame frame{.ticks = ticks};
     frame.rois.reserve(rois);
@@ -54,9 +57,12 @@ ChargeFrame in_channel_order(std::vector<RowContent> rows, int ticks)
         for (Roi const& roi : row.rois) {
             frame.rois.push_back({frame.rows(), roi.first_tick, roi.ticks});
         }
-        frame.charge.insert(frame.charge.end(), row.charge.begin(), row.charge.end());
+        frame.append_samples(*row.frame, row.first_sample, row.samples);
         frame.info.channels.push_back(row.channel);
-        frame.thresholds.push_back(row.threshold);
+        frame.thresholds.push_back(row.frame->thresholds[row.row]);
+        if (row.frame->has_wiener()) {
+            frame.noise.push_back(row.frame->noise[row.row]);
+        }
     }
     return frame;
 }
@@ -72,7 +78,7 @@ ChargeFrame merge(std::vector<ChargeFrame> parts)
     for (ChargeFrame const& part : parts) {
         warnings.insert(warnings.end(), part.warnings.begin(), part.warnings.end());
         add_masks(masks, part.info.masks);
-        list_rows(part.info.channels, part.thresholds, part.rois, part.charge.data(), rows);
+        list_rows(part, rows);
     }
     ChargeFrame whole =
         in_channel_order(std::move(rows), std::ranges::max_element(parts, {}, &ChargeFrame::ticks)->ticks);
@@ -150,8 +156,11 @@ ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t cons
     std::vector<std::size_t> starts(row_channels.size() + 1);
     frame.rois.reserve(locate_rows(packed.rois, ticks, starts.data()));
     frame.charge.reserve(starts[packed.rois.rows()]);
-    auto const charge_of = [&](int row) {
-        return std::span(packed.charge + starts[row], packed.charge + starts[row + 1]);
+    auto const append = [&](std::vector<float>& target, int row, int output) {
+        std::size_t const count = starts[row + 1] - starts[row];
+        std::span const samples(packed.charge + packed.outputs * starts[row] + output * count, count);
+        prefetch(samples);
+        target.insert(target.end(), samples.begin(), samples.end());
     };
 
     std::vector<int> order(row_channels.size());
@@ -161,12 +170,15 @@ ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t cons
         frame.info.channels.push_back(row_channels[row]);
         frame.thresholds.push_back(ticks > 0 ? packed.reports[row].threshold : 0);
         if (ticks > 0) {
-            std::span const charge = charge_of(row);
-            prefetch(charge);
+            append(frame.charge, row, 0);
             for_each_roi(packed.rois[row], ticks, [&](int first, int end) {
                 frame.rois.push_back({place, first, end - first});
             });
-            frame.charge.insert(frame.charge.end(), charge.begin(), charge.end());
+        }
+        if (packed.outputs > 1) {
+            frame.noise.push_back(ticks > 0 && packed.reports[row].status == rules::row_live ? packed.reports[row].rms
+                                                                                             : 0);
+            append(frame.wiener, row, 1);
         }
         ++place;
     }

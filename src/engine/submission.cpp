@@ -123,10 +123,11 @@ ChargeFrame Submission::result()
     return frame;
 }
 
-ChargeFrame Submission::anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows)
+ChargeFrame Submission::anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows) const
 {
     if (windows.size() <= 1) {
-        return windows.empty() ? collect_rows({}, share.channels, 0) : std::move(windows.front()->result());
+        return windows.empty() ? collect_rows({.outputs = engine_->options.wiener ? 2 : 1}, share.channels, 0)
+                               : std::move(windows.front()->result());
     }
     std::vector<Piece> pieces;
     for (std::unique_ptr<Task> const& task : windows) {

@@ -27,7 +27,7 @@ class Submission {
     class Task;
 
     void submit(AnodeShare const& share, Taps* dump);
-    static ChargeFrame anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows);
+    ChargeFrame anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows) const;
 
     std::shared_ptr<Engine> engine_;
     std::optional<AsyncScope> scope_;

@@ -64,12 +64,12 @@ ChargeFrame splice(std::span<Piece const> pieces)
 {
     struct Cursor {
         std::span<Roi const> rois;
-        float const* charge;
+        std::size_t sample;
     };
     ChargeFrame whole{.info = {.channels = pieces.front().frame->info.channels}};
     std::vector<Cursor> cursors;
     for (Piece const& piece : pieces) {
-        cursors.push_back({piece.frame->rois, piece.frame->charge.data()});
+        cursors.push_back({piece.frame->rois, 0});
         add_masks(whole.info.masks,
                   moved_masks(piece.frame->info.masks, piece.first, piece.end, whole.ticks - piece.first));
         whole.ticks += piece.end - piece.first;
@@ -80,27 +80,29 @@ ChargeFrame splice(std::span<Piece const> pieces)
         join_spans(mask.spans);
     }
     std::erase_if(whole.info.masks, [](ChannelMask const& mask) { return mask.spans.empty(); });
-    whole.thresholds = std::ranges::max_element(pieces, {}, [](Piece const& piece) {
-                           return piece.end - piece.first;
-                       })->frame->thresholds;
-    auto const add = [&](Roi roi, float const* charge) {
+    ChargeFrame const& longest =
+        *std::ranges::max(pieces, {}, [](Piece const& piece) { return piece.end - piece.first; }).frame;
+    whole.thresholds = longest.thresholds;
+    whole.noise = longest.noise;
+    auto const add = [&](Roi roi, ChargeFrame const& source, std::size_t sample) {
         if (Roi* const last = whole.rois.empty() ? nullptr : &whole.rois.back();
             last != nullptr && last->row == roi.row && last->first_tick + last->ticks == roi.first_tick) {
             last->ticks += roi.ticks;
         } else {
             whole.rois.push_back(roi);
         }
-        whole.charge.insert(whole.charge.end(), charge, charge + roi.ticks);
+        whole.append_samples(source, sample, roi.ticks);
     };
     for (int row = 0; row < whole.rows(); ++row) {
         int offset = 0;
         for (std::size_t index = 0; index < pieces.size(); ++index) {
             Piece const& piece = pieces[index];
-            for (auto& [rois, charge] = cursors[index]; !rois.empty() && rois[0].row == row;
-                 charge += rois[0].ticks, rois = rois.subspan(1)) {
+            for (auto& [rois, sample] = cursors[index]; !rois.empty() && rois[0].row == row;
+                 sample += rois[0].ticks, rois = rois.subspan(1)) {
                 int const first = std::max(rois[0].first_tick, piece.first);
                 if (int const end = std::min(rois[0].first_tick + rois[0].ticks, piece.end); first < end) {
-                    add({row, offset + first - piece.first, end - first}, charge + (first - rois[0].first_tick));
+                    add({row, offset + first - piece.first, end - first}, *piece.frame,
+                        sample + (first - rois[0].first_tick));
                 }
             }
             offset += piece.end - piece.first;

@@ -55,7 +55,7 @@ Piece kept_piece(ChargeFrame const& result, Window const& window, TickRatio rati
                  std::int64_t end);
 
 /// Puts one or more pieces with the same channels end to end. ROIs that meet become one. Of `info`, it sets only the
-/// channels and the masks. The thresholds are the longest piece's.
+/// channels and the masks. The thresholds and the noise are the longest piece's.
 ChargeFrame splice(std::span<Piece const> pieces);
 
 } // namespace wirespeed

@@ -14,6 +14,11 @@ constexpr std::size_t most_held_bytes = 32U << 20U; // the charge of some 16 bus
 
 void ChargeStore::add(ChargeFrame part)
 {
+    std::vector<float> const& summary = part.has_wiener() ? part.noise : part.thresholds;
+    if (part.has_wiener()) {
+        wiener_ = wiener_ ? wiener_ : std::make_shared<ChargeStore>(spill_path_);
+        wiener_->add({{.channels = part.info.channels}, part.ticks, part.rois, std::move(part.wiener), summary});
+    }
     Part& kept = parts_.emplace_back(Part{std::move(part.rois), std::move(part.charge)});
     warnings_.insert(warnings_.end(), part.warnings.begin(), part.warnings.end());
     auto const earlier = std::ssize(rows_);
@@ -25,7 +30,7 @@ void ChargeStore::add(ChargeFrame part)
             samples += rois[count].ticks;
         }
         rows_.push_back({part.info.channels[row], rois.first(count),
-                         part.thresholds.empty() ? std::nullopt : std::optional(part.thresholds[row]),
+                         summary.empty() ? std::nullopt : std::optional(summary[row]),
                          static_cast<int>(parts_.size()) - 1, first_sample, samples});
         rois = rois.subspan(count);
         first_sample += samples;

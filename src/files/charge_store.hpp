@@ -20,8 +20,8 @@ class ChargeStore {
   public:
     struct Row {
         std::int32_t channel;
-        std::span<Roi const> rois; ///< whose own `row` means nothing here
-        std::optional<float> threshold;
+        std::span<Roi const> rois;    ///< whose own `row` means nothing here
+        std::optional<float> summary; ///< its noise, or else its threshold
         int part;
         std::size_t first_sample; ///< of the part's charge
         std::size_t samples;
@@ -43,6 +43,9 @@ class ChargeStore {
     std::vector<Row> const& rows() const { return rows_; }
     std::size_t roi_count() const;
     std::vector<std::string> const& warnings() const { return warnings_; }
+
+    /// The same rows under the Wiener filter; null if the parts had none.
+    std::shared_ptr<ChargeStore const> wiener() const { return wiener_; }
 
     /// Goes through any selection of `rows()`. Thread-safe.
     void read(std::span<Row const> rows, Use const& use) const;
@@ -66,6 +69,7 @@ class ChargeStore {
     std::vector<std::string> warnings_;
     std::deque<Part> parts_;
     std::vector<Row> rows_;
+    std::shared_ptr<ChargeStore> wiener_;
 };
 
 } // namespace wirespeed

@@ -34,6 +34,9 @@ class Pipeline {
           source_(job_, processor.host_memory(), [this](OutputPlan const& plan) { return open(plan); }),
           dump_(job_.dump.empty() ? nullptr : create_archive(job_.dump))
     {
+        if (processor.options().wiener && job_.format.tags == FrameFormat().tags) { // Wire-Cell reads no summary of "*"
+            job_.format.tags = {"gauss", "wiener"};
+        }
         check_tags(job_.format.tags);
         Detector const& detector = processor.detector();
         job_.format.anode_of = [&detector](int channel) { return detector.ident_of(channel); };

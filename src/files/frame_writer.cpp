@@ -68,16 +68,17 @@ EncodedFrame FrameWriter::encode(std::shared_ptr<ChargeStore const> const& store
     info.number = number;
     EncodedFrame members;
     for (std::string const& tag : format_.tags) {
-        if (!is_numbered(tag) || !format_.anode_of || store->rows().empty()) {
-            add_charge(info, {store, store->rows()}, tag, members);
+        std::shared_ptr const source = tag.starts_with("wiener") && store->wiener() ? store->wiener() : store;
+        if (!is_numbered(tag) || !format_.anode_of || source->rows().empty()) {
+            add_charge(info, {source, source->rows()}, tag, members);
             continue;
         }
         std::map<int, std::vector<ChargeStore::Row>> anodes;
-        for (ChargeStore::Row const& row : store->rows()) {
+        for (ChargeStore::Row const& row : source->rows()) {
             anodes[format_.anode_of(row.channel)].push_back(row);
         }
         for (auto& [anode, rows] : anodes) {
-            add_charge(info, {store, std::move(rows)}, fmt::format("{}{}", tag, anode), members);
+            add_charge(info, {source, std::move(rows)}, fmt::format("{}{}", tag, anode), members);
         }
     }
     add_masks(info, members);
@@ -101,8 +102,8 @@ void FrameWriter::add_charge(FrameInfo info, ChargeArrays const& arrays, std::st
     std::vector<double> summary;
     for (ChargeStore::Row const& row : arrays.rows()) {
         info.channels.push_back(row.channel);
-        if (row.threshold) {
-            summary.push_back(*row.threshold);
+        if (row.summary) {
+            summary.push_back(*row.summary);
         }
     }
     add_axes(info, tag, members);

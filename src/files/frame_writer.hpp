@@ -14,7 +14,7 @@ using EncodedFrame = std::vector<PackedMember>;
 /// How charge frames are stored.
 struct FrameFormat {
     /// The charge is written under each of these. "gauss", "wiener" and "dnnsp" become a tag for each anode, with its
-    /// ident after them, as in Wire-Cell.
+    /// ident after them, as in Wire-Cell. A tag that begins with "wiener" gets a frame's `wiener`, if it has that.
     std::vector<std::string> tags = {"*"};
     bool is_sparse = false;                   ///< only the ROIs; Wire-Cell cannot read that
     std::function<int(int channel)> anode_of; ///< if not given, no tag is numbered

@@ -126,8 +126,10 @@ std::vector<ArchiveMark> JobOutput::marks() const
 
 void JobOutput::check_same_job(json const& earlier, std::vector<json> const& lines)
 {
-    for (auto const& [key, value] : provenance_["job"].items()) {
-        if (earlier.at("job").value(key, json()) != value) {
+    json both = earlier.at("job"); // some keys are there only with their option
+    both.update(provenance_["job"]);
+    for (auto const& [key, unused] : both.items()) {
+        if (earlier.at("job").value(key, json()) != provenance_["job"].value(key, json())) {
             refuse("the {} has changed", key);
         }
     }

@@ -41,6 +41,9 @@ json job_identity(json const& provenance, FileJob const& job, std::span<fs::path
     for (char const* const key : {"version", "anode", "preset", "precision"}) {
         identity[key] = provenance[key];
     }
+    if (provenance.contains("wiener")) {
+        identity["--wiener"] = true;
+    }
     if (json const& model = provenance["model"]; !model.is_null()) {
         identity["model"] = {model["sha256"], model.value("conventions", json())};
     }

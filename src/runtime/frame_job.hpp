@@ -90,6 +90,7 @@ struct PackedCharge {
     float const* charge;             ///< electrons per tick: every tick of the frame that is in an ROI, row after row
     RowReport const* reports;        ///< for each row of the anode
     MatrixView<std::uint16_t const> findings;
+    int outputs = 1; ///< if 2, each row's ticks are followed by the same ticks under the Wiener filter
 };
 
 } // namespace wirespeed

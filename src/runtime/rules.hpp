@@ -65,6 +65,7 @@ struct RowReport {
     float pedestal; ///< ADC counts
     float noise;    ///< its RMS over what its wire should have, or in counts if that is not known; 0 if not measured
     float sigma;    ///< electrons per tick: the noise that the threshold comes from
+    float rms; ///< electrons per tick: that of single ticks, where `sigma` is that of slices; only MeasureNoise sets it
     int pulses;     ///< segments that stand far out of that noise
     int is_cleaned; ///< whether shared noise or a line has been taken from it
     int faults;     ///< segments whose Finding is to be reported

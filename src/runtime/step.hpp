@@ -82,6 +82,7 @@ struct Chain {
     int rows;   ///< of the anode
     int length; ///< ticks, with the padding
     TickRatio ratio;
+    int outputs = 1; ///< as PackedCharge has it
 };
 
 } // namespace wirespeed

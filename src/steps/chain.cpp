@@ -12,6 +12,7 @@
 #include "steps/level/level.hpp"
 #include "steps/lines/lines.hpp"
 #include "steps/mask/mask.hpp"
+#include "steps/noise/noise.hpp"
 #include "steps/refine/refine.hpp"
 #include "steps/screen/screen.hpp"
 #include "steps/shield/shield.hpp"
@@ -49,10 +50,10 @@ void add_conditioning(Chain& chain, Plan const& plan)
 
 } // namespace
 
-Chain make_chain(Plan const& plan)
+Chain make_chain(Plan const& plan, bool gives_wiener)
 {
     PerPlane<PlanePlan> const planes = {PlanePlan(plan, 0), PlanePlan(plan, 1), PlanePlan(plan, 2)};
-    Chain chain{.rows = plan.anode->rows, .length = plan.length, .ratio = plan.ratio};
+    Chain chain{.rows = plan.anode->rows, .length = plan.length, .ratio = plan.ratio, .outputs = gives_wiener ? 2 : 1};
 
     chain.add<Unpack>();
     chain.add<Transpose>();
@@ -68,6 +69,7 @@ Chain make_chain(Plan const& plan)
         chain.add<Filter>(plane);
         chain.add<DumpFiltered>(plane);
         chain.add<Threshold>(plane);
+        chain.add_if<MeasureNoise>(gives_wiener, plane);
     }
     auto const cells = std::make_shared<CellTables const>(*plan.anode);
     for (PlanePlan const& plane : planes) {
@@ -75,7 +77,7 @@ Chain make_chain(Plan const& plan)
         chain.add_if<Gauge>(needs_gauge(plane), plane);
         chain.add_if<Infer>(plane.preset().rois == RoiSource::network, plane);
         chain.add_if<Refine>(needs_refinement(plane), plane);
-        chain.add<Apply>(plane);
+        chain.add<Apply>(plane, gives_wiener);
     }
     return chain;
 }

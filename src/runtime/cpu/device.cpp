@@ -60,7 +60,8 @@ class CpuBackend final : public Backend {
             {memory.arena.as<MaskWord>(layout.offset(shape.rois())), shape.rows, shape.rois().columns()},
             memory.charge.data(),
             memory.arena.as<RowReport>(layout.offset(shape.reports())),
-            {memory.arena.as<std::uint16_t>(layout.offset(shape.findings())), shape.rows, shape.segments()}};
+            {memory.arena.as<std::uint16_t>(layout.offset(shape.findings())), shape.rows, shape.segments()},
+            chain_->outputs};
     }
 
     PackedCharge wait(Workspace& workspace) override { return dynamic_cast<Memory&>(workspace).result; }

@@ -41,7 +41,7 @@ class MappedCharge final : public gpu::ChargeBuffer {
         return {nullptr, reinterpret_cast<gpu::Offset>(charge_.data())};
     }
 
-    float const* fetch(std::span<MaskWord const> /*rois*/) override { return charge_.as<float>(); }
+    float const* fetch(PackedCharge const& /*result*/) override { return charge_.as<float>(); }
 
   private:
     std::pmr::memory_resource* pinned_;

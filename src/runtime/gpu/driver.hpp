@@ -2,6 +2,7 @@
 
 #include "runtime/device.hpp"
 #include "runtime/devices.hpp"
+#include "runtime/frame_job.hpp"
 #include "runtime/gpu/stream.hpp"
 #include "runtime/gpu/tensors.hpp"
 
@@ -57,14 +58,15 @@ class ChargeBuffer {
     virtual ~ChargeBuffer() = default;
     virtual Address reserve(std::size_t bytes) = 0;
     /// On the host, once the frame has finished.
-    /// \param rois  say how much was written
-    virtual float const* fetch(std::span<MaskWord const> rois) = 0;
+    /// \param result  whose ROIs say how much was written
+    virtual float const* fetch(PackedCharge const& result) = 0;
 };
 
-/// The charge in these ROIs, with any ticks of their last slices that lie beyond the frame.
-inline std::size_t lit_bytes(std::span<MaskWord const> rois)
+/// The charge in a result's ROIs, with any ticks of their last slices that lie beyond the frame.
+inline std::size_t lit_bytes(PackedCharge const& result)
 {
-    return sizeof(float) * ticks_per_slice *
+    std::span const rois = result.rois.flat();
+    return sizeof(float) * result.outputs * ticks_per_slice *
            std::transform_reduce(rois.begin(), rois.end(), std::size_t(0), std::plus(), std::popcount<MaskWord>);
 }
 

@@ -36,7 +36,8 @@ void Staging::prepare(Chain const& chain, FrameJob const& job, FrameShape const&
     result_ = {{rois_.as<MaskWord>(), shape.rows, shape.rois().columns()},
                nullptr,
                reports_.as<RowReport>(),
-               {findings_.as<std::uint16_t>(), shape.rows, shape.segments()}};
+               {findings_.as<std::uint16_t>(), shape.rows, shape.segments()},
+               chain.outputs};
 
     events_ = job.events;
     adc_ = job.adc.samples;
@@ -162,9 +163,9 @@ void Staging::receive(Queue const& queue, Layout const& layout)
 PackedCharge Staging::wait()
 {
     finished_->wait();
-    result_.charge = charge_->fetch(result_.rois.flat());
+    result_.charge = charge_->fetch(result_);
     if (events_ != nullptr) { // the charge has crossed too, though not in this stream
-        timeline_.count_bytes(lit_bytes(result_.rois.flat()));
+        timeline_.count_bytes(lit_bytes(result_));
     }
     timeline_.report();
     return result_;
@@ -172,7 +173,7 @@ PackedCharge Staging::wait()
 
 std::size_t charge_bytes(Chain const& chain)
 {
-    return sizeof(float) * chain.rows * chain.length;
+    return sizeof(float) * chain.outputs * chain.rows * chain.length;
 }
 
 } // namespace wirespeed::gpu

@@ -34,10 +34,10 @@ class FetchedCharge final : public gpu::ChargeBuffer {
         return {on_card_.data()};
     }
 
-    float const* fetch(std::span<MaskWord const> rois) override
+    float const* fetch(PackedCharge const& result) override
     {
         constexpr std::size_t granule = 4U << 20U; // so that a slightly busier frame still fits
-        if (std::size_t const bytes = std::min(gpu::lit_bytes(rois), on_card_.size()); bytes > 0) {
+        if (std::size_t const bytes = std::min(gpu::lit_bytes(result), on_card_.size()); bytes > 0) {
             on_host_.reserve(round_up(bytes, granule), &pinned_);
             check(clEnqueueReadBuffer(queue_.get(), on_card_.as<_cl_mem>(), CL_TRUE, 0, bytes, on_host_.data(), 0,
                                       nullptr, nullptr),

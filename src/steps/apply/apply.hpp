@@ -8,13 +8,13 @@
 namespace wirespeed::steps {
 
 /// Gives the charge: the "gauss" samples of each of the plane's ROIs, less a baseline of the ROI's own. They follow
-/// those of the planes before it.
+/// those of the planes before it. If it gives "wiener" too, that is found in the same way, but is not refined.
 class Apply final : public PlaneStep {
   public:
-    explicit Apply(PlanePlan const& plane) : PlaneStep("apply", plane), gauss_(sample_filter(plane, "gauss")) {}
+    Apply(PlanePlan const& plane, bool gives_wiener);
 
     Arrays arrays(FrameShape const& shape) const override;
-    std::vector<Bytes> tables() const override { return table_list(plane_.padded_row_of, gauss_); }
+    std::vector<Bytes> tables() const override { return filter_tables(plane_, filters_); }
     void run(cpu::Frame& frame) const override;
     void record(gpu::Recorder& gpu) const override;
     void dump(Dump& dump) const override;
@@ -23,7 +23,9 @@ class Apply final : public PlaneStep {
     /// With a Screening, every row that is not live ends up masked, so its ROIs would only be thrown away.
     bool clears_silent_rows() const { return plane_.anode->preset.screening.has_value(); }
 
-    Spectrum gauss_;
+    int outputs() const { return static_cast<int>(filters_.size()); }
+
+    std::vector<Spectrum> filters_; ///< for each output
 };
 
 } // namespace wirespeed::steps

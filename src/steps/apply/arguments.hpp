@@ -6,7 +6,7 @@ namespace wirespeed::gpu {
 
 struct ChargePass {
     Offset header;
-    Pitched gauss;       ///< the plane's rows, with a column for each tick of the frame
+    Pitched waveforms;   ///< the plane's rows, with a column for each tick of the frame
     Pitched corrections; ///< may have no rows
     Pitched rois;        ///< of the whole anode
     RowMasks masks;      ///< of the plane
@@ -16,6 +16,8 @@ struct ChargePass {
     int anchor_ticks;
     int clips_negative;
     int clears_silent_rows;
+    int outputs; ///< as PackedCharge has it
+    int output;  ///< the one that these waveforms give
 };
 
 DECLARE_KERNEL(count_ticks, ChargePass);

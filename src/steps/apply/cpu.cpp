@@ -20,7 +20,7 @@ void Apply::run(cpu::Frame& frame) const
             std::ranges::fill(rois[row], 0);
         }
         starts.push_back(starts.back());
-        for_each_roi(rois[row], ticks, [&](int first, int end) { starts.back() += end - first; });
+        for_each_roi(rois[row], ticks, [&](int first, int end) { starts.back() += outputs() * (end - first); });
     }
     frame.charge().resize(starts.back());
 
@@ -28,13 +28,7 @@ void Apply::run(cpu::Frame& frame) const
     int const reach = rule.anchor_slices * ticks_per_slice;
     cpu::Rows<float> const corrected = frame[corrections(plane_, frame.shape())];
     FilteredRows const filtered(frame, plane_);
-    frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
-        if (starts[row] == starts[row + 1]) {
-            return;
-        }
-        float const* const waveform = filtered.waveform(row, gauss_, scratch);
-        float const* const own = corrected.rows() > 0 ? corrected[row].data() : nullptr;
-        float* charge = &frame.charge()[starts[row]];
+    auto const pack = [&](int row, float const* waveform, float const* own, float*& charge) {
         for_each_roi(rois[row], ticks, [&](int first, int end) {
             int const origin = first;
             auto const anchor = [&](int start) {
@@ -49,6 +43,13 @@ void Apply::run(cpu::Frame& frame) const
                                                tick - first, baseline, rule.clips_negative);
             }
         });
+    };
+    frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
+        float* charge = frame.charge().data() + starts[row];
+        for (int output = 0; output < outputs() && starts[row] < starts[row + 1]; ++output) {
+            pack(row, filtered.waveform(row, filters_[output], scratch),
+                 output == 0 && corrected.rows() > 0 ? corrected[row].data() : nullptr, charge);
+        }
     });
 }
 

@@ -22,7 +22,7 @@ KERNEL(count_ticks)
     lit = block_count(&reduction, lit).total;
     if (THREAD == 0) {
         bool const last_is_lit = next_bit(words, args.slices, args.slices - 1, true) < args.slices;
-        int const beyond_frame = last_is_lit ? args.slices * ticks_per_slice - args.gauss.columns : 0;
+        int const beyond_frame = last_is_lit ? args.slices * ticks_per_slice - args.waveforms.columns : 0;
         AT(int, arena, args.row_ticks)[row] = lit * ticks_per_slice - beyond_frame;
     }
 }
@@ -46,14 +46,14 @@ KERNEL(pack_charge)
         earlier += row_ticks[above];
     }
     earlier = block_count(&reduction, earlier).total;
-    GLOBAL float* charge = AT(float, other, AT(FrameHeader, arena, args.header)->charge) + earlier;
+    GLOBAL float* charge = AT(float, other, AT(FrameHeader, arena, args.header)->charge) + (args.outputs * earlier + args.output * row_ticks[row]);
 
     GLOBAL unsigned const* const words = ROW(unsigned, arena, args.rois, row);
-    GLOBAL float const* const waveform = ROW(float, arena, args.gauss, BLOCK_X);
+    GLOBAL float const* const waveform = ROW(float, arena, args.waveforms, BLOCK_X);
     GLOBAL float const* const corrections =
         args.corrections.rows > 0 ? ROW(float, arena, args.corrections, BLOCK_X) : 0;
     GLOBAL unsigned const* const masked = masked_slices_of(arena, args.masks, BLOCK_X);
-    int const ticks = args.gauss.columns;
+    int const ticks = args.waveforms.columns;
     int const slices = row_ticks[row] > 0 ? args.slices : 0;
     int const reach = args.anchor_ticks;
     for (int roi = 0, first = 0, end = 0; (first = next_bit(words, slices, end, true)) < slices; ++roi) {

@@ -16,15 +16,6 @@
 namespace wirespeed::steps {
 namespace {
 
-std::vector<Bytes> filter_tables(PlanePlan const& plane, std::vector<Spectrum> const& filters)
-{
-    std::vector<Bytes> all = table_list(plane.padded_row_of);
-    for (Spectrum const& filter : filters) {
-        all.push_back(std::as_bytes(std::span(filter)));
-    }
-    return all;
-}
-
 gpu::FilterPass filter_pass(gpu::Recorder const& gpu, PlanePlan const& plane, Spectrum const& filter,
                             gpu::Pitched const& target)
 {
@@ -33,9 +24,8 @@ gpu::FilterPass filter_pass(gpu::Recorder const& gpu, PlanePlan const& plane, Sp
 
 } // namespace
 
-Spectrum sample_filter(PlanePlan const& plane, std::string const& name, int span)
+Spectrum sample_filter(PlanePlan const& plane, TimeFilter const& filter, int span)
 {
-    TimeFilter const& filter = plane.preset().filters.at(name);
     Spectrum spectrum(plane.bins);
     for (int bin = 0; bin < plane.bins; ++bin) {
         std::complex<double> mean;
@@ -45,6 +35,15 @@ Spectrum sample_filter(PlanePlan const& plane, std::string const& name, int span
         spectrum[bin] = Complex(mean * filter(bin / (plane.length * plane.anode->tick)));
     }
     return spectrum;
+}
+
+std::vector<Bytes> filter_tables(PlanePlan const& plane, std::vector<Spectrum> const& filters)
+{
+    std::vector<Bytes> all = table_list(plane.padded_row_of);
+    for (Spectrum const& filter : filters) {
+        all.push_back(std::as_bytes(std::span(filter)));
+    }
+    return all;
 }
 
 FilteredPlane::FilteredPlane(gpu::Recorder& gpu, PlanePlan const& plane)

@@ -15,9 +15,17 @@ namespace wirespeed::steps {
 /// A filter in time: one factor for each of the plan's `bins`.
 using Spectrum = std::vector<Complex>;
 
-/// \param name  among the plane's filters
 /// \param span  each sample becomes the mean of this many ticks, from its own onwards
-Spectrum sample_filter(PlanePlan const& plane, std::string const& name, int span = 1);
+Spectrum sample_filter(PlanePlan const& plane, TimeFilter const& filter, int span = 1);
+
+/// The same for one of the plane's own filters.
+inline Spectrum sample_filter(PlanePlan const& plane, std::string const& name, int span = 1)
+{
+    return sample_filter(plane, plane.preset().filters.at(name), span);
+}
+
+/// The tables of a step that uses these filters.
+std::vector<Bytes> filter_tables(PlanePlan const& plane, std::vector<Spectrum> const& filters);
 
 /// Gives deconvolved rows after a filter, on the CPU. The step must read `spectra`.
 class FilteredRows {

@@ -25,8 +25,17 @@ float standard_deviation(std::span<float const> values)
     return static_cast<float>(std::sqrt(std::max(squares - sum * sum / count, 0.0) / std::max(count - 1, 1.0)));
 }
 
-rules::RowNoise noise_of(std::span<float const> values, NoiseEstimator estimator, cpu::Scratch& scratch)
+WIRESPEED_VECTORISED void mark_above(std::span<float const> slices, float level, std::span<MaskWord> mask)
 {
+    pack_row(mask, static_cast<int>(slices.size()), [&](int slice) { return slices[slice] > level; });
+}
+
+} // namespace
+
+rules::RowNoise noise_of(std::span<float const> slices, MaskWord const* skipped, NoiseEstimator estimator,
+                         cpu::Scratch& scratch)
+{
+    std::span const values = unmasked<float>(slices, skipped, scratch.second);
     if (values.empty()) {
         return {0, 0};
     }
@@ -39,13 +48,6 @@ rules::RowNoise noise_of(std::span<float const> values, NoiseEstimator estimator
     return {median, rules::gaussian_sigma(cpu::median(deviations, scratch.first))};
 }
 
-WIRESPEED_VECTORISED void mark_above(std::span<float const> slices, float level, std::span<MaskWord> mask)
-{
-    pack_row(mask, static_cast<int>(slices.size()), [&](int slice) { return slices[slice] > level; });
-}
-
-} // namespace
-
 void Threshold::run(cpu::Frame& frame) const
 {
     FrameShape const& shape = frame.shape();
@@ -57,8 +59,7 @@ void Threshold::run(cpu::Frame& frame) const
     cpu::Rows<MaskWord> const unquiet = frame[unquiet_in(plane_, shape)];
     std::vector<rules::RowNoise> noises(plane_.rows);
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
-        noises[row] = noise_of(unmasked<float>(values[row], skipped_in(unquiet, masks, row), scratch.second),
-                               rule.estimator, scratch);
+        noises[row] = noise_of(values[row], skipped_in(unquiet, masks, row), rule.estimator, scratch);
     });
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& /*scratch*/) {
         RowReport& report = masks.reports()[row];

@@ -65,20 +65,27 @@ KERNEL(mark_by_deviation)
     mark_by_own_noise(arena, args, 0, sqrt(block_sum(&reduction, squares) / (float)max(kept - 1, 1)));
 }
 
+/// From the median of a row's values and their median distance from it, without those that are `masked`.
+DEVICE RowNoise median_noise(LOCAL Reduction* reduction, LOCAL Histogram* histogram, GLOBAL float const* values, int count,
+                             GLOBAL unsigned const* masked)
+{
+    int const skipped = count_skipped(masked, (count + 31) / 32);
+    masked = skipped > 0 && skipped < count ? masked : 0;
+    int const rank = median_rank(masked ? count - skipped : count);
+    float const origin = block_select(reduction, histogram, values_of(values, masked, count, of_floats, 0), rank);
+    float const deviation =
+        block_select(reduction, histogram, values_of(values, masked, count, of_distances, origin), rank);
+    RowNoise const noise = {origin, gaussian_sigma(deviation)};
+    return noise;
+}
+
 KERNEL(mark_by_median)
 {
     SHARED Reduction reduction;
     SHARED Histogram histogram;
-    GLOBAL float const* const values = ROW(float, arena, args.slices, BLOCK_X);
-    GLOBAL unsigned const* masked = skipped_in(arena, args.unquiet, args.masks);
-    int const count = args.slices.columns;
-    int const skipped = count_skipped(masked, args.tight.columns);
-    masked = skipped > 0 && skipped < count ? masked : 0;
-    int const rank = median_rank(masked ? count - skipped : count);
-    float const origin = block_select(&reduction, &histogram, values_of(values, masked, count, of_floats, 0), rank);
-    float const deviation =
-        block_select(&reduction, &histogram, values_of(values, masked, count, of_distances, origin), rank);
-    mark_by_own_noise(arena, args, origin, gaussian_sigma(deviation));
+    RowNoise const noise = median_noise(&reduction, &histogram, ROW(float, arena, args.slices, BLOCK_X), args.slices.columns,
+                                        skipped_in(arena, args.unquiet, args.masks));
+    mark_by_own_noise(arena, args, noise.origin, noise.sigma);
 }
 
 /// Marks a row that is masked in part again, now that its neighbours' noise is known.

@@ -2,6 +2,7 @@
 
 #include "steps/mask/mask.hpp"
 #include "steps/plan.hpp"
+#include "steps/threshold/rules.hpp"
 
 namespace wirespeed::steps {
 
@@ -16,6 +17,11 @@ inline MaskWord const* skipped_in(cpu::Rows<MaskWord> const& unquiet, PlaneMasks
 {
     return unquiet.rows() > 0 && masks.is_live(row) ? unquiet[row].data() : masks.slices(row);
 }
+
+/// From a value for each slice, but for those that are `skipped`. The values may be in `scratch.waveform`, and are then
+/// lost.
+rules::RowNoise noise_of(std::span<float const> slices, MaskWord const* skipped, NoiseEstimator estimator,
+                         cpu::Scratch& scratch);
 
 /// Judges each row's noise from the slices that are neither masked nor in a long pulse, and makes the tight mask.
 /// Unless a network follows, that is also the plane's ROIs.

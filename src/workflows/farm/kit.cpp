@@ -199,6 +199,7 @@ std::vector<std::string> JobData::physics_arguments(fs::path const& folder) cons
     add_if(files_.contains("model"), "--model=" + (folder / "model").string());
     add_if(files_.contains("channel-map.txt"), "--channel-map=" + (folder / "channel-map.txt").string());
     add_if(options.precision == Precision::fp32, "--precision=fp32");
+    add_if(options.wiener, "--wiener");
     add_if(!job_.files.tag.empty(), "--tag=" + job_.files.tag);
     add_if(job_.files.format.is_sparse, "--sparse");
     return words;
