@@ -97,4 +97,5 @@ $(VENV)/ready: requirements-dev.txt scripts/install-packages
 	@scripts/install-packages build test
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps nvidia-pytriton==0.7.0 # for its server alone
 	touch $@

@@ -23,6 +23,7 @@ endif()
 
 find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(CURL QUIET) # only modules need it
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(Freetype REQUIRED)

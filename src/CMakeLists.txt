@@ -20,11 +20,12 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libwirespeed.so DESTINATION lib)
 install(TARGETS wirespeed wirespeed_engine wirespeed_files EXPORT wirespeed LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(TARGETS wirespeed_tools LIBRARY DESTINATION lib)
 
-foreach(layer core io detector network runtime steps engine files sim node report workflows cli)
+foreach(layer core io detector network runtime steps engine api files sim node report workflows cli)
   add_subdirectory(${layer})
 endforeach()
 
 # What a user needs, without the tests and the benchmarks.
 add_custom_target(program DEPENDS wirespeed_cli $<TARGET_NAME_IF_EXISTS:wirespeed_cuda>
                                   $<TARGET_NAME_IF_EXISTS:wirespeed_opencl> $<TARGET_NAME_IF_EXISTS:wirespeed_python>
-                                  $<TARGET_NAME_IF_EXISTS:wirespeed_http> $<TARGET_NAME_IF_EXISTS:wirespeed_xrootd>)
+                                  $<TARGET_NAME_IF_EXISTS:wirespeed_http> $<TARGET_NAME_IF_EXISTS:wirespeed_xrootd>
+                                  $<TARGET_NAME_IF_EXISTS:wirespeed_triton>)

@@ -3,6 +3,7 @@ wirespeed_find_library(rapidcheck rapidcheck.h)
 
 add_executable(
   wirespeed_tests
+  api/adapter_test.cpp
   core/core_test.cpp
   detector/description_test.cpp detector/pdhd_test.cpp detector/shipped_test.cpp
   engine/async_test.cpp engine/device_pool_test.cpp engine/guest_test.cpp engine/masks_test.cpp
@@ -15,8 +16,8 @@ add_executable(
   steps/awkward_frame.cpp steps/conditioning_test.cpp steps/pickup_test.cpp steps/plan_test.cpp
   steps/slow_conditioning.cpp steps/slow_stages.cpp steps/stages_test.cpp steps/toy_models.cpp
   support/packing.cpp support/slow_network.cpp support/support.cpp support/toy_processor.cpp)
-target_include_directories(wirespeed_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(wirespeed_tests PRIVATE wirespeed_tools GTest::gmock GTest::gtest_main system::rapidcheck)
+target_include_directories(wirespeed_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/plugins)
+target_link_libraries(wirespeed_tests PRIVATE wirespeed_c wirespeed_tools GTest::gmock GTest::gtest_main system::rapidcheck)
 wirespeed_use_engine(wirespeed_tests)
 foreach(module wirespeed_cuda wirespeed_opencl) # the tests skip a module of another build
   if(TARGET ${module})
@@ -33,6 +34,11 @@ target_include_directories(wirespeed_thread_tests PRIVATE ${CMAKE_CURRENT_SOURCE
 target_link_libraries(wirespeed_thread_tests PRIVATE wirespeed_settings fmt::fmt GTest::gmock GTest::gtest_main)
 set_target_properties(wirespeed_thread_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 wirespeed_use_engine(wirespeed_thread_tests)
+
+add_executable(wirespeed_c_program api/program.c)
+target_link_libraries(wirespeed_c_program PRIVATE wirespeed_c)
+set_target_properties(wirespeed_c_program PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
+add_test(NAME c_program COMMAND wirespeed_c_program)
 
 add_subdirectory(fuzz)
 add_subdirectory(node)

@@ -41,6 +41,12 @@ def own_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
+def no_onnx_runtime(tmp_path_factory):
+    """Or a network that our own executor should run could pass in ONNX Runtime."""
+    os.environ["WIRESPEED_ONNXRUNTIME"] = str(tmp_path_factory.mktemp("nowhere") / "libonnxruntime.so")
+
+
+@pytest.fixture(scope="session", autouse=True)
 def no_real_cards(tmp_path_factory):
     """With these set, the program cannot load NVIDIA's own management library, or reach AMD's files."""
     nowhere = tmp_path_factory.mktemp("nowhere")

@@ -122,7 +122,7 @@ void add_chain_options(CLI::App& command, Options& options, std::function<void(T
           add("--anode", options.anode, "N", "One anode only [all that have channels in a frame]"),
           add("--preset", options.preset, "NAME", "best, or spng for SPNG's arithmetic with its quirks [best]"),
           add("--model", options.model, "FILE", "The ROI network, as ONNX or TorchScript [the preset's]"),
-          add("--device", options.device, "NAME", "auto, cpu, cuda[:N,...] or opencl[:N,...] [auto]"),
+          add("--device", options.device, "NAME", "auto, cpu, cuda[:N,...], opencl[:N,...] or triton:HOST:PORT [auto]"),
           add_choice(command, "--precision", options.precision,
                      {{"auto", Precision::automatic}, {"fp32", Precision::fp32}},
                      "auto lets the network use 16-bit tensor cores [auto]"),

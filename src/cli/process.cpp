@@ -4,6 +4,7 @@
 #include "files/outputs.hpp"
 #include "files/remote/url.hpp"
 #include "files/trace.hpp"
+#include "files/watch.hpp"
 #include "io/file.hpp"
 
 #include <fmt/core.h>
@@ -15,13 +16,24 @@ struct ProcessArguments {
     Options options;
     FileJob job;
     std::filesystem::path profile;
+    Watch watch;
 };
+
+void tell_backlog(Backlog const& backlog)
+{
+    fmt::print(stderr, "{}: {}; {} behind, with {} waiting\n", printable(backlog.input.string()),
+               counted(backlog.frames, "frame"), in_time_units(backlog.behind_s), counted(backlog.waiting, "file"));
+}
 
 Answer process(ProcessArguments const& arguments)
 {
     Clock::time_point const start = Clock::now();
-    auto [options, job, profile_path] = arguments;
-    plan_outputs(job.inputs, job.output, {job.dump, profile_path}); // refuse a slip before the slow start
+    auto [options, job, profile_path, watch] = arguments;
+    if (watch.folder.empty()) { // refuse a slip before the slow start
+        plan_outputs(job.inputs, job.output, {job.dump, profile_path});
+    } else {
+        check_watch(job, watch);
+    }
     Trace trace;
     std::optional<OutputFile> profile;
     if (!profile_path.empty()) {
@@ -32,8 +44,12 @@ Answer process(ProcessArguments const& arguments)
     Processor processor(options);
     job.stop = termination().get_token();
     ProgressBar bar;
-    job.on_progress = [&](Progress const& progress) { bar.show(progress.frames, progress.total); };
-    FileJobResult const result = process_files(processor, job);
+    if (watch.folder.empty()) {
+        job.on_progress = [&](Progress const& progress) { bar.show(progress.frames, progress.total); };
+    }
+    watch.on_file = tell_backlog;
+    FileJobResult const result =
+        watch.folder.empty() ? process_files(processor, job) : watch_folder(processor, job, watch);
     if (profile) {
         profile->write(bytes_of(trace.to_json()));
         profile->commit();
@@ -63,8 +79,7 @@ void add_process(CLI::App& program)
     auto const given = std::make_shared<ProcessArguments>();
     CLI::App& command = add_command(program, "process", "Turn ADC frames into charge", [=] { return process(*given); });
     command.add_option("inputs", given->job.inputs, "Frame files (.npz, or .tar with any compression), or raw HDF5")
-        ->type_name("FILE|URL")
-        ->required();
+        ->type_name("FILE|URL");
     command.add_option("-o,--output", given->job.output, "One file for all frames, or a folder for a file per input")
         ->type_name("PATH|URL")
         ->required();
@@ -80,6 +95,14 @@ void add_process(CLI::App& program)
     command.add_option("--dump", given->job.dump, "Write the first frame's stage arrays")->type_name("FILE.npz");
     command.add_option("--profile", given->profile, "Write a trace of every stage, for Perfetto")
         ->type_name("FILE.json");
+    CLI::Option* const watch =
+        command.add_option("--watch", given->watch.folder, "Take each file that appears here, in place of inputs")
+            ->type_name("DIR")
+            ->excludes("inputs", "--continuous", "--dump", "--profile");
+    add_number(command, "--until-idle", given->watch.until_idle_s, 0, 1e9,
+               "Stop watching after so many seconds with no file [never]")
+        ->needs(watch)
+        ->type_name("SECONDS");
     add_chain_options(command, given->options);
 }
 

@@ -1,4 +1,4 @@
-set(shared_with_files masking.cpp provenance.cpp windows.cpp)
+set(shared_with_files masking.cpp options_json.cpp provenance.cpp windows.cpp)
 wirespeed_add_layer(
   engine
   IN engine

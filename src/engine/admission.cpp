@@ -94,7 +94,7 @@ Admission::Admission(Detector const& detector, std::string const& preset, std::o
     }
 }
 
-AdmittedFrame Admission::admit(FrameInfo const& info, Adc const& adc)
+AdmittedFrame Admission::admit(FrameInfo const& info, Adc const& adc, std::optional<int> only)
 {
     AdmittedFrame frame{info, adc.samples.ticks, detector_.description().stated_ratio(info.tick_ns)};
     if (!adc.packed) {
@@ -108,7 +108,7 @@ AdmittedFrame Admission::admit(FrameInfo const& info, Adc const& adc)
         quickest = std::min(quickest, detector_.description().ratio_of(ident, info.tick_ns),
                             [](TickRatio a, TickRatio b) { return a.stretch() < b.stretch(); });
     }
-    frame.shares = share_out(std::move(source_rows), info, adc);
+    frame.shares = share_out(std::move(source_rows), info, adc, only ? only : only_);
     for (std::int64_t rows = 0; AnodeShare const& share : frame.shares) {
         check_frame_size(rows += std::ssize(share.channels), share.ratio.of(frame.ticks));
         mask_known_faults(share, frame.info);
@@ -153,11 +153,12 @@ Admission::SourceRows Admission::find_rows(FrameInfo const& info, Adc const& adc
     return source_rows;
 }
 
-std::vector<AnodeShare> Admission::share_out(SourceRows source_rows, FrameInfo const& info, Adc const& adc) const
+std::vector<AnodeShare> Admission::share_out(SourceRows source_rows, FrameInfo const& info, Adc const& adc,
+                                             std::optional<int> only) const
 {
     std::vector<AnodeShare> shares;
     for (auto& [ident, rows] : source_rows) {
-        if (ident == only_.value_or(ident)) {
+        if (ident == only.value_or(ident)) {
             shares.push_back({ident,
                               anodes_.at(ident).channels,
                               {.source_rows = std::move(rows)},
@@ -165,8 +166,8 @@ std::vector<AnodeShare> Admission::share_out(SourceRows source_rows, FrameInfo c
             take_rows(shares.back().job, adc);
         }
     }
-    if (only_ && shares.empty() && !source_rows.empty()) {
-        refuse("it has no channel of anode {}; its channels are from anode {}", *only_, source_rows.begin()->first);
+    if (only && shares.empty() && !source_rows.empty()) {
+        refuse("it has no channel of anode {}; its channels are from anode {}", *only, source_rows.begin()->first);
     }
     return shares;
 }

@@ -38,7 +38,8 @@ class Admission {
     /// \param only  the ident of the one anode that is wanted
     Admission(Detector const& detector, std::string const& preset, std::optional<int> only);
 
-    AdmittedFrame admit(FrameInfo const& info, Adc const& adc);
+    /// \param only  for this frame, in place of the constructor's
+    AdmittedFrame admit(FrameInfo const& info, Adc const& adc, std::optional<int> only = {});
 
     /// Those of the anodes that are wanted, ascending.
     std::vector<std::int32_t> channels() const;
@@ -54,7 +55,8 @@ class Admission {
     using SourceRows = std::map<int, std::vector<int>>;
 
     SourceRows find_rows(FrameInfo const& info, Adc const& adc) const;
-    std::vector<AnodeShare> share_out(SourceRows source_rows, FrameInfo const& info, Adc const& adc) const;
+    std::vector<AnodeShare> share_out(SourceRows source_rows, FrameInfo const& info, Adc const& adc,
+                                      std::optional<int> only) const;
     void mask_known_faults(AnodeShare const& share, FrameInfo& info);
 
     Detector const& detector_;

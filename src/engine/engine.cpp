@@ -11,7 +11,8 @@
 namespace wirespeed {
 namespace {
 
-std::shared_ptr<Model const> load_model(Options const& options, Description const& description, EventSink* events)
+std::shared_ptr<Model const> load_model(Options const& options, Description const& description, int threads,
+                                        EventSink* events)
 {
     Preset const usual = read_preset(description.usual, options.preset);
     bool needed = usual.uses_network();
@@ -26,7 +27,7 @@ std::shared_ptr<Model const> load_model(Options const& options, Description cons
     }
     Scope const scope(events, "read model");
     return std::make_shared<Model const>(
-        read_model(options.model.empty() ? share_folder() / "models" / usual.model : options.model));
+        read_model(options.model.empty() ? share_folder() / "models" / usual.model : options.model, threads));
 }
 
 /// Reads the detector's files while the devices open.
@@ -38,7 +39,7 @@ Engine::Parts start(Options const& options, Description const& description, std:
     check_range("the number of copy streams", options.gpu.copy_streams, 0, 16);
     check_range("the number of frames in flight", options.gpu.frames_in_flight, 1, 1024);
 
-    Engine::Parts parts{.model = load_model(options, description, events)};
+    Engine::Parts parts{.model = load_model(options, description, threads->count(), events)};
     std::array<std::exception_ptr, 2> failures; // so that which is told does not depend on which comes first
     threads->for_each(2, [&](int task, int /*slot*/) {
         try {

@@ -32,6 +32,7 @@ struct Engine {
     Admission admission;
     PlanCache plans;
     std::atomic<std::int64_t> doubts_told = 0;
+    std::string server_provenance; ///< JSON; empty unless the device is a server
 
     /// As a warning, unless there have been many.
     void tell_doubt(std::string_view doubt);

@@ -3,6 +3,7 @@
 #include "core/check.hpp"
 #include "engine/provenance.hpp"
 #include "engine/submission.hpp"
+#include "runtime/frame_server.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -31,6 +32,9 @@ Processor::Processor(Options const& options) : Processor(options, load_descripti
 Processor::Processor(Options options, Description const& description)
     : engine_(std::make_shared<Engine>(std::move(options), description))
 {
+    if (FrameServer* const server = device().server()) {
+        engine_->server_provenance = server->greet(to_text(chain_settings(nlohmann::json::parse(provenance()))));
+    }
 }
 
 Processor::Processor(Processor&&) noexcept = default;
@@ -60,6 +64,16 @@ ChargeFrame Processor::process(FrameInfo const& info, Samples const& adc, Taps* 
 ChargeFrame Processor::process(FrameInfo const& info, PackedSamples const& adc, Taps* taps)
 {
     return submit(info, adc, taps).get();
+}
+
+ChargeFrame Processor::process_anode(FrameInfo const& info, Samples const& adc, std::optional<int> anode)
+{
+    return Submission(engine_, info, Adc(adc), nullptr, true, anode).result();
+}
+
+ChargeFrame Processor::process_anode(FrameInfo const& info, PackedSamples const& adc, std::optional<int> anode)
+{
+    return Submission(engine_, info, Adc(adc), nullptr, true, anode).result();
 }
 
 ChargeFrame Processor::process_window(FrameInfo const& info, Samples const& adc, Taps* taps)
@@ -176,7 +190,13 @@ std::string Processor::provenance() const
     json model;
     if (Model const* const used = engine_->parts.model.get()) {
         model = describe(used->file);
-        model["normalisation"] = used->graph.normalises_per_image() ? "per image" : "fixed";
+        model["executor"] = used->runtime ? OnnxRuntime::name() : "wirespeed";
+        if (!used->runtime) {
+            model["normalisation"] = used->graph.normalises_per_image() ? "per image" : "fixed";
+        }
+        for (auto const& [name, file] : used->weight_files) {
+            model["weight_files"][name] = describe(file);
+        }
         if (!used->conventions.empty()) {
             model["conventions"] = json::parse(used->conventions);
         }
@@ -192,6 +212,9 @@ std::string Processor::provenance() const
                    {"threads", threads().count()}});
     if (given.wiener) {
         record["wiener"] = true;
+    }
+    if (!engine_->server_provenance.empty()) {
+        record["server"] = json::parse(engine_->server_provenance);
     }
     return to_text(record);
 }

@@ -80,6 +80,10 @@ class Processor {
     /// The same for samples that are still packed, as `raw::index_fragments` finds them. The device unpacks them.
     ChargeFrame process(FrameInfo const& info, PackedSamples const& adc, Taps* taps = nullptr);
 
+    /// The same, with a choice of anode for this frame alone. With none, that in the options holds.
+    ChargeFrame process_anode(FrameInfo const& info, Samples const& adc, std::optional<int> anode);
+    ChargeFrame process_anode(FrameInfo const& info, PackedSamples const& adc, std::optional<int> anode);
+
     /// Starts on a frame. A GPU goes on by itself, so one thread keeps it busy by submitting `frames_in_flight()`
     /// frames before it asks for the first result. With more, or on the CPU, the call takes its share of the time.
     /// The samples and `taps` must stay as they are until the result has been taken or dropped.

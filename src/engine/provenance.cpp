@@ -22,6 +22,29 @@ nlohmann::json describe(Detector const& detector)
             {"data_files", files}};
 }
 
+nlohmann::json chain_settings(nlohmann::json const& provenance)
+{
+    nlohmann::json description = provenance["detector"];
+    description.erase("channel_map"); // the map that is used counts, not the one that is named
+    nlohmann::json settings = {{"detector description", sha256(bytes_of(description.dump()))}};
+    for (char const* const key : {"version", "preset", "precision"}) {
+        settings[key] = provenance[key];
+    }
+    if (provenance.contains("wiener")) {
+        settings["--wiener"] = true;
+    }
+    if (nlohmann::json const& model = provenance["model"]; !model.is_null()) {
+        settings["model"] = {model["sha256"], model.value("conventions", nlohmann::json())};
+        for (nlohmann::json const& file : model.value("weight_files", nlohmann::json::object())) {
+            settings["model"].push_back(file["sha256"]);
+        }
+    }
+    for (nlohmann::json const& file : provenance["data_files"]) {
+        settings["set of data files"].push_back(file["sha256"]);
+    }
+    return settings;
+}
+
 std::string to_text(nlohmann::json const& record, int indent)
 {
     return record.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);

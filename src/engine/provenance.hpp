@@ -17,4 +17,8 @@ nlohmann::json describe(Detector const& detector);
 /// Paths in `record` need not be valid UTF-8.
 std::string to_text(nlohmann::json const& record, int indent = -1);
 
+/// What a result depends on in a Processor's provenance, but for the device and the choice of anodes. The keys are
+/// fit for messages.
+nlohmann::json chain_settings(nlohmann::json const& provenance);
+
 } // namespace wirespeed

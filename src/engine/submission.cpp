@@ -3,6 +3,7 @@
 #include "core/check.hpp"
 #include "engine/findings.hpp"
 #include "engine/results.hpp"
+#include "runtime/frame_server.hpp"
 
 #include <fmt/format.h>
 
@@ -76,15 +77,21 @@ class Submission::Task final : DeviceQueue::Task {
     ChargeFrame result_;
 };
 
-Submission::Submission(std::shared_ptr<Engine> engine, FrameInfo const& info, Adc const& adc, Taps* dump, bool is_frame)
+Submission::Submission(std::shared_ptr<Engine> engine, FrameInfo const& info, Adc const& adc, Taps* dump, bool is_frame,
+                       std::optional<int> anode)
     : engine_(std::move(engine))
 {
     if (is_frame) {
         scope_.emplace(&engine_->observers, "frame");
     }
-    frame_ = engine_->admission.admit(info, adc);
+    frame_ = engine_->admission.admit(info, adc, anode);
     if (adc.samples.is_on_card() && !frame_.shares.empty()) {
         engine_->devices.arrays_on(adc.samples.card).await_caller();
+    }
+    if (FrameServer* const server = engine_->devices[0].server(); server != nullptr && !frame_.shares.empty()) {
+        as_setup([&] { require(dump == nullptr, "a dump of a server's stages"); });
+        served_ = server->submit(info, adc, anode ? anode : engine_->options.anode);
+        return;
     }
     for (AnodeShare const& share : frame_.shares) {
         submit(share, std::exchange(dump, nullptr));
@@ -112,15 +119,20 @@ void Submission::submit(AnodeShare const& share, Taps* dump)
 
 ChargeFrame Submission::result()
 {
-    std::vector<ChargeFrame> parts(tasks_.size());
-    for (std::size_t index = 0; index < tasks_.size(); ++index) {
-        parts[index] = anode_result(frame_.shares[index], std::exchange(tasks_[index], {}));
-    }
-    ChargeFrame frame = assemble(frame_, std::move(parts));
+    ChargeFrame frame = served_.valid() ? served_.get() : own_result();
     for (std::string const& doubt : frame.warnings) {
         engine_->tell_doubt(fmt::format("frame {}: {}", frame.info.number, doubt));
     }
     return frame;
+}
+
+ChargeFrame Submission::own_result()
+{
+    std::vector<ChargeFrame> parts(tasks_.size());
+    for (std::size_t index = 0; index < tasks_.size(); ++index) {
+        parts[index] = anode_result(frame_.shares[index], std::exchange(tasks_[index], {}));
+    }
+    return assemble(frame_, std::move(parts));
 }
 
 ChargeFrame Submission::anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows) const

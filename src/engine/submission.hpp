@@ -3,6 +3,7 @@
 #include "engine/engine.hpp"
 #include "engine/windows.hpp"
 
+#include <future>
 #include <memory>
 #include <optional>
 #include <span>
@@ -15,7 +16,9 @@ namespace wirespeed {
 class Submission {
   public:
     /// \param is_frame  whether profiles and records count it as one
-    Submission(std::shared_ptr<Engine> engine, FrameInfo const& info, Adc const& adc, Taps* dump, bool is_frame);
+    /// \param anode     the only one that is wanted, in place of the engine's
+    Submission(std::shared_ptr<Engine> engine, FrameInfo const& info, Adc const& adc, Taps* dump, bool is_frame,
+               std::optional<int> anode = {});
     Submission(Submission const&) = delete;
     Submission& operator=(Submission const&) = delete;
     ~Submission();
@@ -27,12 +30,14 @@ class Submission {
     class Task;
 
     void submit(AnodeShare const& share, Taps* dump);
+    ChargeFrame own_result();
     ChargeFrame anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows) const;
 
     std::shared_ptr<Engine> engine_;
     std::optional<AsyncScope> scope_;
     AdmittedFrame frame_;
     std::vector<std::vector<std::unique_ptr<Task>>> tasks_; ///< [share][window]
+    std::future<ChargeFrame> served_;                       ///< in their place, if the device is a server
 };
 
 } // namespace wirespeed

@@ -29,27 +29,14 @@ json read_provenance(fs::path const& frames)
 
 json job_identity(json const& provenance, FileJob const& job, std::span<fs::path const> inputs)
 {
-    json description = provenance["detector"];
-    description.erase("channel_map"); // the map that is used counts, not the one that is named
-    json identity = {{"detector description", sha256(bytes_of(description.dump()))},
+    json identity = chain_settings(provenance);
+    identity.update({{"anode", provenance["anode"]},
                      {"--tag", job.tag},
                      {"--out-tag", job.format.tags},
                      {"--sparse", job.format.is_sparse},
                      {"--renumber", job.renumber},
                      {"--continuous", job.continuous},
-                     {"channel map", job.channel_map ? job.channel_map->file.sha256 : ""}};
-    for (char const* const key : {"version", "anode", "preset", "precision"}) {
-        identity[key] = provenance[key];
-    }
-    if (provenance.contains("wiener")) {
-        identity["--wiener"] = true;
-    }
-    if (json const& model = provenance["model"]; !model.is_null()) {
-        identity["model"] = {model["sha256"], model.value("conventions", json())};
-    }
-    for (json const& file : provenance["data_files"]) {
-        identity["set of data files"].push_back(file["sha256"]);
-    }
+                     {"channel map", job.channel_map ? job.channel_map->file.sha256 : ""}});
     for (fs::path const& input : inputs) {
         std::error_code ignored;
         identity[inputs_key].push_back({input.filename().string(), fs::file_size(input, ignored)});

@@ -92,9 +92,19 @@ Model assemble(Graph graph, Conventions conventions, FileIdentity file)
     return {std::move(graph), std::move(conventions.use), conventions.cut, std::move(file), conventions.json};
 }
 
+std::shared_ptr<OnnxRuntime const> hand_over(std::filesystem::path const& path, onnx_file::Content const& content,
+                                             int threads)
+{
+    auto runtime = in_context(content.obstacle + "; and ONNX Runtime cannot run it either",
+                              [&] { return std::make_shared<OnnxRuntime const>(path, content.signature, threads); });
+    warn(fmt::format("{} runs in {} on the CPU, which is slower than our own executor. In that, {}", path.string(),
+                     OnnxRuntime::name(), content.obstacle));
+    return runtime;
+}
+
 } // namespace
 
-Model read_model(std::filesystem::path const& path)
+Model read_model(std::filesystem::path const& path, int threads)
 {
     FileIdentity const file = identify_file(path);
     std::optional<Conventions> conventions = conventions_beside(path);
@@ -118,7 +128,13 @@ Model read_model(std::filesystem::path const& path)
         if (!conventions) {
             warn(fmt::format("{} does not state its inputs, so it is fed as SPNG would feed it", path.string()));
         }
-        return assemble(std::move(content.graph), conventions.value_or(Conventions()), file);
+        content.signature.slices_first = conventions.value_or(Conventions()).slices_first;
+        Model model = assemble(std::move(content.graph), conventions.value_or(Conventions()), file);
+        for (std::filesystem::path const& name : content.weight_files) {
+            model.weight_files[name] = identify_file(path.parent_path() / name);
+        }
+        model.runtime = content.obstacle.empty() ? nullptr : hand_over(path, content, threads);
+        return model;
     });
 }
 

@@ -3,9 +3,11 @@
 #include "core/grid.hpp"
 #include "io/data_file.hpp"
 #include "network/graph.hpp"
+#include "network/onnx/runtime.hpp"
 
 #include <filesystem>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -41,11 +43,15 @@ struct Model {
     NetworkUse use;
     double cut = 0.5; ///< a slice is in an ROI if its probability is above this
     FileIdentity file;
-    std::string conventions; ///< as JSON, if they were stated
+    std::string conventions;                          ///< as JSON, if they were stated
+    std::map<std::string, FileIdentity> weight_files; ///< beside it, by the names that it has for them
+    /// If it is not null, it runs the network, and `graph` has only the input.
+    std::shared_ptr<OnnxRuntime const> runtime;
 };
 
 /// Reads an ONNX or a TorchScript file. Its conventions come from a file of its name plus ".json", or else from its
 /// metadata, or else are SPNG's; docs/models.md has the format. Every error names the file.
-Model read_model(std::filesystem::path const& path);
+/// \param threads  for ONNX Runtime, if that is needed
+Model read_model(std::filesystem::path const& path, int threads = 1);
 
 } // namespace wirespeed

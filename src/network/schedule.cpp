@@ -48,6 +48,12 @@ Schedule::Schedule(Graph const& graph, Program const& program, Extent image)
 {
 }
 
+Schedule::Schedule(Extent image, int channels)
+    : rows{0, image.height}, input{0, image, channels}, logits{{image.area() * channels, image, 1}},
+      arena_size(image.area() * (channels + 1))
+{
+}
+
 Schedule::Schedule(Program const& program, std::vector<Extent> const& whole, std::vector<RowSpan> const& windows,
                    RowSpan wanted)
     : rows(wanted), first_row(windows.front().first)

@@ -27,6 +27,9 @@ struct Schedule {
     Schedule(Program const& program, std::vector<Extent> const& whole, std::vector<RowSpan> const& windows,
              RowSpan wanted);
 
+    /// For a network that ONNX Runtime runs: only the input, with `channels` to a pixel, and the logits.
+    Schedule(Extent image, int channels);
+
     RowSpan rows;      ///< of the image, for which it gives the logits
     int first_row = 0; ///< of the image, which is row 0 of `input` and `logits`
 

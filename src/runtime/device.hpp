@@ -51,6 +51,8 @@ class CardArrays {
     virtual std::shared_ptr<float> dense(ChargeFrame const& frame) = 0;
 };
 
+class FrameServer;
+
 /// A CPU or a GPU, with the network loaded on it. It must outlive what it makes. Thread-safe.
 class Device {
   public:
@@ -79,6 +81,8 @@ class Device {
     virtual std::pmr::memory_resource* host_memory() = 0;
     /// Null if it takes frames from the host only.
     virtual CardArrays* arrays() { return nullptr; }
+    /// If it is not null, frames go there whole, and no chain is loaded here.
+    virtual FrameServer* server() { return nullptr; }
 
     virtual std::unique_ptr<Workspace> new_workspace() = 0;
     virtual std::unique_ptr<Backend> load(std::shared_ptr<Chain const> chain) = 0;

@@ -5,6 +5,7 @@
 #include "core/log.hpp"
 #include "core/topology.hpp"
 #include "runtime/cpu/device.hpp"
+#include "runtime/frame_server.hpp"
 #include "runtime/gpu/device.hpp"
 #include "runtime/module.hpp"
 
@@ -24,20 +25,42 @@ struct LoadedModule {
     std::string obstacle;
 };
 
-/// Never unloaded: vendors' libraries leave threads and exit handlers behind.
-LoadedModule load_module(std::string const& name)
+/// Returns `call(entry, build_id())`, for a module's entry point. It is never unloaded: vendors' libraries leave
+/// threads and exit handlers behind.
+template <class Entry>
+auto* call_module(std::string const& name, char const* entry_name, auto const& call)
 {
     std::filesystem::path const path = module_folder() / (name + ".so");
     if (!std::filesystem::exists(path)) {
-        return {.obstacle = fmt::format("this build has no {} back end", name)};
+        fail("this build has no {} back end", name);
     }
     void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    void* const entry = library != nullptr ? dlsym(library, "wirespeed_module") : nullptr;
+    void* const entry = library != nullptr ? dlsym(library, entry_name) : nullptr;
     if (entry == nullptr) {
-        return {.obstacle = fmt::format("the {} back end cannot be loaded: {}", name, dlerror())};
+        fail("the {} back end cannot be loaded: {}", name, dlerror());
     }
-    Module const* const module = reinterpret_cast<decltype(&wirespeed_module)>(entry)(std::string(build_id()).c_str());
-    return {module, module != nullptr ? "" : fmt::format("{} belongs to another build of wirespeed", path.string())};
+    auto* const made = call(reinterpret_cast<Entry*>(entry), std::string(build_id()).c_str());
+    if (made == nullptr) {
+        fail("{} belongs to another build of wirespeed", path.string());
+    }
+    return made;
+}
+
+LoadedModule load_module(std::string const& name)
+{
+    try {
+        return {call_module<decltype(wirespeed_module)>(name, "wirespeed_module",
+                                                        [](auto* entry, char const* build) { return entry(build); })};
+    } catch (Error const& error) {
+        return {.obstacle = error.what()};
+    }
+}
+
+std::unique_ptr<Device> open_server(std::string const& name, DeviceSettings const& settings)
+{
+    return std::unique_ptr<Device>(call_module<decltype(wirespeed_open_server)>(
+        "triton", "wirespeed_open_server",
+        [&](auto* entry, char const* build) { return entry(build, name.c_str(), &settings); }));
 }
 
 LoadedModule const& module_named(std::string const& name)
@@ -140,6 +163,9 @@ std::unique_ptr<Device> open_device(std::string const& name, DeviceSettings cons
     if (name == "auto") {
         return open_best(settings);
     }
+    if (name.starts_with("triton")) {
+        return open_server(name, settings);
+    }
     if (name == "cpu") {
         return cpu::open_device(settings);
     }
@@ -148,7 +174,9 @@ std::unique_ptr<Device> open_device(std::string const& name, DeviceSettings cons
         std::string const index = parts[2].str() + parts[3].str();
         return open_in(parts[1] == "opencl" ? "opencl" : "cuda", index.empty() ? 0 : std::stoi(index), settings);
     }
-    refuse("\"{}\" is not a device: use auto, cpu, cuda, opencl, cuda:N, opencl:N or a list such as cuda:0,1", name);
+    refuse("\"{}\" is not a device: use auto, cpu, cuda, opencl, cuda:N, opencl:N, a list such as cuda:0,1, or "
+           "triton:HOST:PORT",
+           name);
 }
 
 std::vector<std::unique_ptr<Device>> open_devices(std::string const& names, DeviceSettings const& settings)

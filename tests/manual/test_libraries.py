@@ -14,6 +14,13 @@ core/installation core/matrix core/scope io/archive io/content io/data_file io/d
 io/frame_writer io/npy io/raw/channel_map io/stored_frame wirespeed
 """
 
+# The C interface. A name may be added, but never taken away.
+C_FUNCTIONS = """
+engine_anode_of engine_create engine_destroy engine_provenance frame_add_float frame_add_int16 frame_add_mask
+frame_create frame_destroy interface_version last_error on_warning process process_fragments result_charge
+result_destroy version
+"""
+
 ENGINE_ALONE = """
 #include <wirespeed/engine.hpp>
 int main()
@@ -40,7 +47,8 @@ def test_the_engine_needs_little_and_exports_only_its_own(wirespeed):
     engine = wirespeed.path.parents[1] / "lib/libwirespeed_engine.so"
     assert not re.findall("hdf5|sqlite|png|freetype|prometheus|fftw", output("ldd", engine))
     names = output("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols", engine).splitlines()
-    assert [name for name in names if not re.match(r"(.* for )?wirespeed::", name)] == []
+    others = [name for name in names if not re.match(r"(.* for )?wirespeed::", name)]
+    assert sorted(others) == [f"wirespeed_{name}" for name in C_FUNCTIONS.split()]
     assert len(names) < 250
 
 
@@ -54,6 +62,19 @@ def test_a_program_may_link_the_engine_alone(prefix, tmp_path):
     output("cmake", "--build", tmp_path / "build")
     output(tmp_path / "build/host")
     assert "hdf5" not in output("ldd", tmp_path / "build/host")
+
+
+def test_a_c99_program_needs_only_the_installed_header(prefix, tmp_path):
+    flags = "-std=c99 -Wall -Wextra -pedantic -Werror -fsanitize=address,undefined -fno-sanitize-recover=all"
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(host C)\nfind_package(wirespeed REQUIRED)\n"
+        f'add_executable(host "{ROOT}/tests/api/program.c")\ntarget_link_libraries(host wirespeed::c)\n'
+    )
+    output(
+        "cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_C_FLAGS={flags}"
+    )
+    output("cmake", "--build", tmp_path / "build")
+    assert output(tmp_path / "build/host") == ""
 
 
 def test_a_program_of_the_first_release_builds_without_cmake(prefix, tmp_path):

@@ -3,6 +3,7 @@
 #include "core/check.hpp"
 #include "core/installation.hpp"
 #include "core/log.hpp"
+#include "core/retry.hpp"
 #include "core/text.hpp"
 #include "files/checksum.hpp"
 #include "files/remote/transport.hpp"
@@ -10,11 +11,8 @@
 
 #include <dlfcn.h>
 
-#include <chrono>
-#include <cstdlib>
 #include <map>
 #include <mutex>
-#include <thread>
 
 namespace wirespeed::remote {
 namespace {
@@ -50,29 +48,18 @@ std::string public_message(std::string const& url, std::string message)
     return fmt::format("{}: {}", public_name(url), printable(without_credentials(message)));
 }
 
-/// The waits between attempts double, from a second to a minute.
 auto attempted(std::string const& url, int attempts, auto const& work)
 {
     Transport const& transport = transport_for(url);
-    for (int attempt = 1;; ++attempt) {
+    return with_retries(attempts, [&] {
         try {
             return work(transport);
         } catch (InputError const& error) {
             refuse("{}", public_message(url, error.what()));
         } catch (Error const& error) {
-            if (attempt >= attempts) {
-                fail("{}", public_message(url, error.what()));
-            }
-            warn(fmt::format("{}; trying again", public_message(url, error.what())));
+            fail("{}", public_message(url, error.what()));
         }
-        std::this_thread::sleep_for(std::chrono::seconds(1 << std::min(attempt - 1, 6)));
-    }
-}
-
-int transfer_attempts()
-{
-    char const* const given = std::getenv("WIRESPEED_TRANSFER_ATTEMPTS");
-    return given != nullptr ? static_cast<int>(std::strtol(given, nullptr, 10)) : 6;
+    });
 }
 
 RemoteFile checked_copy(std::filesystem::path const& path, std::string const& url, RemoteFile there)

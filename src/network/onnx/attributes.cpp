@@ -4,20 +4,25 @@
 #include "io/file.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 namespace wirespeed::onnx_file {
 namespace {
 
-Buffer external_data(onnx::TensorProto const& tensor, std::filesystem::path const& folder)
+std::map<std::string, std::string> external_fields(onnx::TensorProto const& tensor)
 {
     std::map<std::string, std::string> fields;
     for (auto const& entry : tensor.external_data()) {
         fields[entry.key()] = entry.value();
     }
-    std::filesystem::path const location = std::filesystem::path(fields["location"]).lexically_normal();
-    require(!location.empty() && location.is_relative() && *location.begin() != "..",
-            "data outside the model's folder");
+    return fields;
+}
+
+Buffer external_data(onnx::TensorProto const& tensor, std::filesystem::path const& folder)
+{
+    std::map<std::string, std::string> fields = external_fields(tensor);
+    std::filesystem::path const location = external_location(tensor);
     return in_context((folder / location).string(), [&] {
         InputFile const file(folder / location);
         std::uint64_t const offset = std::strtoull(fields["offset"].c_str(), nullptr, 10);
@@ -40,6 +45,27 @@ int narrowed(std::int64_t value)
 
 } // namespace
 
+std::vector<int> Tensor::whole_numbers() const
+{
+    std::vector<int> numbers;
+    for (float const value : values) {
+        require(value == std::trunc(value), "a size that is not a whole number");
+        numbers.push_back(static_cast<int>(std::clamp(value, -1e6F, 1e6F)));
+    }
+    return numbers;
+}
+
+std::filesystem::path external_location(onnx::TensorProto const& tensor)
+{
+    if (tensor.data_location() != onnx::TensorProto::EXTERNAL) {
+        return {};
+    }
+    std::filesystem::path location = std::filesystem::path(external_fields(tensor)["location"]).lexically_normal();
+    require(!location.empty() && location.is_relative() && *location.begin() != "..",
+            "data outside the model's folder");
+    return location;
+}
+
 Tensor decode(onnx::TensorProto const& tensor, std::filesystem::path const& folder)
 {
     Buffer const raw = tensor.data_location() == onnx::TensorProto::EXTERNAL
@@ -53,10 +79,12 @@ Tensor decode(onnx::TensorProto const& tensor, std::filesystem::path const& fold
             tensor.data_type() == onnx::TensorProto::INT64,
             fmt::format("the type {} of \"{}\"", onnx::TensorProto::DataType_Name(tensor.data_type()), tensor.name()));
         decoded.values = values_of<std::int64_t>(raw, tensor.int64_data());
+        decoded.is_integer = true;
     }
     double count = 1;
     for (std::int64_t const extent : decoded.shape) {
-        count *= static_cast<double>(std::max<std::int64_t>(extent, 0));
+        require(extent >= 0, "a tensor with a negative extent");
+        count *= static_cast<double>(extent);
     }
     if (count != static_cast<double>(decoded.values.size())) {
         refuse("the tensor \"{}\" has {} values, but its shape needs {}", tensor.name(), decoded.values.size(), count);

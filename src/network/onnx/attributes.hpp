@@ -15,7 +15,16 @@ namespace wirespeed::onnx_file {
 struct Tensor {
     std::vector<std::int64_t> shape;
     std::vector<float> values;
+    bool is_integer = false;
+
+    /// Its values, held within a million. It refuses any that is not whole.
+    std::vector<int> whole_numbers() const;
+
+    bool operator==(Tensor const&) const = default;
 };
+
+/// The file that holds a tensor's values, from the model's folder; empty if the model itself does.
+std::filesystem::path external_location(onnx::TensorProto const& tensor);
 
 /// \param folder  where the file is, and so any external data
 Tensor decode(onnx::TensorProto const& tensor, std::filesystem::path const& folder);

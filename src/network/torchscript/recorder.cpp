@@ -205,8 +205,22 @@ Value Recorder::pad(Call const& call)
         return length(node, axis).at_probes + before + after;
     };
     std::optional<Value> const match = image_of_size(padded(&Extent::height, 2), padded(&Extent::width, 0));
-    require(match.has_value(), "padding to other than the size of an earlier image");
-    return add(layer::PadToMatch(), {call(0), match.value()});
+    return match ? add(layer::PadToMatch(), {call(0), *match}) : frozen_pad(call);
+}
+
+// Tracing has frozen it at one size, where it makes up for a line that pooling dropped. No pooling drops one at the
+// first probe, so there the image has the size of the one that it is to match.
+Value Recorder::frozen_pad(Call const& call)
+{
+    for (int side = 0; side < 4; ++side) {
+        std::valarray const lines = call(1).item(side).number().at_probes;
+        require(lines.min() == lines.max() && lines.min() >= 0 && lines.max() <= side % 2,
+                "padding to other than the size of an earlier image");
+    }
+    std::vector<Extent> const& even = extents_.front();
+    auto const match = static_cast<int>(std::ranges::find(even, even[*call(0).image().node]) - even.begin());
+    require(match != *call(0).image().node, "padding to other than the size of an earlier image");
+    return add(layer::PadToMatch(), {call(0), {Image{std::make_shared<int>(match)}}});
 }
 
 Value Recorder::join(Call const& call)

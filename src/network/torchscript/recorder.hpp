@@ -33,6 +33,7 @@ class Recorder {
     Value enlarge(Value const& image, Resampling kind, Value const& size, Value const& factor);
     Value interpolate(Call const& call);
     Value pad(Call const& call);
+    Value frozen_pad(Call const& call);
     Value join(Call const& call);
     Value sum(Call const& call);
 

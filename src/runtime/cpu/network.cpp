@@ -156,7 +156,8 @@ class Pass {
 
 } // namespace
 
-Network::Network(std::shared_ptr<Model const> model) : model_(std::move(model)), program_(lower(model_->graph, {}))
+Network::Network(std::shared_ptr<Model const> model)
+    : model_(std::move(model)), program_(model_->runtime ? Program() : lower(model_->graph, {}))
 {
     for (std::size_t step = 0; step < program_.steps.size(); ++step) {
         if (auto const* const convolution = std::get_if<layer::Convolution>(&program_.steps[step].operation)) {
@@ -167,13 +168,21 @@ Network::Network(std::shared_ptr<Model const> model) : model_(std::move(model)),
 
 std::shared_ptr<Schedule const> Network::prepare(Extent image, NetworkMemory& memory) const
 {
-    auto schedule = schedules_.get(image, [&] { return std::make_shared<Schedule>(model_->graph, program_, image); });
+    auto schedule = schedules_.get(image, [&] {
+        return std::make_shared<Schedule>(model_->runtime ? Schedule(image, model_->graph.input_channels())
+                                                          : Schedule(model_->graph, program_, image));
+    });
     memory.arena.reserve(sizeof(float) * schedule->arena_size);
     return schedule;
 }
 
 void Network::run(Schedule const& schedule, NetworkMemory& memory, Threads& threads) const
 {
+    if (model_->runtime) {
+        auto* const arena = memory.arena.as<float>();
+        model_->runtime->run(arena, schedule.input.channels, schedule.input.extent,
+                             arena + schedule.logits.tensor.offset);
+    }
     memory.tiles.resize(threads.count());
     for (std::size_t step = 0; step < program_.steps.size(); ++step) {
         Pass const pass(schedule.steps[step], memory, threads);

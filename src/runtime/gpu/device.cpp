@@ -126,7 +126,8 @@ class GpuDevice final : public Device {
 
     int network_bits() const override
     {
-        return settings_.precision == Precision::automatic && driver_->facts().has_halves ? 16 : 32;
+        bool const is_ours = !settings_.model || !settings_.model->runtime;
+        return is_ours && settings_.precision == Precision::automatic && driver_->facts().has_halves ? 16 : 32;
     }
 
     std::optional<int> numa_node() const override

@@ -23,10 +23,14 @@ std::vector<float> by_taps(layer::Convolution const& depthwise)
 
 Network::Network(Driver& driver, std::shared_ptr<Model const> model, bool is_half)
     : model_(std::move(model)), is_half_(is_half),
-      program_(
-          lower(model_->graph, {octet_size, [&](auto const&... shape) { return driver.gathers(shape..., is_half); }})),
-      widest_(std::ranges::max(program_.tensors, {}, &Program::Tensor::channels).channels)
+      program_(model_->runtime ? Program() : lower(model_->graph, {octet_size, [&](auto const&... shape) {
+                                                                       return driver.gathers(shape..., is_half);
+                                                                   }}))
 {
+    if (model_->runtime) {
+        return;
+    }
+    widest_ = std::ranges::max(program_.tensors, {}, &Program::Tensor::channels).channels;
     Tables tables;
     std::vector<std::vector<float>> reordered;
     auto const add_scaling = [&](layer::Affine const& affine, std::optional<float> epsilon) {
@@ -51,6 +55,9 @@ Network::Network(Driver& driver, std::shared_ptr<Model const> model, bool is_hal
 
 Network::Sized Network::lay_out(Extent image, std::size_t most_bytes) const
 {
+    if (model_->runtime) {
+        return measure({Schedule(image, round_up(model_->graph.input_channels(), static_cast<int>(octet_size)))});
+    }
     Sized whole = measure({Schedule(model_->graph, program_, image)});
     if (whole.bytes() <= most_bytes) {
         return whole;
@@ -79,8 +86,24 @@ Tensors Network::tensors(Queue queue, Sized const& sized, Offset start) const
     return {queue, start, start + sized.tensor_bytes, sized.scratch_bytes};
 }
 
+void Network::run_on_host(Tensors const& tensors, Schedule const& whole) const
+{
+    Stream& stream = tensors.queue.stream;
+    std::vector<float> pixels(whole.input.extent.area() * whole.input.channels);
+    std::vector<float> logits(whole.input.extent.area());
+    stream.fetch(tensors.queue.at(tensors.place(whole.input).start), pixels.data(), {pixels.size() * sizeof(float)});
+    stream.synchronise();
+    model_->runtime->run(pixels.data(), whole.input.channels, whole.input.extent, logits.data());
+    stream.send(logits.data(), tensors.queue.at(tensors.place(whole.logits.tensor).start),
+                {logits.size() * sizeof(float)});
+    stream.synchronise();
+}
+
 void Network::run(Tensors const& tensors, Schedule const& band) const
 {
+    if (model_->runtime) {
+        run_on_host(tensors, band);
+    }
     for (std::size_t index = 0; index < steps_.size(); ++index) {
         Schedule::Step const& step = band.steps[index];
         std::visit(

@@ -43,6 +43,7 @@ class Network {
         Offset bias;
     };
 
+    void run_on_host(Tensors const& tensors, Schedule const& whole) const;
     Sized measure(std::vector<Schedule> bands) const;
     void scale(Tensors const& tensors, Scaling const& scaling, Schedule::Step const& step) const;
     void convolve(Tensors const& tensors, Depthwise const& depthwise, Schedule::Step const& step) const;

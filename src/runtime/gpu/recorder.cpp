@@ -78,7 +78,9 @@ Offset Recorder::take_scratch(std::size_t bytes)
 Recording::Recording(Resources& resources, Chain const& chain, Tables const& tables, FrameShape const& shape,
                      std::size_t most_bytes)
     : layout(chain, shape, {sent_lists(shape), sent_samples(shape)}), commands(layout.step_count()),
-      graphs(resources.driver.new_graph_cache())
+      graphs(resources.network && resources.network->model().runtime
+                 ? std::make_unique<GraphCache>() // a graph cannot wait for the host
+                 : resources.driver.new_graph_cache())
 {
     std::size_t network_room = most_bytes;
     std::vector<std::size_t> scratch(layout.step_count());

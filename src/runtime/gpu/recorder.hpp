@@ -23,7 +23,7 @@ struct Resources {
     RecentCache<FftShape, Fft const> ffts{64};
 };
 
-/// Puts some of a frame's work into its stream. It neither allocates nor waits.
+/// Puts some of a frame's work into its stream. It neither allocates nor waits, unless ONNX Runtime has the network.
 using Command = std::function<void(Queue const&)>;
 
 /// Takes down one step's commands for one shape of frame. A step is recorded more than once, since the arena can be

@@ -146,8 +146,15 @@ void JobData::take_chain()
     }
     json.erase("channel_map"); // it goes by the option, and only with raw data
     description_ = report::to_text(json, 1);
+    nlohmann::json const provenance = nlohmann::json::parse(processor.provenance());
     if (fs::path const& model = job.options.model; !model.empty()) {
         files_["model"] = identify_file(model);
+        nlohmann::json const weights = provenance.value("/model/weight_files"_json_pointer, nlohmann::json::object());
+        for (auto const& [name, file] : weights.items()) {
+            if (!files_.emplace(name, FileIdentity{model.parent_path() / name, file["sha256"]}).second) {
+                refuse("{}: its weights cannot be shipped under the name \"{}\"", model.string(), name);
+            }
+        }
         if (fs::path const conventions = model.string() + ".json"; fs::exists(conventions)) {
             files_["model.json"] = identify_file(conventions);
         }
@@ -155,7 +162,7 @@ void JobData::take_chain()
     FileJob files = job.files;
     files.channel_map = channel_map_for(job.files, description);
     recipe_.identity = chain_identity(); // before the map, which only some inputs need
-    recipe_.settings = accepted_settings(nlohmann::json::parse(processor.provenance()), files, description_);
+    recipe_.settings = accepted_settings(provenance, files, description_);
     if (files.channel_map) {
         files_["channel-map.txt"] = files.channel_map->file;
     }
@@ -183,6 +190,7 @@ void JobData::write(fs::path const& folder) const
         write_file(folder / "detector.json", description_);
     }
     for (auto const& [name, file] : files_) {
+        fs::create_directories((folder / name).parent_path());
         write_file(folder / name, as_text(read_file(file.path).bytes()));
     }
 }
