@@ -13,7 +13,7 @@ from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
 import daq
 from frames import TOY_MODEL, TOY_OPTIONS, assert_same, many_frames, read, toy_frame, write
-from triton import Triton
+from triton_server import Triton
 
 TOY = {"detector": TOY_OPTIONS[1], "preset": "spng", "model": TOY_MODEL}
 

@@ -1,11 +1,14 @@
 """The libraries as a framework meets them."""
 
+import ctypes
+import json
 import re
 import subprocess
 
 import pytest
 
-from frames import ROOT
+import daq
+from frames import ROOT, only, read
 
 # The headers of the first release.
 RELEASED = """
@@ -75,6 +78,40 @@ def test_a_c99_program_needs_only_the_installed_header(prefix, tmp_path):
     )
     output("cmake", "--build", tmp_path / "build")
     assert output(tmp_path / "build/host") == ""
+
+
+class Charge(ctypes.Structure):
+    """`wirespeed_charge` as its first version laid it out, as far as `gauss`."""
+
+    _fields_ = (
+        *((name, ctypes.c_double) for name in ("time_ns", "tick_ns")),
+        *((name, ctypes.c_int32) for name in ("number", "first_tick", "ticks", "rows")),
+        *(
+            (name, ctypes.c_size_t)
+            for name in ("channels", "thresholds", "noise", "roi_count", "rois", "samples", "gauss")
+        ),
+    )
+
+
+def test_the_c_interface_takes_fragments(wirespeed):
+    crates = daq.ToyCrates(wirespeed.folder)
+    fragments = crates.fragments()
+    daq.write_records(wirespeed.folder / "raw.hdf5", {1: fragments})
+    wirespeed("process", "raw.hdf5", "-o", "out.npz", "--sparse", *crates.options)
+    expected = only(read(wirespeed.folder / "out.npz"), "charge")
+
+    library = ctypes.CDLL(wirespeed.path.parents[1] / "lib/libwirespeed_engine.so")
+    library.wirespeed_result_charge.restype = ctypes.POINTER(Charge)
+    engine, result, count = ctypes.c_void_p(), ctypes.c_void_p(), len(fragments)
+    options = json.dumps({"detector": str(crates.detector), "preset": "plain"})
+    assert library.wirespeed_engine_create(options.encode(), ctypes.byref(engine)) == 0
+    arrays = (ctypes.c_char_p * count)(*fragments), (ctypes.c_size_t * count)(*map(len, fragments))
+    assert library.wirespeed_process_fragments(engine, ctypes.c_size_t(count), *arrays, ctypes.byref(result)) == 0
+    charge = library.wirespeed_result_charge(result).contents
+    assert (charge.number, charge.rows, charge.tick_ns, charge.samples) == (1, 220, 500, len(expected))
+    assert ctypes.string_at(charge.gauss, expected.nbytes) == expected.tobytes()
+    library.wirespeed_result_destroy(result)
+    library.wirespeed_engine_destroy(engine)
 
 
 def test_a_program_of_the_first_release_builds_without_cmake(prefix, tmp_path):

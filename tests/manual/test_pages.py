@@ -12,7 +12,17 @@ from frames import ROOT, TOY_MODEL
 
 PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(<!-- not run: .*? -->\n)?```(sh|python)\n(.*?)^```", re.M | re.S)
-OTHERS_OPTIONS = {"--format", "--query-gpu", "--type", "--preset", "--build", "--target", "--partition"}
+OTHERS_OPTIONS = {
+    "--format",
+    "--query-gpu",
+    "--type",
+    "--preset",
+    "--build",
+    "--target",
+    "--partition",
+    "--http-address",
+    "--no-deps",
+}
 
 
 def each(pages):

@@ -67,7 +67,7 @@ TEST_P(TracedModel, GivesWhatPyTorchGave)
 INSTANTIATE_TEST_SUITE_P(Each, TracedModel,
                          testing::Values("paper-running", "paper-per-image", "paper-frozen", "old-paper-per-image",
                                          "toolkit-running", "toolkit-per-image", "toolkit-scripted",
-                                         "toolkit-scripted-per-image", "resized-to-match"));
+                                         "toolkit-scripted-per-image", "resized-to-match", "frozen-pads"));
 
 TEST(TorchScript, RefusesOtherGraphsByName)
 {

@@ -44,6 +44,11 @@ class Folder {
         return {whole(0), std::vector(value_count(whole(0)), value.values[0]), value.is_integer};
     }
 
+    Tensor shape()
+    {
+        return {{std::ssize(operand(0).shape)}, {operand(0).shape.begin(), operand(0).shape.end()}, true};
+    }
+
     Tensor cast()
     {
         int const type = attributes_.integer("to", 0);
@@ -210,9 +215,10 @@ class Folder {
 Tensor fold(std::string const& type, Operands const& inputs, Attributes& attributes)
 {
     static std::map<std::string, Tensor (Folder::*)()> const rearrangements = {
-        {"Cast", &Folder::cast},       {"Concat", &Folder::join},         {"ConstantOfShape", &Folder::fill},
-        {"Gather", &Folder::gather},   {"Reshape", &Folder::reshape},     {"Slice", &Folder::slice},
-        {"Squeeze", &Folder::squeeze}, {"Transpose", &Folder::transpose}, {"Unsqueeze", &Folder::unsqueeze}};
+        {"Cast", &Folder::cast},          {"Concat", &Folder::join},     {"ConstantOfShape", &Folder::fill},
+        {"Gather", &Folder::gather},      {"Reshape", &Folder::reshape}, {"Shape", &Folder::shape},
+        {"Slice", &Folder::slice},        {"Squeeze", &Folder::squeeze}, {"Transpose", &Folder::transpose},
+        {"Unsqueeze", &Folder::unsqueeze}};
     static std::map<std::string, std::function<float(float, float)>> const rules = {
         {"Add", std::plus()},
         {"Sub", std::minus()},

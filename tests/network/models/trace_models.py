@@ -1,6 +1,7 @@
 """Makes the small TorchScript models in this folder, with PyTorch's answers on one image.
 
-Usage: trace_models.py FOLDER. Run it under PyTorch 2, and again under 1.4 for the models named old-*.
+Usage: trace_models.py FOLDER. Run it under a PyTorch 2 that can still trace, and again under 1.4 for the models named
+old-*.
 """
 
 import io
@@ -129,6 +130,14 @@ def resized_to_match(image):
     return torch.sigmoid(image + functional.interpolate(coarse, image.shape[2:], mode="bilinear", align_corners=False))
 
 
+def frozen_pads(image):
+    """Both of them suit 55 by 38 pixels alone."""
+    half = functional.max_pool2d(image, 2)
+    enlarged = functional.interpolate(functional.max_pool2d(half, 2), scale_factor=2.0)
+    enlarged = functional.interpolate(half + functional.pad(enlarged, [0, 1, 0, 1]), scale_factor=2.0)
+    return torch.sigmoid(image + functional.pad(enlarged, [0, 0, 0, 1]))
+
+
 def randomised(model):
     with torch.no_grad():
         for layer in model.modules():
@@ -142,8 +151,8 @@ def randomised(model):
     return model
 
 
-def traced(model, training=False, inputs=3):
-    return torch.jit.trace(randomised(model).train(training), torch.rand(1, inputs, 48, 32), check_trace=False)
+def traced(model, training=False, inputs=3, size=(48, 32)):
+    return torch.jit.trace(randomised(model).train(training), torch.rand(1, inputs, *size), check_trace=False)
 
 
 def save(module, path):
@@ -173,6 +182,7 @@ def main(folder):
             "toolkit-scripted": torch.jit.script(randomised(ToolkitNet()).eval()),
             "toolkit-scripted-per-image": torch.jit.script(randomised(ToolkitNet("nearest")).train()),
             "resized-to-match": traced(Odd(resized_to_match)),
+            "frozen-pads": traced(Odd(frozen_pads), size=(55, 38)),
         }
         refused = {
             "tanh": traced(Odd(lambda x: torch.sigmoid(torch.tanh(x)))),
