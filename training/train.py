@@ -82,15 +82,16 @@ def train_rois(network: RoiNetwork, planes: list[Plane], held_out: list[Plane], 
 def train_refinement(network: RoiNetwork, planes: list[Plane], held_out: list[Plane], steps: int) -> Refinement:
     """Within the ROIs that the chain will find. The crops are as long as the frames, so that no ROI is cut."""
 
-    @torch.no_grad()
     def draw(source: list[Plane]) -> RoiPixels:
         chosen = random.choices(source, k=16)
         batch = crops(chosen, TICKS // 4)
-        return RoiPixels.of(batch, chosen, logits(network, batch).sigmoid() > CUT)
+        with torch.no_grad():
+            return RoiPixels.of(batch, chosen, logits(network, batch).sigmoid() > CUT)
 
     samples = [draw(planes) for _ in range(len(planes) // 2 + 1)]  # about every row once
     check = [draw(held_out) for _ in range(HELD_OUT_BATCHES)]
-    refinement = Refinement().to(planes[0].pixels.device)
+    refinement = Refinement()
+    refinement.to(planes[0].pixels.device)
     loss = ChargeLoss(refinement, samples)
     fit(
         refinement,

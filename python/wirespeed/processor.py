@@ -27,7 +27,7 @@ class Result(Header):
     thresholds: NDArray[np.float32]
     """Where each row's first ROIs were cut."""
     roi_wiener: NDArray[np.float32]
-    """As `roi_charge`, under the sharper Wiener filter. This and `noise` are empty unless the Processor has `wiener`."""
+    """As `roi_charge`, under the sharper Wiener filter. This and `noise` need the option `wiener`."""
     noise: NDArray[np.float32]
     """Each row's RMS under the filter that finds ROIs."""
     warnings: list[str]

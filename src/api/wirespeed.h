@@ -115,7 +115,8 @@ wirespeed_status wirespeed_frame_add_mask(wirespeed_frame* frame, char const* na
 
 wirespeed_status wirespeed_process(wirespeed_engine* engine, wirespeed_frame const* frame, wirespeed_result** result);
 
-/* The same for one trigger's WIBEth or TDEEth fragments, as the data acquisition writes them. `sizes` are in bytes. */
+/* The same for one trigger's WIBEth or TDEEth fragments, as the data acquisition writes them. `sizes` are in bytes.
+ * The result's number is 0, and its time counts from the trigger. */
 wirespeed_status wirespeed_process_fragments(wirespeed_engine* engine, size_t count, void const* const* fragments,
                                              size_t const* sizes, wirespeed_result** result);
 

@@ -108,7 +108,7 @@ def test_the_c_interface_takes_fragments(wirespeed):
     arrays = (ctypes.c_char_p * count)(*fragments), (ctypes.c_size_t * count)(*map(len, fragments))
     assert library.wirespeed_process_fragments(engine, ctypes.c_size_t(count), *arrays, ctypes.byref(result)) == 0
     charge = library.wirespeed_result_charge(result).contents
-    assert (charge.number, charge.rows, charge.tick_ns, charge.samples) == (1, 220, 500, len(expected))
+    assert (charge.number, charge.rows, charge.tick_ns, charge.samples) == (0, 220, 500, len(expected))
     assert ctypes.string_at(charge.gauss, expected.nbytes) == expected.tobytes()
     library.wirespeed_result_destroy(result)
     library.wirespeed_engine_destroy(engine)

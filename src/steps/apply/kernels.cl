@@ -46,7 +46,8 @@ KERNEL(pack_charge)
         earlier += row_ticks[above];
     }
     earlier = block_count(&reduction, earlier).total;
-    GLOBAL float* charge = AT(float, other, AT(FrameHeader, arena, args.header)->charge) + (args.outputs * earlier + args.output * row_ticks[row]);
+    GLOBAL float* charge = AT(float, other, AT(FrameHeader, arena, args.header)->charge) +
+                           (args.outputs * earlier + args.output * row_ticks[row]);
 
     GLOBAL unsigned const* const words = ROW(unsigned, arena, args.rois, row);
     GLOBAL float const* const waveform = ROW(float, arena, args.waveforms, BLOCK_X);

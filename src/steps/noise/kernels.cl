@@ -15,8 +15,8 @@ KERNEL(measure_rms)
         samples[slice] = ROW(float, arena, args.waveforms, BLOCK_X)[slice * ticks_per_slice];
     }
     BARRIER();
-    RowNoise const noise =
-        median_noise(&reduction, &histogram, samples, args.samples.columns, skipped_in(arena, args.unquiet, args.masks));
+    RowNoise const noise = median_noise(&reduction, &histogram, samples, args.samples.columns,
+                                        skipped_in(arena, args.unquiet, args.masks));
     if (THREAD == 0) {
         report_of(arena, args.masks, BLOCK_X)->rms = noise.sigma;
     }

@@ -66,8 +66,8 @@ KERNEL(mark_by_deviation)
 }
 
 /// From the median of a row's values and their median distance from it, without those that are `masked`.
-DEVICE RowNoise median_noise(LOCAL Reduction* reduction, LOCAL Histogram* histogram, GLOBAL float const* values, int count,
-                             GLOBAL unsigned const* masked)
+DEVICE RowNoise median_noise(LOCAL Reduction* reduction, LOCAL Histogram* histogram, GLOBAL float const* values,
+                             int count, GLOBAL unsigned const* masked)
 {
     int const skipped = count_skipped(masked, (count + 31) / 32);
     masked = skipped > 0 && skipped < count ? masked : 0;
@@ -83,8 +83,8 @@ KERNEL(mark_by_median)
 {
     SHARED Reduction reduction;
     SHARED Histogram histogram;
-    RowNoise const noise = median_noise(&reduction, &histogram, ROW(float, arena, args.slices, BLOCK_X), args.slices.columns,
-                                        skipped_in(arena, args.unquiet, args.masks));
+    RowNoise const noise = median_noise(&reduction, &histogram, ROW(float, arena, args.slices, BLOCK_X),
+                                        args.slices.columns, skipped_in(arena, args.unquiet, args.masks));
     mark_by_own_noise(arena, args, noise.origin, noise.sigma);
 }
 
