@@ -16,6 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import campaigns
 import far_detectors
 import inputs
 import jobs
@@ -80,6 +81,7 @@ class Benchmarks:
             "cpu-module": lambda: self.module("cpu"),
             "cpu-fdvd": lambda: far_detectors.small_anodes(self.programs, self.scratch, "cpu"),
             "cpu-threads": self.threads,
+            "cpu-campaign": lambda: campaigns.status_time(self.programs / "wirespeed", self.scratch),
             "cpu-spng-narrow": lambda: self.cpu("--preset", "spng", "--model", self.narrow) | self.parity(0.999, 0.01),
         }
 
