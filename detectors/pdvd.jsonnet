@@ -23,8 +23,13 @@ local top = {
   top:: top,
   anodes: { [std.toString(anode)]: $.top for anode in std.range(4, 7) },
   presets+: {
-    // Strips are wide, so there is hardly any blur across them.
-    best+: { delay_us: drift_us + 0.21, U+: { wire_filter_sigma: 0.5 }, V+: { wire_filter_sigma: 0.5 } },
+    // Strips are wide, so there is hardly any blur across them. Their noise then differs, and needs its own network.
+    best+: {
+      delay_us: drift_us + 0.21,
+      model: 'roi-pdvd.onnx',
+      U+: { wire_filter_sigma: 0.5 },
+      V+: { wire_filter_sigma: 0.5 },
+    },
     spng+: { delay_us: 118.5, U+: { wire_filter_sigma: 2.82 }, V+: { wire_filter_sigma: 2.82 } },
   },
   simulation+: {

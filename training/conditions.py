@@ -17,22 +17,26 @@ KINDS = {
     "small": 0.08,
 }
 
-# With an anode each, and a range of channels that holds that anode's. Anode 0 of pdhd-data has a V plane that collects,
-# and a W plane with weak two-sided pulses.
-DETECTORS = [
-    ("pdhd", 0, range(2560)),
-    ("pdvd", 0, range(3072)),
-    ("pdhd-data", 1, range(2560, 5120)),
-    ("pdvd-data", 5, range(6144, 9216)),
-    ("builtin", 0, range(2560)),
-    ("fdvd", 0, range(864)),
-    ("pdhd", 1, range(2560, 5120)),
-    ("pdvd", 4, range(6144, 9216)),
-    ("pdhd-data", 0, range(2560)),
-    ("pdvd-data", 2, range(3072, 6144)),
-    ("pdsp", 0, range(2560)),
-    ("pdhd", 2, range(5120, 7680)),
-]
+# For each shipped model, its detectors: with an anode each, and a range of channels that holds that anode's. Anode 0 of
+# pdhd-data has a V plane that collects, and a W plane with weak two-sided pulses.
+DETECTORS = {
+    "roi": [
+        ("pdhd", 0, range(2560)),
+        ("pdhd-data", 1, range(2560, 5120)),
+        ("builtin", 0, range(2560)),
+        ("fdvd", 0, range(864)),
+        ("pdhd", 1, range(2560, 5120)),
+        ("pdhd-data", 0, range(2560)),
+        ("pdsp", 0, range(2560)),
+        ("pdhd", 2, range(5120, 7680)),
+    ],
+    "roi-pdvd": [
+        ("pdvd", 0, range(3072)),
+        ("pdvd-data", 5, range(6144, 9216)),
+        ("pdvd", 4, range(6144, 9216)),
+        ("pdvd-data", 2, range(3072, 6144)),
+    ],
+}
 
 # Times the usual diffusion. The charge must not depend on it, or it would depend on the depth too.
 DIFFUSIONS = [0.15, 1, 2.2]
@@ -70,13 +74,13 @@ class Conditions:
     options: dict[str, Any]  # of `wirespeed simulate`
 
     @staticmethod
-    def draw(seed: int, event: int) -> "Conditions":
+    def draw(model: str, seed: int, event: int) -> "Conditions":
         random = np.random.default_rng([seed, event])
 
         def between(least: float, most: float) -> float:
             return float(least * (most / least) ** random.random())
 
-        detector, anode, channels = DETECTORS[event % len(DETECTORS)]
+        detector, anode, channels = DETECTORS[model][event % len(DETECTORS[model])]
         kind = str(random.choice(list(KINDS), p=list(KINDS.values())))
         is_dirty = random.random() < 0.55
         options: dict[str, Any] = {
@@ -100,7 +104,7 @@ class Conditions:
             anode=anode,
             gain_mv_per_fc=float(random.choice([7.8, 14, 14])),
             lifetime_ms=between(3, 100),
-            diffusion=DIFFUSIONS[event // len(DETECTORS) % len(DIFFUSIONS)],
+            diffusion=DIFFUSIONS[event // len(DETECTORS[model]) % len(DIFFUSIONS)],
             unknown_rc_ms=between(0.5, 5) if is_dirty and random.random() < 0.15 else None,
             bad_channels=[
                 each

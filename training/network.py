@@ -88,12 +88,16 @@ class Refinement(nn.Module):
         return [float(f"{value:.6g}") for part in self.parameters() for value in part.t().flatten().tolist()]
 
 
-def load(path: Path) -> RoiNetwork:
-    """From a file that `export` wrote."""
-    network = RoiNetwork()
-    stored = {each.name: onnx.numpy_helper.to_array(each) for each in onnx.load(path).graph.initializer}
+def load(path: Path) -> tuple[RoiNetwork, Refinement]:
+    """From a file that `export` wrote. If it has no refinement, that has random weights."""
+    model, network, refinement = onnx.load(path), RoiNetwork(), Refinement()
+    stored = {each.name: onnx.numpy_helper.to_array(each) for each in model.graph.initializer}
     network.load_state_dict({name: torch.tensor(stored[name]) for name in network.state_dict()})
-    return network
+    if given := json.loads(model.metadata_props[0].value).get("refinement"):
+        parts = list(refinement.parameters())
+        for part, values in zip(parts, torch.tensor(given["weights"]).split([p.numel() for p in parts]), strict=True):
+            part.data.copy_(values.view(part.t().shape).t())
+    return network, refinement
 
 
 def export(network: RoiNetwork, refinement: Refinement | None, path: Path, cut: float = CUT) -> None:

@@ -13,6 +13,8 @@ from network import MOST_CORRECTION, PATCH, Refinement
 
 BLOCK = (12, 32)  # rows and slices whose charge is summed
 
+FAINT = 1.6  # truth below which a pixel hardly counts as lit
+
 # Left to itself, the network takes a wide pulse for a narrow one with noise, and so finds less charge from far away.
 # So each *class* of pulses is held to no bias: by the kind of plane, the diffusion, and the length of the pulse.
 PLANE_KINDS = ["induction", "strips", "collection"]
@@ -122,10 +124,14 @@ class RoiPixels:
 
 
 class ChargeLoss:
-    """For each pixel's charge, and for sums of it. A Lagrange multiplier for each class holds its bias at zero."""
+    """For each pixel's charge, and for sums of it. A Lagrange multiplier for each class holds its bias at zero.
 
-    def __init__(self, refinement: Refinement, samples: list[RoiPixels]) -> None:
+    An excess on a faint pixel costs `faint_weight` more, or what the ROIs lose would be made up for at their edges.
+    """
+
+    def __init__(self, refinement: Refinement, samples: list[RoiPixels], faint_weight: float) -> None:
         self.refinement = refinement
+        self.faint_weight = faint_weight
         self.usual_truth = torch.stack([each.class_truth for each in samples]).mean(0).clamp(min=1)
         self.usual_pixels = sum(len(each.truth) for each in samples) / len(samples)
         self.multipliers = torch.zeros_like(self.usual_truth)
@@ -134,6 +140,7 @@ class ChargeLoss:
         charge = pixels.charge(self.refinement)
         block_errors = sums_by(pixels.blocks, charge, len(pixels.block_truth)) - pixels.block_truth
         loss = (charge - pixels.truth).abs().sum() + block_errors.abs().sum()
+        loss = loss + self.faint_weight * relu(charge - pixels.truth)[pixels.truth < FAINT].sum()
         if torch.is_grad_enabled():
             class_errors = sums_by(pixels.classes, charge, NO_CLASS + 1) - pixels.class_truth
             loss = loss + self.multipliers @ class_errors

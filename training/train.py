@@ -13,7 +13,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from conditions import TICKS, Conditions
+from conditions import DETECTORS, TICKS, Conditions
 from events import Plane, make_events
 from loss import roi_loss
 from network import CUT, INPUTS, Refinement, RoiNetwork, export, load
@@ -79,7 +79,9 @@ def train_rois(network: RoiNetwork, planes: list[Plane], held_out: list[Plane], 
     )
 
 
-def train_refinement(network: RoiNetwork, planes: list[Plane], held_out: list[Plane], steps: int) -> Refinement:
+def train_refinement(
+    network: RoiNetwork, refinement: Refinement, planes: list[Plane], held_out: list[Plane], given: argparse.Namespace
+) -> None:
     """Within the ROIs that the chain will find. The crops are as long as the frames, so that no ROI is cut."""
 
     def draw(source: list[Plane]) -> RoiPixels:
@@ -90,29 +92,29 @@ def train_refinement(network: RoiNetwork, planes: list[Plane], held_out: list[Pl
 
     samples = [draw(planes) for _ in range(len(planes) // 2 + 1)]  # about every row once
     check = [draw(held_out) for _ in range(HELD_OUT_BATCHES)]
-    refinement = Refinement()
     refinement.to(planes[0].pixels.device)
-    loss = ChargeLoss(refinement, samples)
+    loss = ChargeLoss(refinement, samples, given.faint_weight)
     fit(
         refinement,
         lambda: loss(random.choice(samples)),
         lambda: torch.stack([loss(each) for each in check]).mean(),
-        steps,
-        4e-3,
+        given.refining_steps,
+        given.rate,
     )
-    return refinement
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("-o", "--output", type=Path, default=ROOT / "models/roi.onnx", help="the network")
+    parser.add_argument("--model", choices=DETECTORS, default="roi", help="which says what detectors to simulate")
+    parser.add_argument("-o", "--output", type=Path, help="the network, if not that shipped model's file")
     parser.add_argument("--start-from", type=Path, help="a network that this wrote, in place of random weights")
     parser.add_argument("--seed", type=int, default=1, help="for the events, the first weights and the batches")
     parser.add_argument("--events", type=int, default=504, help="50 MB each; one in 25 is held out")
-    parser.add_argument("--steps", type=int, default=18000, help="for the ROIs")
+    parser.add_argument("--steps", type=int, default=18000, help="for the ROIs; with 0 they stay as they are")
     parser.add_argument("--batch", type=int, default=48, help="crops in each of those")
-    parser.add_argument("--rate", type=float, default=4e-3, help="of learning in those, at its highest")
+    parser.add_argument("--rate", type=float, default=4e-3, help="of learning, at its highest")
     parser.add_argument("--refining-steps", type=int, default=6000, help="for the refinement")
+    parser.add_argument("--faint-weight", type=float, default=3, help="more gives purity, at some cost in error")
     parser.add_argument("--program", default=shutil.which("wirespeed") or ROOT / "build/bin/wirespeed", help="to run")
     given = parser.parse_args()
     if given.events < 2:
@@ -122,20 +124,24 @@ def main() -> None:
     torch.manual_seed(given.seed)
     torch.backends.cudnn.benchmark = True
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    network = load(given.start_from) if given.start_from else RoiNetwork()
+    network, refinement = load(given.start_from) if given.start_from else (RoiNetwork(), Refinement())
+    output = given.output or ROOT / f"models/{given.model}.onnx"
     planes: list[Plane] = []
     held_out: list[Plane] = []
     with tempfile.TemporaryDirectory() as scratch:
         feeder = Path(scratch) / "untrained.onnx"
         export(network, None, feeder, cut=0.999)
-        conditions = [Conditions.draw(given.seed, event) for event in range(given.events)]
+        conditions = [Conditions.draw(given.model, given.seed, event) for event in range(given.events)]
         for index, event in enumerate(make_events(Path(given.program).resolve(), feeder, conditions)):
             (planes if index % 25 else held_out).extend(replace(each, pixels=each.pixels.to(device)) for each in event)
     print(f"{given.events} events are simulated", flush=True)
 
-    train_rois(network.to(device), planes, held_out, given)
-    export(network, None, given.output)
-    export(network, train_refinement(network, planes, held_out, given.refining_steps), given.output)
+    network.to(device)
+    if given.steps > 0:
+        train_rois(network, planes, held_out, given)
+        export(network, None, output)  # in case the rest fails
+    train_refinement(network, refinement, planes, held_out, given)
+    export(network, refinement, output)
 
 
 if __name__ == "__main__":
