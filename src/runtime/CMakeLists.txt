@@ -7,6 +7,7 @@ wirespeed_add_layer(
   SOURCES devices.cpp dump.cpp frame_job.cpp layout.cpp ${build_id_source}
           cpu/convolution.cpp cpu/device.cpp cpu/gather.cpp cpu/network.cpp cpu/select.cpp
           gpu/device.cpp gpu/inputs.cpp gpu/lanes.cpp gpu/network.cpp gpu/recorder.cpp gpu/staging.cpp gpu/tables.cpp
+          gpu/write_check.cpp
           gpu/tensors.cpp gpu/timeline.cpp
   LIBRARIES OpenMP::OpenMP_CXX system::dnnl ${CMAKE_DL_LIBS})
 # A module copies these two, and should not get the rest with them.

@@ -23,7 +23,7 @@ std::size_t position_of(ArrayRef const& array, std::vector<ArrayRef> const& arra
 } // namespace
 
 Layout::Layout(Chain const& chain, FrameShape const& shape, std::vector<ArrayRef> const& inputs,
-               std::span<std::size_t const> scratch)
+               std::span<std::size_t const> scratch, std::size_t guard_bytes)
     : shape_(shape)
 {
     std::vector<Lifetime> lifetimes;
@@ -31,7 +31,7 @@ Layout::Layout(Chain const& chain, FrameShape const& shape, std::vector<ArrayRef
         std::size_t const position = position_of(array, arrays_);
         if (position == arrays_.size()) {
             arrays_.push_back(array);
-            lifetimes.push_back({array.bytes, step, step});
+            lifetimes.push_back({array.bytes + guard_bytes, step, step});
         }
         lifetimes[position].last_step = step;
     };
@@ -60,13 +60,23 @@ Layout::Layout(Chain const& chain, FrameShape const& shape, std::vector<ArrayRef
     use(shape.reports(), step_count());
     use(shape.findings(), step_count());
     for (int step = 0; step < std::ssize(scratch); ++step) {
-        lifetimes.push_back({scratch[step], step, step});
+        steps_[step].scratch_bytes = scratch[step];
+        lifetimes.push_back({scratch[step] + guard_bytes, step, step});
     }
 
     ArenaLayout placed = lay_out(lifetimes, 256);
     offsets_ = std::move(placed.offsets);
     offsets_.resize(arrays_.size() + steps_.size());
     bytes_ = placed.size;
+}
+
+std::vector<Layout::Region> Layout::regions(int step) const
+{
+    std::vector<Region> all = {{"its scratch", scratch_offset(step), steps_[step].scratch_bytes}};
+    for (ArrayRef const& array : steps_[step].arrays) {
+        all.push_back({array.name, offset(array), arrays_[position_of(array, arrays_)].bytes});
+    }
+    return all;
 }
 
 std::size_t Layout::offset(ArrayRef const& array) const

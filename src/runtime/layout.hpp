@@ -14,8 +14,18 @@ class Layout {
   public:
     /// \param inputs   arrays that are filled before the first step
     /// \param scratch  bytes that each step needs for itself alone; empty for none
+    /// \param guard_bytes  left free after each array, and each step's scratch
     Layout(Chain const& chain, FrameShape const& shape, std::vector<ArrayRef> const& inputs = {},
-           std::span<std::size_t const> scratch = {});
+           std::span<std::size_t const> scratch = {}, std::size_t guard_bytes = 0);
+
+    struct Region {
+        std::string_view name;
+        std::size_t offset;
+        std::size_t bytes;
+    };
+
+    /// All that a step may touch: the arrays that it names, and its scratch.
+    std::vector<Region> regions(int step) const;
 
     FrameShape const& shape() const { return shape_; }
     int step_count() const { return static_cast<int>(steps_.size()); }
@@ -32,6 +42,7 @@ class Layout {
     struct Entry {
         Step const* step;
         std::vector<ArrayRef> arrays;
+        std::size_t scratch_bytes = 0;
     };
 
     FrameShape shape_;

@@ -20,6 +20,8 @@ struct GpuSettings {
     int frames_in_flight = 4; ///< with those that wait for a stream or are being unpacked
     /// Streams that fetch frames ahead, each into a frame's worth of memory. With none, each stream fetches its own.
     int copy_streams = 0;
+    /// For tests, since it is very slow: a step that writes outside its own arrays throws std::logic_error.
+    bool checks_writes = false;
 };
 
 /// Stage arrays under names like "gauss_U", with their rows in the plan's order. docs/process.md lists them.

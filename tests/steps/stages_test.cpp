@@ -95,7 +95,9 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
             GTEST_SKIP() << obstacle;
         }
         model_ = given.model.empty() ? nullptr : std::make_shared<Model const>(toy_model(given.model));
-        device_ = open_device(target.device, {model_, target.precision, std::make_shared<Threads>()});
+        bool const checks_writes = target.precision == Precision::fp32; // the other runs CUDA graphs
+        device_ = open_device(
+            target.device, {model_, target.precision, std::make_shared<Threads>(), {.checks_writes = checks_writes}});
         anode_ =
             std::make_shared<AnodePlan const>(toy_detector(), 1, given.preset, model_ ? model_->use : NetworkUse());
         plan_ = std::make_shared<Plan const>(anode_, anode_->padded_length(given.ticks, given.ratio), given.ratio);

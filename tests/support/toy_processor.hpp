@@ -34,7 +34,8 @@ class ToyProcessor : public testing::TestWithParam<std::string> {
         return {.detector = test_file("support/toy.jsonnet"),
                 .preset = preset,
                 .model = test_file("network/models/paper-per-image.ts"),
-                .device = GetParam()};
+                .device = GetParam(),
+                .gpu = {.checks_writes = GetParam() == "opencl"}};
     }
 
     static ChargeFrame process(Processor& processor, int ticks)

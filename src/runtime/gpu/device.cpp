@@ -5,6 +5,7 @@
 #include "runtime/gpu/lanes.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "runtime/gpu/staging.hpp"
+#include "runtime/gpu/write_check.hpp"
 
 #include <cstddef>
 #include <mutex>
@@ -48,7 +49,7 @@ class GpuBackend final : public Backend {
         try {
             staging.timeline().restart(job.events, queue.stream, lane.name);
             staging.send(queue, recording->layout, copy_stream);
-            if (job.events != nullptr || job.dump != nullptr ||
+            if (job.events != nullptr || job.dump != nullptr || card_.checks_writes ||
                 is_profiler_attached()) { // a graph would hide the steps
                 run_steps(*recording, queue, job, staging.timeline());
             } else {
@@ -72,7 +73,7 @@ class GpuBackend final : public Backend {
                 card_.driver.facts().block_size};
     }
 
-    static void run_steps(Recording const& recording, Queue const& queue, FrameJob const& job, Timeline& timeline)
+    void run_steps(Recording const& recording, Queue const& queue, FrameJob const& job, Timeline& timeline) const
     {
         Layout const& layout = recording.layout;
         auto const read = [&](ArrayRef const& array, std::size_t start, std::size_t pitch,
@@ -84,11 +85,15 @@ class GpuBackend final : public Backend {
         };
         for (int index = 0; index < layout.step_count(); ++index) {
             Scope const scope(job.events, layout.step(index).name());
+            auto const check = card_.checks_writes ? std::optional(WriteCheck(queue, layout, index)) : std::nullopt;
             timeline.begin(scope.name());
             for (Command const& command : recording.commands[index]) {
                 command(queue);
             }
             timeline.end();
+            if (check) {
+                check->verify();
+            }
             if (job.dump != nullptr) {
                 Dump dump(job, layout.shape(), read);
                 layout.step(index).dump(dump);
@@ -113,6 +118,7 @@ class GpuDevice final : public Device {
         if (settings_.model) {
             card_.network.emplace(*driver_, settings_.model, network_bits() == 16);
         }
+        card_.checks_writes = settings_.gpu.checks_writes;
         card_.lanes.emplace(*driver_, settings_.gpu);
     }
 

@@ -1,6 +1,7 @@
 #include "runtime/gpu/recorder.hpp"
 
 #include "core/fft.hpp"
+#include "runtime/gpu/write_check.hpp"
 
 #include <algorithm>
 #include <memory>
@@ -97,7 +98,8 @@ Recording::Recording(Resources& resources, Chain const& chain, Tables const& tab
     };
     while (true) {
         std::size_t const largest = record();
-        layout = Layout(chain, shape, {sent_lists(shape), sent_samples(shape)}, scratch);
+        layout = Layout(chain, shape, {sent_lists(shape), sent_samples(shape)}, scratch,
+                        resources.checks_writes ? WriteCheck::guard_bytes : 0);
         if (layout.bytes() <= most_bytes || largest > network_room || largest == 0) {
             break;
         }

@@ -21,6 +21,7 @@ struct Resources {
     Driver& driver;
     std::optional<Network> network;
     RecentCache<FftShape, Fft const> ffts{64};
+    bool checks_writes = false; ///< as GpuSettings has it
 };
 
 /// Puts some of a frame's work into its stream. It neither allocates nor waits, unless ONNX Runtime has the network.
