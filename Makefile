@@ -12,7 +12,7 @@ VARIANTS ?= el9 el9-nvidia
 WITH_TESTS = -DWIRESPEED_TESTS=ON -DWIRESPEED_PYTHON=$(if $(filter sanitize,$(PRESET)),OFF,ON) \
   -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 
-FUZZ_TARGETS ?= fragments npy pickle torchscript zip
+FUZZ_TARGETS ?= archive channel_map fragments log npy onnx pickle power torchscript triton
 FUZZ_SECONDS ?= 600
 
 .PHONY: all demo test test-threads test-farm test-wheel lint fuzz dist wheel release clean
@@ -62,7 +62,7 @@ fuzz: $(VENV)/ready
 	@scripts/install-packages fuzz
 	cmake --preset fuzz
 	cmake --build build-fuzz --target $(FUZZ_TARGETS:%=fuzz_%)
-	$(VENV)/bin/python tests/fuzz/seed.py build-fuzz/corpus
+	PYTHONPATH=tests/cli $(VENV)/bin/python tests/fuzz/seed.py build-fuzz/corpus
 	cd build-fuzz && printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(shell nproc) -I % \
 	  bin/fuzz_% corpus/% -max_total_time=$(FUZZ_SECONDS) -timeout=20 -rss_limit_mb=10000 -artifact_prefix=%- -verbosity=0
 
