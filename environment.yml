@@ -29,6 +29,7 @@ dependencies:
   - libarchive
   - libcurl
   - libdeflate
+  - liblzf
   - libhwloc
   - libonnx
   - libpng

@@ -2,7 +2,7 @@
 
 # Makes the target system::<name> for a library that ships no usable CMake package.
 function(wirespeed_find_library name header)
-  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES lib${name} REQUIRED)
   find_library(${name}_LIBRARY ${name} REQUIRED)
   add_library(system::${name} UNKNOWN IMPORTED)
   set_target_properties(system::${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}
@@ -47,6 +47,7 @@ find_package(ZLIB REQUIRED)
 wirespeed_find_library(deflate libdeflate.h)
 wirespeed_find_library(dnnl oneapi/dnnl/dnnl.hpp) # its own package asks for OpenCL's headers too
 wirespeed_find_library(hwloc hwloc.h)
+wirespeed_find_library(lzf lzf.h)
 wirespeed_find_library(sqlite3 sqlite3.h)
 include(${CMAKE_CURRENT_LIST_DIR}/Jsonnet.cmake)
 

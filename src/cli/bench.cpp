@@ -86,7 +86,7 @@ std::string to_text(BenchResult const& result, bool is_official)
 Answer run(BenchJob job)
 {
     job.on_step = [](double rate, bool holds) {
-        fmt::print(stderr, "{} frames a second: {}\n", rounded(rate), holds ? "holds" : "too many");
+        tell("{} frames a second: {}\n", rounded(rate), holds ? "holds" : "too many");
     };
     BenchResult const result = run_bench(job);
     return {.text = to_text(result, job.is_official),
@@ -117,7 +117,7 @@ void add_bench(CLI::App& program)
     add_number(command, "--latency-ms", job->latency_bound_ms, 1e-3, 1e8,
                "Server's bound for 99 % of the frames [50 on a GPU, 5000 on the CPU]")
         ->type_name("X");
-    command.add_option("--seed", job->seed, "For Server's arrivals")->type_name("N")->capture_default_str();
+    add_decimal(command, "--seed", job->seed, "For Server's arrivals")->capture_default_str();
     add_load_options(command, *job);
 }
 

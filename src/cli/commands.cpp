@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <csignal>
 #include <regex>
 #include <utility>
 
@@ -20,8 +21,9 @@ CLI::App& add_command(CLI::App& program, std::string const& name, std::string co
         Answer const answer = run();
         std::string const said = (*as_json ? report::to_text(answer.json) : answer.text) + "\n";
         if (!answer.ending) {
-            fmt::print("{}", said);
-        } else { // the child's status counts, even if nobody can read this
+            std::signal(SIGPIPE, SIG_DFL);    // the job is done, so `| head` may end it quietly
+            std::fputs(said.c_str(), stdout); // `main` tells if that fails
+        } else {                              // the child's status counts, even if nobody can read this
             std::fputs(said.c_str(), *as_json ? stdout : stderr);
             std::fflush(stdout);
             exit_like(*answer.ending);
@@ -119,7 +121,7 @@ void add_chain_options(CLI::App& command, Options& options, std::function<void(T
     };
     for (CLI::Option* const option :
          {add_detector_option(command, options.detector),
-          add("--anode", options.anode, "N", "One anode only [all that have channels in a frame]"),
+          add_decimal(command, "--anode", options.anode, "One anode only [all that have channels in a frame]"),
           add("--preset", options.preset, "NAME", "best, or spng for SPNG's arithmetic with its quirks [best]"),
           add("--model", options.model, "FILE", "The ROI network, as ONNX or TorchScript [the preset's]"),
           add("--device", options.device, "NAME", "auto, cpu, cuda[:N,...], opencl[:N,...] or triton:HOST:PORT [auto]"),

@@ -13,6 +13,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <cstdio>
 #include <functional>
 #include <map>
 #include <string>
@@ -30,11 +31,35 @@ struct Answer {
     std::string failure; ///< like `refusal`, for what other input would not cure
 };
 
+/// Writes progress to standard error. A job goes on if that fails.
+template <class... Values>
+void tell(fmt::format_string<Values...> format, Values&&... values)
+{
+    std::fputs(fmt::format(format, std::forward<Values>(values)...).c_str(), stderr);
+}
+
 /// Adds a command with a `--json` flag, which chooses the form in which its answer goes to standard output.
 CLI::App& add_command(CLI::App& program, std::string const& name, std::string const& summary,
                       std::function<Answer()> run);
 
-/// An option that refuses a number outside a range.
+/// An option that takes a number, which is decimal even with leading zeros. CLI11 alone takes 010 for eight.
+template <class T>
+CLI::Option* add_decimal(CLI::App& command, std::string const& name, T& value, std::string const& help)
+{
+    auto const without_zeros = [](std::string text) {
+        std::size_t const start = std::min(text.find_first_not_of(" +-"), text.size());
+        while (start + 1 < text.size() && text[start] == '0' &&
+               std::isdigit(static_cast<unsigned char>(text[start + 1])) != 0) {
+            text.erase(start, 1);
+        }
+        return text;
+    };
+    return command.add_option(name, value, help)
+        ->transform(without_zeros)
+        ->type_name(std::is_floating_point_v<T> ? "X" : "N");
+}
+
+/// The same, refusing a number outside a range.
 template <class T>
 CLI::Option* add_number(CLI::App& command, std::string const& name, T& value, double least, double most,
                         std::string const& help)
@@ -44,11 +69,11 @@ CLI::Option* add_number(CLI::App& command, std::string const& name, T& value, do
         bool const fits = CLI::detail::lexical_cast(text, number) && number >= least && number <= most;
         return fits ? "" : fmt::format("it must be from {} to {}, not {}", least, most, text);
     };
-    CLI::Option* const option = command.add_option(name, value, help)->check(within);
+    CLI::Option* const option = add_decimal(command, name, value, help)->check(within);
     if constexpr (std::is_arithmetic_v<T>) {
         option->default_str(value >= least ? fmt::format("{}", value) : "");
     }
-    return option->type_name(std::is_floating_point_v<T> ? "X" : "N");
+    return option;
 }
 
 /// An option that takes one of some names.

@@ -2,7 +2,9 @@
 #include "core/error.hpp"
 #include "core/installation.hpp"
 #include "files/remote/url.hpp"
+#include "io/file.hpp"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <unistd.h>
 
@@ -67,6 +69,16 @@ int complain(char const* message, int status)
     return status;
 }
 
+/// Otherwise a file that we open would take a closed stream's place, and get its messages.
+void reopen_closed_streams()
+{
+    int descriptor = 0;
+    do {
+        descriptor = open("/dev/null", O_RDWR);
+    } while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    close(descriptor);
+}
+
 /// Each frame's result takes a few megabytes. To get them from the system afresh costs more than to fill them.
 void keep_freed_memory()
 {
@@ -81,9 +93,13 @@ int main(int argc, char** argv)
 {
     using namespace wirespeed::cli;
     try {
+        reopen_closed_streams();
         keep_freed_memory();
         watch_signals();
-        return run(argc, argv);
+        wirespeed::protect_sources();
+        int const status = run(argc, argv);
+        bool const is_lost = std::fflush(stdout) != 0 || std::ferror(stdout) != 0;
+        return is_lost ? complain("the answer could not be written to standard output", failure) : status;
     } catch (wirespeed::InputError const& error) {
         return complain(error.what(), bad_input);
     } catch (std::bad_alloc const&) {

@@ -7,7 +7,6 @@
 
 #include <unistd.h>
 
-#include <csignal>
 #include <semaphore>
 
 namespace wirespeed::cli {
@@ -33,7 +32,6 @@ Answer run_command(MonitorArguments arguments, std::vector<std::string> const& w
     node::find_program(words.front()); // before an earlier record is replaced
     node::MonitorSettings& settings = arguments.job.settings;
     settings.command = public_line(words);
-    std::signal(SIGPIPE, SIG_IGN); // a reader that has gone is the job's business
     if (settings.name.empty()) {
         settings.name = arguments.job.record.empty() ? std::filesystem::path(words.front()).filename()
                                                      : arguments.job.record.stem();

@@ -16,10 +16,10 @@ struct PackArguments {
 
 void show(std::size_t gpus, node::PackPoint const& point)
 {
-    fmt::print(stderr, "{} on each of {}: {}, {} jobs an hour{}{}\n", point.copies, counted(gpus, "GPU"),
-               in_time_units(point.elapsed_s), rounded(3600 * point.jobs_per_s),
-               point.gpu_memory_mib ? fmt::format(", {:.0f} MiB", *point.gpu_memory_mib) : "",
-               point.disturbances.empty() ? "" : fmt::format("; disturbed: {}", fmt::join(point.disturbances, "; ")));
+    tell("{} on each of {}: {}, {} jobs an hour{}{}\n", point.copies, counted(gpus, "GPU"),
+         in_time_units(point.elapsed_s), rounded(3600 * point.jobs_per_s),
+         point.gpu_memory_mib ? fmt::format(", {:.0f} MiB", *point.gpu_memory_mib) : "",
+         point.disturbances.empty() ? "" : fmt::format("; disturbed: {}", fmt::join(point.disturbances, "; ")));
 }
 
 Answer run(PackArguments arguments, std::vector<std::string> const& words)

@@ -8,8 +8,6 @@
 #include "report/sweeps/power_report.hpp"
 #include "report/sweeps/stored_sweep.hpp"
 
-#include <csignal>
-
 namespace wirespeed::cli {
 namespace {
 
@@ -46,12 +44,11 @@ Answer run(PowerArguments arguments, std::vector<std::string> const& words)
     if (!arguments.output.empty()) {
         output.emplace(arguments.output);
     }
-    std::signal(SIGPIPE, SIG_IGN); // it would end the program with the limit still changed
     arguments.job.command = words;
     arguments.job.stop = termination().get_token();
     arguments.job.on_point = [](node::PowerPoint const& point) { // as --from reads it, in case the sweep does not end
-        fmt::print(stderr, "{}{} W, {}{}\n", point.flaw.empty() ? "" : "# ", point.limit_w, point.throughput,
-                   point.flaw.empty() ? "" : ": " + point.flaw);
+        tell("{}{} W, {}{}\n", point.flaw.empty() ? "" : "# ", point.limit_w, point.throughput,
+             point.flaw.empty() ? "" : ": " + point.flaw);
     };
     bool const is_live = arguments.from.empty();
     PowerSweepResult const swept =

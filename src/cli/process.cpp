@@ -21,8 +21,8 @@ struct ProcessArguments {
 
 void tell_backlog(Backlog const& backlog)
 {
-    fmt::print(stderr, "{}: {}; {} behind, with {} waiting\n", printable(backlog.input.string()),
-               counted(backlog.frames, "frame"), in_time_units(backlog.behind_s), counted(backlog.waiting, "file"));
+    tell("{}: {}; {} behind, with {} waiting\n", printable(backlog.input.string()), counted(backlog.frames, "frame"),
+         in_time_units(backlog.behind_s), counted(backlog.waiting, "file"));
 }
 
 Answer process(ProcessArguments const& arguments)
@@ -42,6 +42,7 @@ Answer process(ProcessArguments const& arguments)
     }
 
     Processor processor(options);
+    check_not_source(profile_path);
     job.stop = termination().get_token();
     ProgressBar bar;
     if (watch.folder.empty()) {
@@ -50,7 +51,7 @@ Answer process(ProcessArguments const& arguments)
     watch.on_file = tell_backlog;
     FileJobResult const result =
         watch.folder.empty() ? process_files(processor, job) : watch_folder(processor, job, watch);
-    if (profile) {
+    if (profile && (result.resumed_frames < result.frames || !std::filesystem::exists(profile_path))) {
         profile->write(bytes_of(trace.to_json()));
         profile->commit();
     }

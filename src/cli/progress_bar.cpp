@@ -1,6 +1,7 @@
 #include "cli/progress_bar.hpp"
 
-#include <fmt/core.h>
+#include "cli/commands.hpp"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,14 +33,14 @@ void ProgressBar::show(int done, std::optional<int> total)
     drawn_ = now;
     double const rate = done / std::chrono::duration<double>(now - start_).count();
     if (!total) {
-        fmt::print(stderr, "{}{} {}, {:.1f} per second", wipe_line, done, unit_, rate);
+        tell("{}{} {}, {:.1f} per second", wipe_line, done, unit_, rate);
         return;
     }
     constexpr int width = 24;
     int const all = std::max(*total, done);
-    fmt::print(stderr, "{}[{:{}}] {}/{} {}, {:.1f} per second, {:.0f} s left", wipe_line,
-               std::string(static_cast<std::size_t>(width) * done / all, '#'), width, done, all, unit_, rate,
-               (all - done) / rate);
+    tell("{}[{:{}}] {}/{} {}, {:.1f} per second, {:.0f} s left", wipe_line,
+         std::string(static_cast<std::size_t>(width) * done / all, '#'), width, done, all, unit_, rate,
+         (all - done) / rate);
 }
 
 } // namespace wirespeed::cli

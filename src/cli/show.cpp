@@ -58,7 +58,7 @@ void add_show(CLI::App& program)
         ->type_name("FILE")
         ->required();
     command.add_option("-o,--output", job->output, "The picture")->type_name("FILE.png")->required();
-    command.add_option("--frame", job->frame, "Its number [the first]")->type_name("N");
+    add_decimal(command, "--frame", job->frame, "Its number [the first]");
     add_read_options(command, job->tag, job->channel_map);
     add_choices(command, "--panels", job->panels,
                 {{"raw", Panel::raw}, {"deconvolved", Panel::deconvolved}, {"rois", Panel::rois}},

@@ -66,6 +66,10 @@ void watch_signals()
         exit_like({128 + info.si_signo, info.si_signo});
     }).detach();
     std::signal(SIGXFSZ, SIG_IGN); // a file size limit then fails the write, like a full disk
+    // A job outlives whoever reads its messages. This is not SIG_IGN, which children would inherit.
+    if (struct sigaction inherited{}; sigaction(SIGPIPE, nullptr, &inherited) == 0 && inherited.sa_handler != SIG_IGN) {
+        std::signal(SIGPIPE, [](int /*number*/) {});
+    }
 }
 
 std::stop_source& termination()

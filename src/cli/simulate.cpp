@@ -38,7 +38,7 @@ void add_simulate(CLI::App& program)
     add_number(command, "--events", job->events, 1, 100'000'000, "Generate this many events")->excludes(depos);
     add_choice(command, "--kind", job->kind, sim::event_kinds(), "What they hold [mixed]")->excludes(depos);
     add_number(command, "--occupancy", job->occupancy, 0, 100, "Scales the number of particles")->excludes(depos);
-    command.add_option("--seed", job->seed, "For the events and the noise")->type_name("N")->capture_default_str();
+    add_decimal(command, "--seed", job->seed, "For the events and the noise")->capture_default_str();
     add_number(command, "--noise-scale", job->noise_scale, 0, 1000, "Scales the noise; 0 for none");
     add_number(command, "--dead-fraction", job->dead_fraction, 0, 1, "This share of the channels gives no signal");
     add_number(command, "--noisy-fraction", job->noisy_fraction, 0, 1, "This share has ten times the noise");
@@ -63,7 +63,7 @@ void add_simulate(CLI::App& program)
         ->type_name("X");
     add_detector_option(command, job->detector);
     add_channel_map_option(command, job->channel_map);
-    command.add_option("--anode", job->anode, "One anode [those that the depos reach, or the first]")->type_name("N");
+    add_decimal(command, "--anode", job->anode, "One anode [those that the depos reach, or the first]");
     command.add_flag("--all-anodes", job->is_every_anode, "Read out every anode, and generate particles for each")
         ->excludes("--anode");
     add_threads_option(command, job->threads);

@@ -6,6 +6,7 @@
 #include "io/archive.hpp"
 #include "io/cells.hpp"
 #include "io/data_file.hpp"
+#include "io/file.hpp"
 #include "workflows/farm/worker.hpp"
 
 namespace wirespeed::cli {
@@ -75,6 +76,7 @@ Answer run(SubmitArguments arguments, std::vector<std::string> const& words)
         job.command = words;
     }
     if (!arguments.list.empty()) {
+        note_source(arguments.list);
         std::string const text = in_context(arguments.list.string(), [&] { return read_text(arguments.list); });
         for (std::string_view const line : split_lines(text)) {
             job.files.inputs.insert(job.files.inputs.end(), trimmed(line).empty() ? 0 : 1, trimmed(line));
@@ -84,7 +86,7 @@ Answer run(SubmitArguments arguments, std::vector<std::string> const& words)
     if (!arguments.waits) {
         return answer;
     }
-    fmt::print(stderr, "{}\n", answer.text);
+    tell("{}\n", answer.text);
     ProgressBar bar("files");
     FarmOutcome const outcome =
         wait_for(job, [&](FarmProgress const& progress) { bar.show(progress.done, progress.total); });

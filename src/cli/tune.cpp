@@ -65,8 +65,7 @@ Answer tune_other_program(TuneArguments const& arguments, std::vector<std::strin
     CommandTuneJob job{.command = words, .budget_s = arguments.job.budget_s, .stop = termination().get_token()};
     std::ranges::transform(arguments.placeholders, std::back_inserter(job.placeholders), parse_placeholder);
     job.on_trial = [](CommandTrial const& trial) {
-        fmt::print(stderr, "{}: {}\n", listed(trial.values),
-                   trial.seconds ? in_time_units(*trial.seconds) : trial.failure);
+        tell("{}: {}\n", listed(trial.values), trial.seconds ? in_time_units(*trial.seconds) : trial.failure);
     };
     std::optional<OutputFile> output;
     if (!arguments.output.empty()) {
@@ -123,8 +122,8 @@ Answer run(TuneArguments arguments, std::vector<std::string> const& words)
     bool const is_rate = arguments.is_for_files || job.bench.scenario == node::Scenario::offline;
     job.on_trial = [&](node::Trial const& trial) {
         double const score = trial.score.value();
-        fmt::print(stderr, "{}: {}\n", listed(trial.choice),
-                   is_rate ? rounded(score) + " frames a second" : in_time_units(1 / score));
+        tell("{}: {}\n", listed(trial.choice),
+             is_rate ? rounded(score) + " frames a second" : in_time_units(1 / score));
     };
 
     TuneResult const result = tune(job);

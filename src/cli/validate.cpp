@@ -72,7 +72,7 @@ void add_validate(CLI::App& program)
     command.add_option("-o,--output", job->output, "The report")->type_name("FILE.html")->required();
     command.add_option("--plot", job->plot, "Write the angle plots as a picture too")->type_name("FILE.svg");
     add_number(command, "--trials", job->trials, 1, 1000, "Tracks at each angle; the other studies grow with it");
-    command.add_option("--seed", job->seed, "For the positions and the noise")->type_name("N")->capture_default_str();
+    add_decimal(command, "--seed", job->seed, "For the positions and the noise")->capture_default_str();
     add_chain_options(command, job->options);
 }
 

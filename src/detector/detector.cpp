@@ -1,6 +1,7 @@
 #include "detector/detector.hpp"
 
 #include "core/check.hpp"
+#include "core/log.hpp"
 #include "detector/cached.hpp"
 
 #include <fmt/format.h>
@@ -58,6 +59,12 @@ Detector::Detector(Description description, Needs needs) : description_(std::mov
             }
         });
     });
+    auto const is_known = [&](int channel) { return places_.contains(channel); };
+    if (auto const stray = std::ranges::find_if_not(description_.bad_channels, is_known);
+        stray != description_.bad_channels.end()) {
+        warn(fmt::format("{}: bad_channels has channel {}, which the wires do not; is the list of another detector?",
+                         description_.path.string(), *stray));
+    }
     if (needs == Needs::responses) {
         read_electronics();
     }

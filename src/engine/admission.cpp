@@ -109,6 +109,9 @@ AdmittedFrame Admission::admit(FrameInfo const& info, Adc const& adc, std::optio
                             [](TickRatio a, TickRatio b) { return a.stretch() < b.stretch(); });
     }
     frame.shares = share_out(std::move(source_rows), info, adc, only ? only : only_);
+    if (frame.shares.empty()) { // even a frame of no channels takes memory for each window
+        check_frame_size(std::ssize(anodes_.begin()->second.channels), frame.ticks);
+    }
     for (std::int64_t rows = 0; AnodeShare const& share : frame.shares) {
         check_frame_size(rows += std::ssize(share.channels), share.ratio.of(frame.ticks));
         mask_known_faults(share, frame.info);

@@ -7,7 +7,8 @@ wirespeed_add_layer(
           continuous.cpp file_job.cpp frame_stages.cpp job_item.cpp job_output.cpp job_source.cpp journal.cpp
           outputs.cpp provenance.cpp readout_stages.cpp watch.cpp
           checksum.cpp remote/remote_job.cpp remote/transfer.cpp remote/url.cpp
-  LIBRARIES HDF5::HDF5 nlohmann_json::nlohmann_json OpenSSL::Crypto system::deflate TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  LIBRARIES HDF5::HDF5 nlohmann_json::nlohmann_json OpenSSL::Crypto system::deflate system::lzf TBB::tbb ZLIB::ZLIB
+            ${CMAKE_DL_LIBS})
 
 # Each protocol is a module, and is left out if its library is not found.
 if(CURL_FOUND)

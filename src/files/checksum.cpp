@@ -38,7 +38,7 @@ std::string checksum_of(std::filesystem::path const& path, std::string_view kind
     if (kind == usual_checksum) {
         std::uint32_t sum = 1;
         each_block(path, [&](Bytes block) { sum = libdeflate_adler32(sum, block.data(), block.size()); });
-        return fmt::format("{}:{:08x}", kind, sum);
+        return adler32_text(sum);
     }
     require(is_checksum_kind(kind), fmt::format("a checksum of the kind \"{:.20}\"", kind));
     Owner<EVP_MD_CTX*, EVP_MD_CTX_free> const state(EVP_MD_CTX_new());
@@ -48,6 +48,11 @@ std::string checksum_of(std::filesystem::path const& path, std::string_view kind
     unsigned size = 0;
     EVP_DigestFinal_ex(state.get(), digest.data(), &size);
     return fmt::format("{}:{:02x}", kind, fmt::join(std::span(digest).first(size), ""));
+}
+
+std::string adler32_text(std::uint32_t sum)
+{
+    return fmt::format("adler32:{:08x}", sum);
 }
 
 bool has_checksum(std::filesystem::path const& path, std::string_view checksum)

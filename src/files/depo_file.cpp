@@ -1,6 +1,7 @@
 #include "files/depo_file.hpp"
 
 #include "core/check.hpp"
+#include "core/log.hpp"
 #include "io/npy.hpp"
 
 #include <algorithm>
@@ -65,6 +66,10 @@ std::optional<DepoSet> DepoReader::next()
             found_any_ = true;
             int const number = std::stoi(parts[2]);
             if (auto const partner = unpaired_.extract(number)) {
+                if (std::smatch other;
+                    std::regex_match(partner.mapped().name, other, pattern) && other[1] == parts[1]) {
+                    refuse("member \"{}\" is in the file twice", member->name);
+                }
                 return DepoSet{number, parts[1] == "data" ? decode(*member, partner.mapped())
                                                           : decode(partner.mapped(), *member)};
             }
@@ -72,6 +77,9 @@ std::optional<DepoSet> DepoReader::next()
         }
         if (!found_any_) {
             refuse("it is not a depo file: it has no member like \"depo_data_0.npy\"");
+        }
+        if (std::string const doubt = archive_->doubt(); !doubt.empty()) {
+            warn(fmt::format("{}: {}", file_name_, doubt));
         }
         if (!unpaired_.empty()) {
             refuse("member \"{}\" is alone: a set needs both depo_data and depo_info", unpaired_.begin()->second.name);

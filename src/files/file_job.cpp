@@ -200,7 +200,7 @@ class Pipeline {
 
     void write_dump()
     {
-        if (dump_) {
+        if (dump_ && (result_.resumed_frames == 0 || !std::filesystem::exists(job_.dump))) { // or it has the first's
             for (auto& [name, array] : taps_) {
                 dump_->append(dump_->pack(name + ".npy", std::move(array).into_file()));
             }

@@ -1,12 +1,17 @@
 #include "files/frame_reader.hpp"
 
 #include "core/check.hpp"
-#include "core/limits.hpp"
+#include "core/log.hpp"
+#include "core/text.hpp"
 #include "files/raw/record.hpp"
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <map>
+#include <set>
 #include <utility>
 
 namespace wirespeed {
@@ -44,6 +49,14 @@ std::optional<ArrayName> parse_name(std::string_view name)
     return parsed;
 }
 
+/// Whether a member that is no part of a frame was surely meant to be one.
+bool looks_like_data(std::filesystem::path const& name)
+{
+    std::string const file = name.filename().string();
+    return !file.starts_with('.') &&
+           (file.find(".npy") != std::string::npos || file.ends_with(".NPY") || !container_ending(name).empty());
+}
+
 } // namespace
 
 FrameReader::FrameReader(std::filesystem::path const& path, ReadOptions options)
@@ -53,13 +66,21 @@ FrameReader::FrameReader(std::filesystem::path const& path, ReadOptions options)
         if (raw::is_hdf5(path)) {
             list_records(path);
         } else {
-            archive_ = open_archive(path, options_.memory);
-        }
-        if (!archive_ || !archive_->is_stream()) {
-            while (gather()) {
+            std::unique_ptr<ArchiveReader> const archive = open_archive(path, options_.memory);
+            try {
+                list_arrays(*archive);
+            } catch (InputError const&) {
+                if (!options_.salvages) {
+                    throw;
+                }
+                damage_ = std::current_exception();
             }
-            frame_count_ = gathered_.size();
+            join_folders();
+            if (damage_ && !frames_.empty() && !frames_.back().is_complete()) {
+                frames_.pop_back();
+            }
         }
+        frame_count_ = static_cast<int>(frames_.size());
     });
 }
 
@@ -72,82 +93,114 @@ void FrameReader::list_records(std::filesystem::path const& path)
     for (raw::Record& listed : raw::list_records(source, options_.joins_sequences)) {
         auto const record = std::make_shared<raw::Record const>(std::move(listed));
         StoredFrame& frame =
-            gathered_.emplace_back(file_name_, record->groups[0].number, record->groups[0].name, nullptr);
+            frames_.emplace_back(file_name_, record->groups[0].number, record->groups[0].name, nullptr);
         frame.record_ = record;
         frame.memory_ = options_.memory;
     }
+    for (std::string const& name : source->file.misnamed_groups()) {
+        doubt(fmt::format("group \"{}\" is ignored, since it is not named like \"TriggerRecord00001.0000\"", name));
+    }
+}
+
+void FrameReader::list_arrays(ArchiveReader& archive)
+{
+    std::map<std::pair<std::filesystem::path, int>, StoredFrame*> newest; // by folder and number
+    std::string stranger;                                                 // the last member that is no part of a frame
+    std::vector<std::string> misnamed;
+    while (std::optional<Member> member = archive.next()) {
+        std::optional<ArrayName> name = parse_name(member->name);
+        if (!name) {
+            stranger = member->name;
+            misnamed.insert(misnamed.end(), looks_like_data(stranger) ? 1 : 0, stranger);
+            continue;
+        }
+        StoredFrame*& frame =
+            newest[{std::filesystem::path(member->name).lexically_normal().parent_path(), name->number}];
+        bool const is_repeated = frame != nullptr && frame->find(name->kind, name->tag) != nullptr;
+        if (frame == nullptr || is_repeated) { // a number may be used again, for a later frame
+            frame = &frames_.emplace_back(file_name_, name->number, options_.memory);
+            frame->repeats_ = is_repeated;
+        }
+        frame->arrays_.push_back({std::move(name->kind), std::move(name->tag), std::move(*member)});
+    }
+
+    if (frames_.empty() && !stranger.empty()) {
+        refuse("it is not a frame file: it has members like \"{}\", but none like \"frame_*_0.npy\"", stranger);
+    }
+    if (frames_.empty()) {
+        doubt("it has no frames");
+    }
+    if (!misnamed.empty()) {
+        doubt(fmt::format("{} ignored, for want of a name like \"frame_*_0.npy\" or \"chanmask_bad_0.npy\"; the first "
+                          "is \"{}\"",
+                          counted(misnamed.size(), "member"), printable(misnamed.front())));
+    }
+    if (std::string const cause = archive.doubt(); !cause.empty()) {
+        doubt(cause);
+    }
+}
+
+// The arrays of a number are one frame wherever they lie, unless one of them recurs: then each folder has its own.
+void FrameReader::join_folders()
+{
+    std::set<std::tuple<int, std::string, std::string>> seen;
+    std::set<int> recurring;
+    for (StoredFrame const& frame : frames_) {
+        for (StoredFrame::Array const& array : frame.arrays_) {
+            if (!seen.emplace(frame.number(), array.kind, array.tag).second) {
+                recurring.insert(frame.number());
+            }
+        }
+    }
+    std::map<int, StoredFrame*> homes; // where the samples are, since they give the frames their order
+    for (StoredFrame& frame : frames_) {
+        if (std::ranges::count(frame.arrays_, "frame", &StoredFrame::Array::kind) > 0) {
+            homes.emplace(frame.number(), &frame);
+        }
+    }
+    for (StoredFrame& frame : frames_) {
+        if (StoredFrame* const home = homes.emplace(frame.number(), &frame).first->second;
+            home != &frame && !recurring.contains(frame.number())) {
+            std::ranges::move(std::exchange(frame.arrays_, {}), std::back_inserter(home->arrays_));
+        }
+    }
+    std::erase_if(frames_, [](StoredFrame const& frame) { return frame.arrays_.empty(); });
+}
+
+void FrameReader::doubt(std::string const& cause)
+{
+    warn(doubts_.emplace_back(fmt::format("{}: {}", file_name_, cause)));
 }
 
 std::optional<StoredFrame> FrameReader::next()
 {
     return in_context(file_name_, [&]() -> std::optional<StoredFrame> {
-        // In a stream, a frame is over when it is complete and a member of another has come.
-        while ((gathered_.size() < 2 || latest_number_ == gathered_.front().number() ||
-                !gathered_.front().is_complete()) &&
-               gather()) {
-        }
-        if (damage_ && (gathered_.empty() || (gathered_.size() == 1 && !gathered_.front().is_complete()))) {
-            gathered_.clear();
-            std::rethrow_exception(std::exchange(damage_, nullptr));
-        }
-        if (gathered_.empty()) {
+        if (frames_.empty()) {
+            if (damage_) {
+                std::rethrow_exception(std::exchange(damage_, nullptr));
+            }
             return std::nullopt;
         }
-        StoredFrame frame = std::move(gathered_.front());
-        gathered_.pop_front();
-        for (StoredFrame::Array const& array : frame.arrays_) {
-            waiting_bytes_ -= array.member.held_bytes;
-        }
+        StoredFrame frame = std::move(frames_.front());
+        frames_.pop_front();
         if (!frame.record_) {
             frame.choose_tags(options_.tag);
+            note_tags(frame);
         }
+        frame.doubts_ = std::exchange(doubts_, {});
         return frame;
     });
 }
 
-bool FrameReader::gather()
+// With a tag for each anode, a frame that has lost one looks whole.
+void FrameReader::note_tags(StoredFrame const& frame)
 {
-    try {
-        return archive_ && gather_member();
-    } catch (InputError const&) {
-        archive_.reset();
-        if (!options_.salvages) {
-            gathered_.clear();
-            throw;
-        }
-        damage_ = std::current_exception();
-        return false;
+    if (first_tags_.empty()) {
+        first_tags_ = frame.tags_;
+    } else if (frame.tags_.size() != first_tags_.size() && !std::exchange(has_told_of_tags_, true)) {
+        doubt(fmt::format("frame {} has the tags {}, but the first frame has {}", frame.number(),
+                          fmt::join(frame.tags_, ", "), fmt::join(first_tags_, ", ")));
     }
-}
-
-bool FrameReader::gather_member()
-{
-    std::string stranger; // the last member that is no part of a frame
-    while (std::optional<Member> member = archive_->next()) {
-        std::optional<ArrayName> name = parse_name(member->name);
-        if (!name) {
-            stranger = member->name;
-            continue;
-        }
-        // A tar may use a number again, for a later frame.
-        auto const newest = std::find_if(gathered_.rbegin(), gathered_.rend(),
-                                         [&](StoredFrame const& frame) { return frame.number() == name->number; });
-        bool const is_new = newest == gathered_.rend() || newest->find(name->kind, name->tag) != nullptr;
-        StoredFrame& frame = is_new ? gathered_.emplace_back(file_name_, name->number, options_.memory) : *newest;
-        if (waiting_bytes_ += member->held_bytes; waiting_bytes_ > most_waiting_bytes) {
-            refuse("its members are so far out of order that more than the limit of {} GiB waits in memory; unpack it "
-                   "to a plain tar",
-                   (most_waiting_bytes >> 30U) + 1);
-        }
-        frame.arrays_.push_back({std::move(name->kind), std::move(name->tag), std::move(*member)});
-        latest_number_ = name->number;
-        found_any_ = true;
-        return true;
-    }
-    if (!found_any_ && !stranger.empty()) {
-        refuse("it is not a frame file: it has members like \"{}\", but none like \"frame_*_0.npy\"", stranger);
-    }
-    return false;
 }
 
 } // namespace wirespeed

@@ -20,6 +20,7 @@ struct ReadOptions {
 };
 
 /// Reads a Wire-Cell frame file, a sparse one, or DUNE's raw HDF5. Every error names the file, and any member.
+/// It warns of any sign that frames or arrays have been lost.
 class FrameReader {
   public:
     explicit FrameReader(std::filesystem::path const& path, ReadOptions options = {});
@@ -28,22 +29,23 @@ class FrameReader {
     /// follow.
     std::optional<StoredFrame> next();
 
-    /// The number of frames in the file, unless it is a stream that would have to be read to the end.
+    /// The number of frames in the file, which is always known.
     std::optional<int> frame_count() const { return frame_count_; }
 
   private:
     void list_records(std::filesystem::path const& path);
-    bool gather();
-    bool gather_member();
+    void list_arrays(ArchiveReader& archive);
+    void join_folders();
+    void note_tags(StoredFrame const& frame);
+    void doubt(std::string const& cause);
 
     std::string file_name_;
     ReadOptions options_;
-    std::unique_ptr<ArchiveReader> archive_; ///< null once nothing more can come of it
-    std::deque<StoredFrame> gathered_;
-    std::uint64_t waiting_bytes_ = 0;
-    int latest_number_ = 0; ///< the frame of the last member gathered
-    bool found_any_ = false;
-    std::optional<int> frame_count_;
+    std::deque<StoredFrame> frames_;  ///< that are still to come
+    std::vector<std::string> doubts_; ///< for the next frame to carry
+    std::vector<std::string> first_tags_;
+    bool has_told_of_tags_ = false;
+    int frame_count_ = 0;
     std::exception_ptr damage_;
 };
 

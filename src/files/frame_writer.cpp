@@ -1,6 +1,7 @@
 #include "files/frame_writer.hpp"
 
 #include "core/check.hpp"
+#include "core/log.hpp"
 #include "files/charge_arrays.hpp"
 #include "io/dense_frame.hpp"
 #include "io/npy.hpp"
@@ -52,6 +53,12 @@ FrameWriter::FrameWriter(std::unique_ptr<ArchiveWriter> archive, FrameFormat for
     : archive_(std::move(archive)), format_(std::move(format))
 {
     check_tags(format_.tags);
+    if (std::filesystem::path const& path = archive_->file().path();
+        !format_.is_sparse && !is_name_for_wire_cell(path)) {
+        warn(fmt::format("{}: Wire-Cell would mistake its format, which it takes from the name; let that have one "
+                         "ending, in small letters, such as .npz, .tar.gz or .tar.zst",
+                         path.string()));
+    }
 }
 
 EncodedFrame FrameWriter::encode(ChargeFrame frame) const
@@ -140,6 +147,9 @@ void FrameWriter::add_axes(FrameInfo const& info, std::string const& tag, Encode
 void FrameWriter::add_masks(FrameInfo const& info, EncodedFrame& members) const
 {
     for (ChannelMask const& mask : info.masks) {
+        if (mask.spans.empty()) { // Wire-Cell cannot read an array of no elements
+            continue;
+        }
         std::vector<std::int32_t> rows;
         for (MaskedSpan const& span : mask.spans) {
             rows.insert(rows.end(), {span.channel, span.first_tick, span.end_tick});

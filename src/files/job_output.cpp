@@ -2,6 +2,8 @@
 
 #include "core/check.hpp"
 #include "core/log.hpp"
+#include "core/text.hpp"
+#include "files/checksum.hpp"
 #include "files/provenance.hpp"
 
 #include <utility>
@@ -97,7 +99,8 @@ JobOutput::Line JobOutput::parse_line(json const& line) const
         return {{.input = line.at("input"), .skipped = line.at("skipped")}};
     }
     return {{line.at("input"), line.at("rois"), "", line.value("warnings", std::vector<std::string>())},
-            {line.at("members"), line.at("bytes")},
+            {line.at("members"), line.at("bytes"),
+             line.contains("adler32") ? std::optional<std::uint32_t>(line.at("adler32")) : std::nullopt},
             line.at("device") == *device_ ? device_ : std::make_shared<json const>(line.at("device"))};
 }
 
@@ -109,6 +112,9 @@ json JobOutput::to_json(Line const& line) const
                                            {"rois", line.outcome.rois},
                                            {"device", *line.device}}
                                     : json{{"skipped", line.outcome.skipped}});
+    if (line.is_written() && line.mark.checksum) {
+        record["adler32"] = *line.mark.checksum;
+    }
     if (!line.outcome.warnings.empty()) {
         record["warnings"] = line.outcome.warnings;
     }
@@ -145,6 +151,11 @@ void JobOutput::take_up(std::vector<json> const& lines)
 {
     std::ranges::transform(lines, std::back_inserter(lines_), [&](json const& line) { return parse_line(line); });
     ResumedArchive resumed = resume_archive(plan_.path, marks());
+    // A compressor holds frames back, so its file is often shorter than the journal says.
+    if (resumed.marks_reached < marks().size() && !is_compressed_as_a_whole(plan_.path)) {
+        warn(fmt::format("{} is damaged or cut short after {}; the job goes on from there",
+                         OutputFile::kept_path(plan_.path).string(), counted(resumed.marks_reached, "frame")));
+    }
     writer_.emplace(std::move(resumed.writer), job_.format);
     lines_.erase(std::ranges::find_if(
                      lines_, [&](Line const& line) { return line.is_written() && resumed.marks_reached-- == 0; }),
@@ -231,7 +242,8 @@ void JobOutput::finish(FileJobResult& result)
             is_torn_ = true;
             ArchiveWriter& archive = writer_.value().archive();
             archive.close();
-            provenance_["output"] = describe_output(archive.file().partial_path());
+            check_unsummed_frames(archive.file().partial_path());
+            provenance_["output"] = {{"checksum", adler32_text(archive.checksum())}, {"bytes", archive.file().size()}};
             commit_with_provenance(archive.file(), plan_.path, provenance_);
         }
         discard();
@@ -247,6 +259,18 @@ void JobOutput::finish(FileJobResult& result)
     std::ranges::copy(provenance_.value("warnings", std::vector<std::string>()), std::back_inserter(result.warnings));
     result.rois += provenance_.value("rois", std::size_t(0));
     result.skipped.insert(result.skipped.end(), provenance_["skipped"].begin(), provenance_["skipped"].end());
+}
+
+// The first release's journal has no checksums, so what it left can only be checked by reading the closed archive.
+void JobOutput::check_unsummed_frames(fs::path const& partial)
+{
+    if (std::ranges::any_of(lines_, [](Line const& line) { return line.is_written() && !line.mark.checksum; })) {
+        if (std::optional<std::string> const damage = damage_of(partial, {{"frames", provenance_["frames"]}})) {
+            discard();
+            refuse("{}: the frames that an earlier job left are damaged ({}); run the job again", plan_.path.string(),
+                   *damage);
+        }
+    }
 }
 
 void JobOutput::seal() noexcept

@@ -60,6 +60,7 @@ bool JobSource::read(JobEntry& entry)
 void JobSource::admit(JobEntry& entry)
 {
     StoredFrame const& stored = entry.stored.value();
+    entry.outcome.warnings = stored.doubts();
     if (stored.is_charge()) {
         refuse("{}: {} charge that has been processed already, not ADC counts", stored.place(),
                stored.is_sparse() ? "a sparse frame is" : fmt::format("the tag \"{}\" marks", stored.tag()));

@@ -44,6 +44,7 @@ void check_distinct(std::vector<fs::path> const& read, std::vector<fs::path> con
     std::ranges::transform(read, std::inserter(inputs, inputs.end()), resolved);
     std::set<fs::path> outputs;
     for (fs::path const& path : written) {
+        check_not_source(path);
         if (!path.empty() && inputs.contains(resolved(path))) {
             refuse("{}: it is an input, and would be written over", path.string());
         }

@@ -1,7 +1,10 @@
 #include "files/readout_stages.hpp"
 
+#include "core/log.hpp"
+#include "core/text.hpp"
 #include "detector/detector.hpp"
 
+#include <cmath>
 #include <memory>
 #include <vector>
 
@@ -44,6 +47,28 @@ void ReadoutStages::load(Item& item) const
     }
 }
 
+void ReadoutStages::check_follows(Entry& entry, int ticks)
+{
+    FrameInfo const& info = entry.info;
+    long double start_ns = static_cast<long double>(info.time_ns) + info.first_tick * info.tick_ns;
+    long double end_ns = start_ns + ticks * info.tick_ns;
+    if (raw::Record const* const record = entry.stored.value().record()) { // whose time counts from its own trigger
+        raw::RecordIndex::Window const window = raw::window_of(*record).value();
+        start_ns = static_cast<long double>(window.begin) * raw::ns_per_step;
+        end_ns = static_cast<long double>(window.end) * raw::ns_per_step;
+    }
+    auto const gap_ns = static_cast<double>(start_ns - std::exchange(end_ns_, end_ns).value_or(start_ns));
+    if (std::abs(gap_ns) >= info.tick_ns) {
+        entry.outcome.warnings.push_back(
+            fmt::format("{}: it begins {} {} the end of the frame before, but is joined to it; are frames missing, or "
+                        "out of order?",
+                        entry.place(), in_time_units(std::abs(gap_ns) * 1e-9), gap_ns > 0 ? "after" : "before"));
+        if (!std::exchange(has_told_of_gap_, true)) {
+            warn(entry.outcome.warnings.back());
+        }
+    }
+}
+
 void ReadoutStages::cut(Item& item)
 {
     Entry& entry = item.entries.front();
@@ -55,6 +80,9 @@ void ReadoutStages::cut(Item& item)
         entry.first_tick = cutter.ticks();
         entry.attempt(job_, [&] { in_context(entry.place(), [&] { cutter.add(std::move(entry.adc)); }); });
         entry.end_tick = cutter.ticks();
+        if (entry.is_frame()) {
+            check_follows(entry, static_cast<int>(entry.end_tick - entry.first_tick));
+        }
         if (!entry.is_done && entry.end_tick > entry.first_tick) {
             wanted_.emplace_back(entry.first_tick, entry.end_tick);
         }
@@ -71,6 +99,7 @@ void ReadoutStages::cut(Item& item)
     }
     if (item.ends_readout) {
         cutter_.reset();
+        end_ns_.reset();
         wanted_.clear();
     }
 }

@@ -29,6 +29,9 @@ class ReadoutStages {
     void splice(Item& item);
 
   private:
+    /// Warns of a frame that does not begin where the one before ended.
+    void check_follows(Entry& entry, int ticks);
+
     Processor& processor_;
     FileJob const& job_;
     JobSource& source_;
@@ -36,6 +39,8 @@ class ReadoutStages {
 
     std::optional<ReadoutCutter> cutter_;
     std::deque<std::pair<std::int64_t, std::int64_t>> wanted_; ///< the ticks of frames that are still to be written
+    std::optional<long double> end_ns_; ///< of the readout so far; a double could not hold the DAQ's clock
+    bool has_told_of_gap_ = false;
     std::optional<ReadoutSplicer> splicer_;
     std::deque<Entry> waiting_;
 };

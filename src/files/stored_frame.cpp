@@ -1,6 +1,7 @@
 #include "files/stored_frame.hpp"
 
 #include "core/check.hpp"
+#include "core/limits.hpp"
 #include "files/raw/record.hpp"
 #include "files/sparse.hpp"
 
@@ -42,13 +43,27 @@ bool fits_int16(NpyArray const& array)
     });
 }
 
-DenseFrame decode_samples(NpyArray array)
+void check_sample_shape(Shape const& shape)
 {
-    Shape const shape = array.shape();
     if (shape.size() != 2) {
         refuse("its shape is {}, but samples are (channels, ticks)", to_string(shape));
     }
     check_frame_size(shape[0], shape[1]);
+}
+
+/// Before memory is taken for the samples. Only a member of more bytes than the limit can have too many.
+void check_stated_size(Member const& member)
+{
+    if (std::cmp_greater(member.size, most_frame_samples) && member.peek) {
+        in_context(fmt::format("member \"{}\"", member.name),
+                   [&] { check_sample_shape(npy_shape(member.peek().bytes())); });
+    }
+}
+
+DenseFrame decode_samples(NpyArray array)
+{
+    Shape const shape = array.shape();
+    check_sample_shape(shape);
     bool const fortran = array.fortran_order();
     if (array.type() != ElementType::of<std::int16_t>() && array.type() != ElementType::of<float>()) {
         array = fits_int16(array) ? converted<std::int16_t>(array) : converted<float>(array);
@@ -131,6 +146,11 @@ DenseFrame StoredFrame::load() const
         return in_context(place(), [&] { return record_ ? raw::load_record(*record_, place(), memory_) : decode_(); });
     }
     return in_context(file_name_, [&] {
+        for (Array const& array : arrays_) {
+            if (array.kind == "frame" && std::ranges::count(tags_, array.tag) > 0) {
+                check_stated_size(array.member);
+            }
+        }
         std::vector<DenseFrame> parts;
         std::ranges::transform(tags_, std::back_inserter(parts), [&](std::string const& tag) { return load_tag(tag); });
         DenseFrame frame = parts.size() == 1 ? std::move(parts.front()) : stack(parts);
@@ -225,6 +245,9 @@ bool StoredFrame::is_complete() const
 
 void StoredFrame::choose_tags(std::string const& wanted)
 {
+    if (repeats_ && !is_complete()) {
+        refuse("member \"{}\" is in the file twice", arrays_.front().member.name);
+    }
     std::set<std::string> tags;
     std::set<std::string> stems;
     for (Array const& array : arrays_) {
@@ -249,6 +272,9 @@ void StoredFrame::choose_tags(std::string const& wanted)
                wanted.empty() ? "" : fmt::format("no tag \"{}\", but ", wanted), fmt::join(tags, "\", \""));
     }
     require(is_sparse() ? "charge" : "frame", tag());
+    std::erase_if(arrays_, [&](Array const& array) { // so that a compressed tar need not keep the others
+        return array.kind != "chanmask" && std::ranges::count(tags_, array.tag) == 0;
+    });
 }
 
 } // namespace wirespeed

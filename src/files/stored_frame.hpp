@@ -45,6 +45,9 @@ class StoredFrame {
     /// Null unless it is raw data, which a job loads anode by anode.
     raw::Record const* record() const { return record_.get(); }
 
+    /// What its reader has warned of since the frame before.
+    std::vector<std::string> const& doubts() const { return doubts_; }
+
   private:
     friend class FrameReader;
 
@@ -66,6 +69,8 @@ class StoredFrame {
     std::pmr::memory_resource* memory_ = nullptr;
     std::vector<std::string> tags_; ///< one for each anode, if they are stored apart
     std::vector<Array> arrays_;
+    bool repeats_ = false; ///< its first array has the name of an earlier one
+    std::vector<std::string> doubts_;
     std::string group_;
     std::function<DenseFrame()> decode_;
     std::shared_ptr<raw::Record const> record_;

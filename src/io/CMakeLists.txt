@@ -3,7 +3,7 @@ wirespeed_add_layer(
   IN engine
   USES core
   SOURCES archive.cpp cells.cpp data_file.cpp deflate.cpp dense_frame.cpp disk_cache.cpp npy.cpp settings.cpp
-          tar_reader.cpp tar_writer.cpp zip_reader.cpp zip_writer.cpp
+          tar_cursor.cpp tar_reader.cpp tar_writer.cpp zip_reader.cpp zip_writer.cpp
           raw/channel_map.cpp raw/fragment.cpp raw/fragments.cpp raw/record_index.cpp
   STATEFUL file.cpp
   LIBRARIES cereal::cereal LibArchive::LibArchive nlohmann_json::nlohmann_json OpenSSL::Crypto system::deflate

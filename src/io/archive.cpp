@@ -6,9 +6,12 @@
 #include "io/tar.hpp"
 #include "io/zip.hpp"
 
+#include <libdeflate.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <regex>
 #include <string_view>
 #include <utility>
 
@@ -56,30 +59,68 @@ Container const& writable_container(std::filesystem::path const& path)
 /// A compressor cannot be taken up again, so what can still be read goes into a new file.
 ResumedArchive copy_up_to(std::filesystem::path const& path, Codec codec, std::span<ArchiveMark const> marks)
 {
+    std::filesystem::path const partial = OutputFile::kept_path(path);
     std::unique_ptr<ArchiveReader> earlier;
-    auto const next_member = [&, partial = OutputFile::kept_path(path)]() -> std::optional<Member> {
-        try {
-            earlier = earlier ? std::move(earlier) : open_archive(partial);
-            return earlier->next();
-        } catch (InputError const&) { // where the job was cut off
-            return std::nullopt;
-        }
-    };
-    std::vector<Member> waiting;
-    std::optional<Member> member = marks.empty() ? std::nullopt : next_member();
+    try {
+        earlier = marks.empty() ? nullptr : open_archive(partial);
+    } catch (InputError const&) { // the job was cut off before its first header
+    }
     std::error_code ignored;
-    std::filesystem::remove(OutputFile::kept_path(path), ignored); // it stays readable while it is open
-    ResumedArchive resumed{create_tar(OutputFile::kept(path), codec, 0), 0};
-    for (; member; member = resumed.marks_reached < marks.size() ? next_member() : std::nullopt) {
-        waiting.push_back(std::move(*member));
-        if (resumed.writer->mark().members + waiting.size() == marks[resumed.marks_reached].members) {
-            for (Member const& whole : std::exchange(waiting, {})) {
-                resumed.writer->append(resumed.writer->pack(whole.name, whole.load()));
+    std::filesystem::remove(partial, ignored); // it stays readable while it is open
+    ResumedArchive resumed{create_tar(OutputFile::kept(path), codec), 0};
+    ArchiveWriter& writer = *resumed.writer;
+    for (ArchiveMark const& mark : earlier ? marks : marks.first(0)) {
+        std::vector<PackedMember> members;
+        std::uint32_t checksum = writer.mark().checksum.value();
+        try {
+            while (writer.mark().members + members.size() < mark.members) {
+                std::optional<Member> const member = earlier->next();
+                if (!member) {
+                    return resumed;
+                }
+                checksum = checksum_after(members.emplace_back(writer.pack(member->name, member->load())), checksum);
             }
-            ++resumed.marks_reached;
+        } catch (InputError const&) { // where the job was cut off
+            return resumed;
         }
+        if (checksum != mark.checksum.value_or(checksum)) {
+            return resumed;
+        }
+        std::ranges::for_each(members, [&](PackedMember const& member) { writer.append(member); });
+        ++resumed.marks_reached;
     }
     return resumed;
+}
+
+/// Cuts a zip or a plain tar off at the last mark up to which it is as it was written.
+ResumedArchive cut_back_to(std::filesystem::path const& path, bool is_tar, std::span<ArchiveMark const> marks)
+{
+    std::unique_ptr<OutputFile> file = OutputFile::kept(path);
+    return in_context(file->partial_path().string(), [&] {
+        InputFile const written(file->partial_path());
+        Buffer const block(1U << 18U);
+        ResumedArchive resumed{nullptr, 0};
+        ArchiveMark last{.checksum = 1};
+        for (ArchiveMark const& mark : marks) {
+            if (mark.bytes > written.size()) {
+                break;
+            }
+            std::uint32_t checksum = last.checksum.value();
+            for (std::uint64_t at = last.bytes; at < mark.bytes; at += block.size()) {
+                std::span const part = block.bytes().first(std::min<std::uint64_t>(block.size(), mark.bytes - at));
+                written.read_into(at, part);
+                checksum = libdeflate_adler32(checksum, part.data(), part.size());
+            }
+            if (mark.bytes < last.bytes || checksum != mark.checksum.value_or(checksum)) {
+                break;
+            }
+            last = {mark.members, mark.bytes, checksum};
+            ++resumed.marks_reached;
+        }
+        file->truncate(last.bytes);
+        resumed.writer = is_tar ? create_tar(std::move(file), Codec::none, last) : create_zip(std::move(file), last);
+        return resumed;
+    });
 }
 
 } // namespace
@@ -112,6 +153,14 @@ void ArchiveWriter::append(PackedMember const& member)
     ++members_;
 }
 
+void ArchiveWriter::put_in_file(Bytes bytes)
+{
+    if (!bytes.empty()) { // a null pointer would restart the checksum
+        file_->write(bytes);
+        checksum_ = libdeflate_adler32(checksum_, bytes.data(), bytes.size());
+    }
+}
+
 void ArchiveWriter::commit()
 {
     close();
@@ -122,28 +171,29 @@ std::unique_ptr<ArchiveWriter> create_archive(std::filesystem::path const& path)
 {
     std::optional<Codec> const codec = writable_container(path).tar_codec;
     auto file = std::make_unique<OutputFile>(path);
-    return codec ? create_tar(std::move(file), *codec, 0) : create_zip(std::move(file), {});
+    return codec ? create_tar(std::move(file), *codec) : create_zip(std::move(file));
 }
 
 ResumedArchive resume_archive(std::filesystem::path const& path, std::span<ArchiveMark const> marks)
 {
     std::optional<Codec> const codec = writable_container(path).tar_codec;
-    if (codec && *codec != Codec::none) {
-        return copy_up_to(path, *codec, marks);
-    }
-    std::unique_ptr<OutputFile> file = OutputFile::kept(path);
-    std::size_t const reached = std::ranges::upper_bound(marks, file->size(), {}, &ArchiveMark::bytes) - marks.begin();
-    ArchiveMark const last = reached > 0 ? marks[reached - 1] : ArchiveMark();
-    file->truncate(last.bytes);
-    std::filesystem::path const partial = OutputFile::kept_path(path);
-    return {codec ? create_tar(std::move(file), *codec, last.members)
-                  : in_context(partial.string(), [&] { return create_zip(std::move(file), partial); }),
-            reached};
+    return is_compressed_as_a_whole(path) ? copy_up_to(path, codec.value(), marks)
+                                          : cut_back_to(path, codec.has_value(), marks);
 }
 
 void check_container_name(std::filesystem::path const& path)
 {
     writable_container(path);
+}
+
+bool is_name_for_wire_cell(std::filesystem::path const& path)
+{
+    // It looks for these words anywhere, in small letters, after a dot or an underscore.
+    static std::regex const word(R"([_.](npz|zip|tar|t?gz|t?bz2|tbz|t?xz|t?zst)\b)");
+    std::string const ending = container_ending(path);
+    std::string const name = path.filename().string();
+    return name.ends_with(ending) && ending != ".tar.zstd" &&
+           !std::regex_search(name.substr(0, name.size() - ending.size()), word);
 }
 
 bool is_compressed_as_a_whole(std::filesystem::path const& path)

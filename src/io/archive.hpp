@@ -22,6 +22,12 @@ struct Member {
     /// Gives the content. Call it once, from any thread, even after the reader is gone.
     std::function<Buffer()> load;
     std::uint64_t held_bytes = 0; ///< if the content is in memory already
+    std::uint64_t size = 0;       ///< of the content
+
+    /// Gives the first `peeked_bytes` of the content, without the memory for all of it. Call it once. It is null if
+    /// the content is in memory already, or cannot be had.
+    std::function<Buffer()> peek;
+    static constexpr std::uint64_t peeked_bytes = 1024;
 };
 
 class ArchiveReader {
@@ -31,8 +37,11 @@ class ArchiveReader {
     /// The next file, in the order stored; folders are skipped.
     virtual std::optional<Member> next() = 0;
 
-    /// True if `next` has to decompress each member into memory to get past it, as in a compressed tar.
+    /// True if `next` has to decompress each member to get past it, as in a compressed tar.
     virtual bool is_stream() const = 0;
+
+    /// Once `next` has given nothing: why members may have been lost, or nothing.
+    virtual std::string doubt() const { return {}; }
 };
 
 /// Refuses a size beyond the limit for a member.
@@ -56,12 +65,18 @@ struct PackedMember {
 struct ArchiveMark {
     std::uint64_t members = 0;
     std::uint64_t bytes = 0; ///< of the file; it means nothing in a compressed tar
+    /// Adler-32 of those bytes or, in a compressed tar, of the members' names and content.
+    std::optional<std::uint32_t> checksum;
 };
 
 /// Writes an archive that Wire-Cell reads. It appears on `commit`, and its bytes depend on its members alone.
 class ArchiveWriter {
   public:
-    explicit ArchiveWriter(std::unique_ptr<OutputFile> file) : file_(std::move(file)) {}
+    /// \param start  where `file` ends, if it has members already
+    explicit ArchiveWriter(std::unique_ptr<OutputFile> file, ArchiveMark const& start = {})
+        : members_(start.members), file_(std::move(file)), checksum_(start.checksum.value_or(1))
+    {
+    }
     virtual ~ArchiveWriter() = default;
 
     /// Thread-safe.
@@ -73,7 +88,10 @@ class ArchiveWriter {
     }
 
     void append(PackedMember const& member);
-    ArchiveMark mark() const { return {members_, file_->size()}; }
+    virtual ArchiveMark mark() const { return {members_, file_->size(), checksum_}; }
+
+    /// Adler-32 of the file so far.
+    std::uint32_t checksum() const { return checksum_; }
 
     /// Ends the archive, but leaves it under its partial name.
     virtual void close() = 0;
@@ -83,11 +101,13 @@ class ArchiveWriter {
 
   protected:
     virtual void write(PackedMember const& member) = 0;
+    void put_in_file(Bytes bytes);
 
     std::uint64_t members_ = 0;
 
   private:
     std::unique_ptr<OutputFile> file_;
+    std::uint32_t checksum_;
 };
 
 /// Tells the container by the name: .npz or .zip; .tar, plain or with .gz, .bz2, .xz or .zst, or their short forms.
@@ -98,11 +118,14 @@ struct ResumedArchive {
     std::size_t marks_reached;
 };
 
-/// The same, in a file that outlives a failure. It goes on from the last of `marks` that the file still reaches.
+/// The same, in a file that outlives a failure. It goes on from the last of `marks` up to which the file is whole.
 ResumedArchive resume_archive(std::filesystem::path const& path, std::span<ArchiveMark const> marks);
 
 /// Refuses a name that `create_archive` would.
 void check_container_name(std::filesystem::path const& path);
+
+/// Whether Wire-Cell takes a file of this name for the container that it is.
+bool is_name_for_wire_cell(std::filesystem::path const& path);
 
 /// Whether `resume_archive` has to copy all that it keeps.
 bool is_compressed_as_a_whole(std::filesystem::path const& path);

@@ -2,8 +2,9 @@
 
 #include "core/arithmetic.hpp"
 #include "core/check.hpp"
+#include "core/limits.hpp"
 #include "io/file.hpp"
-#include "io/tar.hpp"
+#include "io/tar_cursor.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -35,6 +36,43 @@ std::string hash_blocks(InputFile const& file, std::uint64_t first, std::uint64_
     std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
     EVP_DigestFinal_ex(state.get(), digest.data(), nullptr);
     return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+/// Undoes whichever codec `content` is in, if any. Gives the size of all the text, of which it keeps `most_kept` bytes.
+std::size_t decompress_into(std::string& text, Bytes content, std::size_t most_kept)
+{
+    ArchiveHandle const handle = new_archive_handle();
+    archive_read_support_format_raw(handle.get());
+    archive_entry* entry = nullptr;
+    if (archive_read_open_memory(handle.get(), content.data(), content.size()) < ARCHIVE_WARN ||
+        archive_read_next_header(handle.get(), &entry) != ARCHIVE_OK) {
+        refuse_damaged(handle.get());
+    }
+    std::size_t size = 0;
+    Buffer const block(1U << 16U);
+    while (la_ssize_t const got = archive_read_data(handle.get(), block.data(), block.size())) {
+        if (got < 0) {
+            refuse_damaged(handle.get());
+        }
+        if (size += got; size > most_document_bytes) {
+            refuse("its text is longer than the limit of {} MiB", most_document_bytes >> 20U);
+        }
+        text += as_text(block.bytes().first(size <= most_kept ? got : 0));
+    }
+    return size;
+}
+
+/// A very long text is measured before memory is taken for it.
+std::string decompressed(Bytes content)
+{
+    std::string text;
+    if (std::size_t const size = content.empty() ? 0 : decompress_into(text, content, 128U << 20U);
+        size > text.size()) {
+        text.clear();
+        text.reserve(size);
+        decompress_into(text, content, size);
+    }
+    return text;
 }
 
 } // namespace
@@ -75,6 +113,7 @@ fs::path find_data_file(std::string const& name)
 
 FileIdentity identify_file(fs::path const& path)
 {
+    note_source(path);
     return {path, in_context(path.string(), [&] { return hash_blocks(InputFile(path), 0, 1); })};
 }
 

@@ -20,6 +20,7 @@ std::vector<std::filesystem::path> data_folders();
 /// Finds a file as Wire-Cell does: in the working directory, then in `data_folders()`.
 std::filesystem::path find_data_file(std::string const& name);
 
+/// It also protects the file, as `note_source` does.
 FileIdentity identify_file(std::filesystem::path const& path);
 
 /// Tells frame files apart without reading all of a large one: it is exact for a zip and up to 64 MiB, and samples

@@ -35,6 +35,23 @@ PartialFiles& partial_files()
     return files;
 }
 
+struct Sources {
+    std::mutex mutex;
+    bool are_protected = false;
+    std::set<fs::path> paths; ///< canonical
+};
+
+Sources& sources()
+{
+    static Sources files;
+    return files;
+}
+
+std::int64_t modified_ns_of(struct stat const& status)
+{
+    return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
+
 /// Where the bytes should go: through a symbolic link, as a shell's `>` would.
 fs::path destination(fs::path const& path)
 {
@@ -63,6 +80,7 @@ InputFile::InputFile(fs::path const& path) : descriptor_(open(path.c_str(), O_RD
         refuse("is {}", S_ISDIR(status.st_mode) ? "a folder, not a file" : "not a regular file");
     }
     size_ = status.st_size;
+    modified_ns_ = modified_ns_of(status);
 }
 
 InputFile::~InputFile()
@@ -89,6 +107,17 @@ void InputFile::read_into(std::uint64_t offset, std::span<std::byte> target) con
         } else if (got == 0 || errno != EINTR) {
             refuse("cannot be read: {}", got == 0 ? "the file shrank while it was open" : last_error());
         }
+    }
+}
+
+void InputFile::check_unchanged() const
+{
+    struct stat status {};
+    if (fstat(descriptor_, &status) != 0) {
+        refuse("cannot be read: {}", last_error());
+    }
+    if (std::cmp_not_equal(status.st_size, size_) || modified_ns_of(status) != modified_ns_) {
+        refuse("the file has changed while it was being read");
     }
 }
 
@@ -123,6 +152,7 @@ fs::path OutputFile::kept_path(fs::path const& path, std::string_view suffix)
 OutputFile::OutputFile(fs::path const& path, fs::path partial, bool is_kept)
     : path_(destination(path)), partial_(std::move(partial)), is_kept_(is_kept)
 {
+    check_not_source(path);
     std::scoped_lock const lock(partial_files().mutex);
     descriptor_ = open(partial_.c_str(),
                        O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (is_kept ? O_NOFOLLOW | O_APPEND : O_EXCL), 0666);
@@ -192,6 +222,7 @@ void OutputFile::abandon()
 
 void OutputFile::commit()
 {
+    check_not_source(path_); // it may have been read since this was opened
     sync();
     if (close(std::exchange(descriptor_, -1)) != 0) {
         fail_writing();
@@ -213,6 +244,28 @@ void write_file(fs::path const& path, std::string_view text)
     OutputFile file(path);
     file.write(bytes_of(text));
     file.commit();
+}
+
+void protect_sources()
+{
+    std::scoped_lock const lock(sources().mutex);
+    sources().are_protected = true;
+}
+
+void note_source(fs::path const& path)
+{
+    std::scoped_lock const lock(sources().mutex);
+    if (std::error_code absent; sources().are_protected && fs::exists(path, absent)) {
+        sources().paths.insert(fs::canonical(path, absent));
+    }
+}
+
+void check_not_source(fs::path const& path)
+{
+    std::scoped_lock const lock(sources().mutex);
+    if (std::error_code absent; !sources().paths.empty() && sources().paths.contains(fs::canonical(path, absent))) {
+        refuse("{}: it is an input, and would be written over", path.string());
+    }
 }
 
 void discard_partial_outputs()

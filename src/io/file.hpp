@@ -28,9 +28,13 @@ class InputFile {
     /// Fills memory of the caller's.
     void read_into(std::uint64_t offset, std::span<std::byte> target) const;
 
+    /// Refuses a file that has been written to since it was opened.
+    void check_unchanged() const;
+
   private:
     int descriptor_;
     std::uint64_t size_ = 0;
+    std::int64_t modified_ns_ = 0;
 };
 
 /// For documents and models: it refuses a file beyond their limit.
@@ -81,6 +85,13 @@ class OutputFile {
 };
 
 void write_file(std::filesystem::path const& path, std::string_view text);
+
+/// For a program that does one job: from now on, no OutputFile may replace a file that `note_source` is told of.
+void protect_sources();
+/// Names a file that says how the job is done, such as a description or a model.
+void note_source(std::filesystem::path const& path);
+/// Refuses a path that is protected so.
+void check_not_source(std::filesystem::path const& path);
 
 /// Removes the partial file of every open OutputFile. For a process that a signal is about to end.
 void discard_partial_outputs();

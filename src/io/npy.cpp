@@ -75,7 +75,24 @@ double element_count(Shape const& shape)
     return count;
 }
 
+/// Reads up to the elements, and gives the header's dict.
+std::string_view read_header(ByteReader& reader)
+{
+    if (!as_text(reader.rest()).starts_with(magic)) {
+        refuse("it is not a NumPy array (.npy)");
+    }
+    reader.take(magic.size());
+    bool const version_1 = reader.take(2)[0] == std::byte{1};
+    return as_text(reader.take(version_1 ? reader.read<std::uint16_t>() : reader.read<std::uint32_t>()));
+}
+
 } // namespace
+
+Shape npy_shape(Bytes start)
+{
+    ByteReader reader(start, "its .npy header");
+    return parse_shape(value_of(read_header(reader), "shape"));
+}
 
 std::string to_string(Shape const& shape)
 {
@@ -84,13 +101,8 @@ std::string to_string(Shape const& shape)
 
 NpyArray::NpyArray(Buffer file) : file_(std::move(file))
 {
-    if (!as_text(file_.bytes()).starts_with(magic)) {
-        refuse("it is not a NumPy array (.npy)");
-    }
-    ByteReader reader(file_.bytes().subspan(magic.size()), "its .npy header");
-    bool const version_1 = reader.take(2)[0] == std::byte{1};
-    std::string_view const header =
-        as_text(reader.take(version_1 ? reader.read<std::uint16_t>() : reader.read<std::uint32_t>()));
+    ByteReader reader(file_.bytes(), "its .npy header");
+    std::string_view const header = read_header(reader);
     auto const [type, big_endian] = parse_descriptor(value_of(header, "descr"));
     type_ = type;
     shape_ = parse_shape(value_of(header, "shape"));
@@ -116,7 +128,11 @@ std::string npy_header(ElementType type, Shape const& shape)
     std::string const dict = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
                                          type.size == 1 ? '|' : '<', type.kind, type.size, to_string(shape));
     constexpr std::size_t preamble = magic.size() + 4; // with the version, 1.0, and the header's length
-    std::size_t const length = round_up(preamble + dict.size() + 1, Buffer::alignment) - preamble;
+    std::size_t length = round_up(preamble + dict.size() + 1, Buffer::alignment) - preamble;
+    // In a tar, Wire-Cell up to 0.36.1 loses the member after one that fills its last block.
+    if ((preamble + length + static_cast<std::uint64_t>(element_count(shape)) * type.size) % 512 == 0) {
+        length += Buffer::alignment;
+    }
     return fmt::format("{}\1{}{}{}{:{}}\n", magic, '\0', static_cast<char>(length % 256),
                        static_cast<char>(length / 256), dict, length - 1);
 }

@@ -35,6 +35,9 @@ struct ElementType {
 /// What comes before the elements in a .npy file, for C order.
 std::string npy_header(ElementType type, Shape const& shape);
 
+/// The shape that the first bytes of a .npy file state.
+Shape npy_shape(Bytes start);
+
 /// The content of a .npy file, with its elements aligned and in this machine's byte order.
 class NpyArray {
   public:

@@ -1,6 +1,7 @@
 #include "io/settings.hpp"
 
 #include "io/data_file.hpp"
+#include "io/file.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -27,6 +28,7 @@ namespace fs = std::filesystem;
 /// Jsonnet's parser would overflow its stack, and knows no byte-order mark.
 std::string source_of(fs::path const& path)
 {
+    note_source(path);
     std::string source = read_text(path);
     for (int depth = 0; char const letter : source) {
         depth += static_cast<int>(letter == '(' || letter == '[' || letter == '{') -

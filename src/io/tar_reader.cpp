@@ -1,149 +1,183 @@
-#include "core/arithmetic.hpp"
 #include "core/check.hpp"
 #include "core/limits.hpp"
 #include "io/tar.hpp"
+#include "io/tar_cursor.hpp"
 
-#include <archive.h>
-#include <archive_entry.h>
-#include <unistd.h>
-#include <zlib.h>
-
+#include <atomic>
+#include <mutex>
 #include <utility>
 
 namespace wirespeed {
 namespace {
 
-using Handle = std::unique_ptr<archive, decltype(&archive_read_free)>;
-
-/// Knows only the codecs that are built into libarchive, so it never starts a helper program.
-Handle new_reader()
-{
-    Handle handle(archive_read_new(), archive_read_free);
-    archive_read_support_filter_gzip(handle.get());
-    archive_read_support_filter_bzip2(handle.get());
-    archive_read_support_filter_xz(handle.get());
-    archive_read_support_filter_zstd(handle.get());
-    return handle;
-}
-
-[[noreturn]] void refuse_damaged(archive* handle)
-{
-    char const* const cause = archive_error_string(handle);
-    refuse("the file is cut short or corrupt ({})", cause != nullptr ? cause : "its data ends early");
-}
-
-/// Fills `target`, unless the data ends first. Returns the number of bytes read.
-std::size_t read_data(archive* handle, std::span<std::byte> target)
-{
-    la_ssize_t const got = archive_read_data(handle, target.data(), target.size());
-    if (got < 0) {
-        refuse_damaged(handle);
-    }
-    return got;
-}
-
-/// Feeds libarchive from zlib, because libarchive's own gzip reader does not verify the checksum.
-class GzipSource {
+/// Lets the members of a compressed tar be listed first, and loaded later in any order. The listing keeps what fits in
+/// a little memory. For the rest, a second cursor decompresses the file again, and keeps what it passes that may still
+/// be asked for.
+class TarStream : public std::enable_shared_from_this<TarStream> {
   public:
-    explicit GzipSource(InputFile const& file) : stream_(gzdopen(dup(file.descriptor()), "rb"), gzclose) {}
-
-    static la_ssize_t supply(archive* handle, void* self, void const** data)
+    TarStream(std::shared_ptr<InputFile const> file, std::pmr::memory_resource* memory)
+        : file_(std::move(file)), memory_(memory), lister_(file_)
     {
-        auto const& source = *static_cast<GzipSource*>(self);
-        *data = source.block_.data();
-        int const got = gzread(source.stream_.get(), source.block_.data(), source.block_.size());
-        int status = Z_OK;
-        gzerror(source.stream_.get(), &status);
-        if (status != Z_OK) {
-            archive_set_error(handle, EIO, "gzip: %s", status == Z_BUF_ERROR ? "the data ends early" : "bad data");
-            return -1;
-        }
-        return got;
     }
+
+    std::optional<Member> next()
+    {
+        std::scoped_lock const lock(mutex_);
+        std::optional<TarCursor::Header> const header = lister_.next();
+        if (!header) {
+            return std::nullopt;
+        }
+        slots_.emplace_back();
+        Member member{.name = header->name, .size = header->size};
+        in_context(fmt::format("member \"{}\"", member.name), [&] {
+            if (header->is_link) {
+                member.load = []() -> Buffer {
+                    refuse("it is a link, not a file (tar -h --hard-dereference stores the content)");
+                };
+                return;
+            }
+            check_member_size(member.size);
+            header->offset ? point_into_file(member, *header->offset) : give_slot(member);
+        });
+        return member;
+    }
+
+    TarCursor const& lister() const { return lister_; }
 
   private:
-    std::unique_ptr<gzFile_s, decltype(&gzclose)> stream_;
-    Buffer block_{1U << 20U};
+    /// It lives as long as its member can be loaded.
+    struct Slot {
+        Slot(std::shared_ptr<TarStream> owner, std::size_t place) : stream(std::move(owner)), index(place) {}
+        Slot(Slot const&) = delete;
+        Slot& operator=(Slot const&) = delete;
+        ~Slot() { release(); }
+
+        void hold(Buffer bytes)
+        {
+            stream->held_bytes_ += bytes.size();
+            content = std::move(bytes);
+            has_been_read = true;
+        }
+
+        Buffer release()
+        {
+            stream->held_bytes_ -= content.size();
+            return std::exchange(content, {});
+        }
+
+        std::shared_ptr<TarStream> stream;
+        std::size_t index;
+        Buffer content;
+        bool has_been_read = false;
+    };
+
+    void point_into_file(Member& member, std::uint64_t offset) const
+    {
+        std::uint64_t const size = member.size;
+        if (size > file_->size() - offset) {
+            refuse("the file is cut short: only {} of the member's {} bytes are there", file_->size() - offset, size);
+        }
+        member.peek = [file = file_, offset, size] { return file->read(offset, std::min(size, Member::peeked_bytes)); };
+        member.load = [file = file_, offset, size, memory = memory_] {
+            Buffer content = file->read(offset, size, memory);
+            file->check_unchanged();
+            return content;
+        };
+    }
+
+    void give_slot(Member& member)
+    {
+        constexpr std::uint64_t most_listed_bytes = 100U << 20U; // three frames of 16-bit samples
+        auto const slot = std::make_shared<Slot>(shared_from_this(), slots_.size() - 1);
+        slots_.back() = slot;
+        if (held_bytes_ + member.size <= most_listed_bytes) {
+            slot->hold(lister_.read(member.size, memory_));
+            member.held_bytes = member.size;
+        } else {
+            auto const start = std::make_shared<Buffer>(lister_.read(std::min(member.size, Member::peeked_bytes)));
+            member.peek = [start] { return std::move(*start); };
+            lister_.skip();
+        }
+        member.load = [slot] { return slot->stream->load(*slot); };
+    }
+
+    Buffer load(Slot& wanted)
+    {
+        std::scoped_lock const lock(mutex_);
+        try {
+            while (!wanted.has_been_read) {
+                advance_towards(wanted);
+            }
+        } catch (...) {
+            loader_.reset();
+            file_->check_unchanged();
+            throw;
+        }
+        file_->check_unchanged();
+        return wanted.release();
+    }
+
+    void advance_towards(Slot const& wanted)
+    {
+        TarCursor& loader = loader_ && loader_->count() <= wanted.index ? *loader_ : loader_.emplace(file_);
+        std::optional<TarCursor::Header> const header = loader.next();
+        if (!header) {
+            refuse("the file has changed while it was being read");
+        }
+        if (std::shared_ptr<Slot> const slot = slots_[loader.count() - 1].lock(); slot && !slot->has_been_read) {
+            if (held_bytes_ + header->size > most_waiting_bytes) {
+                refuse("its members are so far out of order that more than the limit of {} GiB waits in memory; "
+                       "unpack it to a plain tar",
+                       (most_waiting_bytes >> 30U) + 1);
+            }
+            slot->hold(loader.read(header->size, memory_));
+        }
+    }
+
+    std::shared_ptr<InputFile const> file_;
+    std::pmr::memory_resource* memory_;
+    std::mutex mutex_;
+    TarCursor lister_;
+    std::optional<TarCursor> loader_;
+    std::vector<std::weak_ptr<Slot>> slots_; ///< one for each member listed
+    std::atomic<std::uint64_t> held_bytes_ = 0;
 };
 
 class TarReader final : public ArchiveReader {
   public:
     TarReader(std::shared_ptr<InputFile const> file, std::pmr::memory_resource* memory)
-        : file_(std::move(file)), memory_(memory), handle_(new_reader())
+        : stream_(std::make_shared<TarStream>(std::move(file), memory))
     {
-        constexpr std::size_t block = 1U << 16U;
-        archive_read_support_format_tar(handle_.get());
-        archive_read_set_options(handle_.get(), "tar:read_concatenated_archives"); // also reads up to the checksum
-        if (file_->size() >= 2 && as_text(file_->read(0, 2).bytes()) == "\x1F\x8B") {
-            gzip_.emplace(*file_);
-        }
-        int const status = gzip_ ? archive_read_open(handle_.get(), &*gzip_, nullptr, GzipSource::supply, nullptr)
-                                 : archive_read_open_fd(handle_.get(), file_->descriptor(), block);
-        if (status < ARCHIVE_WARN) {
-            if (archive_errno(handle_.get()) == EILSEQ) {
-                refuse("it is neither a zip nor a tar archive");
-            }
-            refuse_damaged(handle_.get());
-        }
     }
 
     std::optional<Member> next() override
     {
-        archive_entry* entry = nullptr;
-        do {
-            int const status = ended_ ? ARCHIVE_EOF : archive_read_next_header(handle_.get(), &entry);
-            if (status == ARCHIVE_EOF) {
-                if (!is_stream() && file_->size() <= members_end_) {
-                    refuse("the file is cut short: the tar archive lacks its end marker");
-                }
-                ended_ = true;
-                return std::nullopt;
-            }
-            if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
-                refuse_damaged(handle_.get());
-            }
-        } while (archive_entry_filetype(entry) == AE_IFDIR);
-
-        char const* const name = archive_entry_pathname(entry);
-        Member member{name != nullptr ? name : ""};
-        in_context(fmt::format("member \"{}\"", member.name), [&] { member.load = loader(entry); });
-        member.held_bytes = is_stream() ? archive_entry_size(entry) : 0;
+        std::optional<Member> member = stream_->next();
+        if (!member && !is_stream() && !stream_->lister().has_end_marker()) {
+            refuse("the file is cut short: the tar archive lacks its end marker");
+        }
+        if (!member && stream_->lister().count() == 0 && has_zeros()) {
+            refuse("it is nothing but zeros (did the copy finish?)");
+        }
         return member;
     }
 
-    bool is_stream() const override { return gzip_ || archive_filter_code(handle_.get(), 0) != ARCHIVE_FILTER_NONE; }
+    bool is_stream() const override { return stream_->lister().is_compressed(); }
 
-  private:
-    std::function<Buffer()> loader(archive_entry* entry)
+    std::string doubt() const override
     {
-        if (archive_entry_hardlink(entry) != nullptr || archive_entry_filetype(entry) != AE_IFREG) {
-            return
-                []() -> Buffer { refuse("it is a link, not a file (tar -h --hard-dereference stores the content)"); };
+        if (has_zeros()) {
+            return fmt::format("{} bytes of it are zeros, where members may have been lost (did the copy finish?)",
+                               stream_->lister().widest_gap());
         }
-        auto const size = static_cast<std::uint64_t>(archive_entry_size(entry));
-        check_member_size(size);
-        if (!is_stream() && archive_entry_sparse_count(entry) == 0) {
-            auto const offset = static_cast<std::uint64_t>(archive_filter_bytes(handle_.get(), 0));
-            if (size > file_->size() - offset) {
-                refuse("the file is cut short: only {} of the member's {} bytes are there", file_->size() - offset,
-                       size);
-            }
-            members_end_ = round_up(offset + size, 512);
-            return [file = file_, offset, size, memory = memory_] { return file->read(offset, size, memory); };
-        }
-        auto content = std::make_shared<Buffer>(size, memory_);
-        if (read_data(handle_.get(), content->bytes()) != size) {
-            refuse_damaged(handle_.get());
-        }
-        return [content] { return std::move(*content); };
+        return stream_->lister().has_end_marker() ? "" : "the tar archive lacks its end marker, and may be cut short";
     }
 
-    std::shared_ptr<InputFile const> file_;
-    std::pmr::memory_resource* memory_;
-    std::optional<GzipSource> gzip_;
-    Handle handle_;
-    std::uint64_t members_end_ = 0; ///< in a plain tar
-    bool ended_ = false;
+  private:
+    /// More than tar's padding, which is 11 KiB at most unless it was asked for more.
+    bool has_zeros() const { return stream_->lister().widest_gap() > 16U << 10U; }
+
+    std::shared_ptr<TarStream> stream_;
 };
 
 } // namespace
@@ -151,29 +185,6 @@ class TarReader final : public ArchiveReader {
 std::unique_ptr<ArchiveReader> open_tar(std::shared_ptr<InputFile const> file, std::pmr::memory_resource* memory)
 {
     return std::make_unique<TarReader>(std::move(file), memory);
-}
-
-std::string decompressed(Bytes content)
-{
-    if (content.empty()) {
-        return {};
-    }
-    Handle const handle = new_reader();
-    archive_read_support_format_raw(handle.get());
-    archive_entry* entry = nullptr;
-    if (archive_read_open_memory(handle.get(), content.data(), content.size()) < ARCHIVE_WARN ||
-        archive_read_next_header(handle.get(), &entry) != ARCHIVE_OK) {
-        refuse_damaged(handle.get());
-    }
-    std::string text;
-    Buffer const block(1U << 20U);
-    while (std::size_t const got = read_data(handle.get(), block.bytes())) {
-        if (text.size() + got > most_document_bytes) {
-            refuse("its text is longer than the limit of {} MiB", most_document_bytes >> 20U);
-        }
-        text += as_text(block.bytes().first(got));
-    }
-    return text;
 }
 
 } // namespace wirespeed

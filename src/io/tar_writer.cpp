@@ -3,6 +3,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <libdeflate.h>
 
 #include <exception>
 #include <utility>
@@ -31,9 +32,9 @@ int add_codec(archive* handle, Codec codec)
 
 class TarWriter final : public ArchiveWriter {
   public:
-    TarWriter(std::unique_ptr<OutputFile> file, Codec codec, std::uint64_t members) : ArchiveWriter(std::move(file))
+    TarWriter(std::unique_ptr<OutputFile> file, Codec codec, ArchiveMark const& start)
+        : ArchiveWriter(std::move(file), start), is_compressed_(codec != Codec::none)
     {
-        members_ = members;
         check(archive_write_set_format_ustar(handle_.get()));
         check(add_codec(handle_.get(), codec));
         check(archive_write_set_bytes_per_block(handle_.get(), 0)); // hand large members on without copying them
@@ -44,6 +45,11 @@ class TarWriter final : public ArchiveWriter {
     {
         std::uint64_t const size = content.size;
         return {std::move(name), std::move(content), size};
+    }
+
+    ArchiveMark mark() const override
+    {
+        return {members_, ArchiveWriter::mark().bytes, is_compressed_ ? content_checksum_ : checksum()};
     }
 
     void close() override { check(archive_write_close(handle_.get())); }
@@ -63,6 +69,9 @@ class TarWriter final : public ArchiveWriter {
             }
         });
         check(archive_write_finish_entry(handle_.get()));
+        if (is_compressed_) {
+            content_checksum_ = checksum_after(member, content_checksum_);
+        }
     }
 
     /// An exception cannot cross libarchive, so it waits in `failure_` for `check`.
@@ -70,7 +79,7 @@ class TarWriter final : public ArchiveWriter {
     {
         auto& writer = *static_cast<TarWriter*>(self);
         try {
-            writer.file().write({static_cast<std::byte const*>(data), size});
+            writer.put_in_file({static_cast<std::byte const*>(data), size});
             return static_cast<la_ssize_t>(size);
         } catch (...) {
             writer.failure_ = std::current_exception();
@@ -91,15 +100,25 @@ class TarWriter final : public ArchiveWriter {
         return status;
     }
 
+    bool is_compressed_;
+    std::uint32_t content_checksum_ = 1;
     std::exception_ptr failure_;
     std::unique_ptr<archive, decltype(&archive_write_free)> handle_{archive_write_new(), archive_write_free};
 };
 
 } // namespace
 
-std::unique_ptr<ArchiveWriter> create_tar(std::unique_ptr<OutputFile> file, Codec codec, std::uint64_t members)
+std::unique_ptr<ArchiveWriter> create_tar(std::unique_ptr<OutputFile> file, Codec codec, ArchiveMark const& start)
 {
-    return std::make_unique<TarWriter>(std::move(file), codec, members);
+    return std::make_unique<TarWriter>(std::move(file), codec, start);
+}
+
+std::uint32_t checksum_after(PackedMember const& member, std::uint32_t before)
+{
+    std::uint32_t sum = libdeflate_adler32(before, member.name.data(), member.name.size());
+    member.stored.pour(
+        [&](Bytes bytes) { sum = bytes.empty() ? sum : libdeflate_adler32(sum, bytes.data(), bytes.size()); });
+    return sum;
 }
 
 } // namespace wirespeed

@@ -11,8 +11,8 @@ namespace wirespeed {
 
 std::unique_ptr<ArchiveReader> open_zip(std::shared_ptr<InputFile const> file, std::pmr::memory_resource* memory);
 
-/// \param partial  where `file` can be read, if it has members already
-std::unique_ptr<ArchiveWriter> create_zip(std::unique_ptr<OutputFile> file, std::filesystem::path const& partial);
+/// \param start  where `file` ends, if it has members already
+std::unique_ptr<ArchiveWriter> create_zip(std::unique_ptr<OutputFile> file, ArchiveMark const& start = {});
 
 /// The records of the format, named as in PKWARE's APPNOTE.
 namespace zip {

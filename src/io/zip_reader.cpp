@@ -3,6 +3,7 @@
 #include "io/zip.hpp"
 
 #include <libdeflate.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <utility>
@@ -87,7 +88,8 @@ Buffer inflate(Bytes stored, std::uint64_t size, std::pmr::memory_resource* memo
     return content;
 }
 
-Buffer load(InputFile const& file, Entry const& entry, std::pmr::memory_resource* memory)
+/// Where an entry's stored bytes begin. Refuses one that cannot be read.
+std::uint64_t start_of(InputFile const& file, Entry const& entry)
 {
     std::uint16_t const method = entry.description.method;
     if ((entry.description.flags & 1U) != 0) {
@@ -98,12 +100,41 @@ Buffer load(InputFile const& file, Entry const& entry, std::pmr::memory_resource
     }
     check_member_size(std::max(entry.size, entry.stored_size));
     auto const local = read_record<zip::LocalHeader>(file, entry.offset);
-    std::uint64_t const start =
-        entry.offset + sizeof local + local.description.name_length + local.description.extra_length;
-    Buffer content = method == zip::stored ? file.read(start, entry.stored_size, memory)
-                                           : inflate(file.read(start, entry.stored_size).bytes(), entry.size, memory);
+    return entry.offset + sizeof local + local.description.name_length + local.description.extra_length;
+}
+
+Buffer load(InputFile const& file, Entry const& entry, std::pmr::memory_resource* memory)
+{
+    file.check_unchanged(); // its checksum tells of a later change
+    std::uint64_t const start = start_of(file, entry);
+    Buffer content = entry.description.method == zip::stored
+                         ? file.read(start, entry.stored_size, memory)
+                         : inflate(file.read(start, entry.stored_size).bytes(), entry.size, memory);
     if (libdeflate_crc32(0, content.data(), content.size()) != entry.description.crc) {
         refuse("it is corrupt: its checksum is wrong");
+    }
+    return content;
+}
+
+/// With zlib, since libdeflate cannot stop early.
+Buffer peek(InputFile const& file, Entry const& entry)
+{
+    bool const is_stored = entry.description.method == zip::stored;
+    Buffer stored =
+        file.read(start_of(file, entry), std::min(entry.stored_size, (is_stored ? 1 : 4) * Member::peeked_bytes));
+    if (is_stored) {
+        return stored;
+    }
+    Buffer content(std::min(entry.size, Member::peeked_bytes));
+    z_stream stream{.next_in = stored.as<Bytef>(),
+                    .avail_in = static_cast<uInt>(stored.size()),
+                    .next_out = content.as<Bytef>(),
+                    .avail_out = static_cast<uInt>(content.size())};
+    inflateInit2(&stream, -MAX_WBITS);
+    ::inflate(&stream, Z_SYNC_FLUSH);
+    inflateEnd(&stream);
+    if (stream.avail_out > 0) {
+        refuse("it is corrupt: its compressed data cannot be inflated");
     }
     return content;
 }
@@ -125,8 +156,10 @@ class ZipReader final : public ArchiveReader {
             apply_zip64(entry, cursor_.take(header.description.extra_length));
             cursor_.take(header.comment_length);
             if (!name.ends_with('/')) {
-                return Member{std::move(name),
-                              [file = file_, entry, memory = memory_] { return load(*file, entry, memory); }};
+                return Member{.name = std::move(name),
+                              .load = [file = file_, entry, memory = memory_] { return load(*file, entry, memory); },
+                              .size = entry.size,
+                              .peek = [file = file_, entry] { return peek(*file, entry); }};
             }
         }
         return std::nullopt;

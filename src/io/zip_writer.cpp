@@ -80,11 +80,11 @@ PackedMember written_at(InputFile const& file, std::uint64_t offset)
 
 class ZipWriter final : public ArchiveWriter {
   public:
-    ZipWriter(std::unique_ptr<OutputFile> output, std::filesystem::path const& partial)
-        : ArchiveWriter(std::move(output))
+    ZipWriter(std::unique_ptr<OutputFile> output, ArchiveMark const& start)
+        : ArchiveWriter(std::move(output), {.checksum = start.checksum})
     {
         if (file().size() > 0) {
-            InputFile const written(partial);
+            InputFile const written(file().partial_path());
             for (std::uint64_t offset = 0; offset < written.size(); ++members_) {
                 PackedMember const member = written_at(written, offset);
                 auto const [local, central] = headers_of(member, offset);
@@ -115,15 +115,15 @@ class ZipWriter final : public ArchiveWriter {
                                  .entries = saturated<std::uint16_t>(members_),
                                  .directory_size = saturated<std::uint32_t>(size),
                                  .directory_offset = saturated<std::uint32_t>(offset)});
-        file().write(bytes_of(directory_));
+        put_in_file(bytes_of(directory_));
     }
 
   private:
     void write(PackedMember const& member) override
     {
         auto const [local, central] = headers_of(member, file().size());
-        file().write(bytes_of(local));
-        member.stored.pour([this](Bytes bytes) { file().write(bytes); });
+        put_in_file(bytes_of(local));
+        member.stored.pour([this](Bytes bytes) { put_in_file(bytes); });
         directory_ += central;
     }
 
@@ -133,9 +133,9 @@ class ZipWriter final : public ArchiveWriter {
 
 } // namespace
 
-std::unique_ptr<ArchiveWriter> create_zip(std::unique_ptr<OutputFile> file, std::filesystem::path const& partial)
+std::unique_ptr<ArchiveWriter> create_zip(std::unique_ptr<OutputFile> file, ArchiveMark const& start)
 {
-    return std::make_unique<ZipWriter>(std::move(file), partial);
+    return std::make_unique<ZipWriter>(std::move(file), start);
 }
 
 } // namespace wirespeed

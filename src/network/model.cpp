@@ -76,6 +76,7 @@ std::optional<Conventions> conventions_beside(std::filesystem::path const& model
     if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
         return std::nullopt;
     }
+    note_source(path);
     return in_context(path.string(), [&] { return parse_conventions(read_text(path)); });
 }
 

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <numbers>
 #include <numeric>
+#include <set>
 
 namespace wirespeed::sim {
 
@@ -60,6 +61,11 @@ Simulator::Simulator(Detector const& detector, int anode_ident, Readout const& r
       info_{.time_ns = readout.start_time, .tick_ns = electronics_.tick, .channels = anode_.channels()}
 {
     for (int plane = 0; plane < plane_count; ++plane) {
+        if (double const baseline = settings_.baselines[plane];
+            baseline < electronics_.adc_low || baseline > electronics_.adc_high) {
+            refuse("simulation.baselines_v has {} V, which is outside electronics.adc_low_v to adc_high_v",
+                   baseline / units::volt);
+        }
         inductions_.emplace_back(anode_, plane, field_, electronics_, length_);
         noises_.emplace_back(detector, anode_, plane, settings_, length_);
     }
@@ -282,8 +288,12 @@ SimulationSettings const& simulation_of(Detector const& detector, int anode_iden
 std::vector<Volume> volumes_of(Detector const& detector, Anode const& anode)
 {
     std::vector<Volume> volumes;
+    std::set<std::optional<int>> faces;
     for (DriftVolume const& bounds : simulation_of(detector, anode.ident()).volumes) {
         if (bounds.anode == anode.ident()) {
+            if (!faces.insert(bounds.face).second || (faces.size() > 1 && faces.contains(std::nullopt))) {
+                refuse("simulation.volumes has two volumes in front of one face of anode {}", anode.ident());
+            }
             volumes.emplace_back(anode, bounds);
         }
     }

@@ -7,17 +7,36 @@ import resource
 import subprocess
 import tarfile
 import zipfile
+import zlib
 
+import h5py
 import numpy as np
 import pytest
 
+import daq
 from frames import TOY_OPTIONS, read, toy_frame, write
 
 
 def refusal(wirespeed, *arguments):
-    limit = lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))  # noqa: E731
+    limit = lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))  # noqa: E731
     guard = None if "sanitize" in str(wirespeed.path) else limit  # AddressSanitizer reserves terabytes
-    return wirespeed("process", *arguments, "-o", "out.npz", "--device", "cpu", status=2, preexec_fn=guard).stderr
+    words = ["process", *arguments, "-o", "out.npz", "--device", "cpu"]
+    return wirespeed(*words, status=2, preexec_fn=guard, timeout=120).stderr
+
+
+def zeros_after(start, mebibytes):
+    """As gzip's output, at little cost."""
+    return gzip.compress(start) + mebibytes * gzip.compress(bytes(2**20))
+
+
+def add_deflated_zeros(path, name, start, mebibytes):
+    """A zip's member, whose checksum is wrong: nothing should read that far."""
+    deflate = zlib.compressobj(wbits=-15)
+    first, more = (deflate.compress(part) + deflate.flush(zlib.Z_FULL_FLUSH) for part in (start, bytes(2**20)))
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr(name, first + mebibytes * more + deflate.flush())
+        member = archive.getinfo(name)
+        member.compress_type, member.file_size = zipfile.ZIP_DEFLATED, len(start) + mebibytes * 2**20
 
 
 def test_a_member_beyond_the_limit(wirespeed):
@@ -35,6 +54,47 @@ def test_a_shape_beyond_the_content(wirespeed):
     with zipfile.ZipFile(write(wirespeed.folder / "in.npz", arrays), "a") as archive:
         archive.writestr("frame_*_0.npy", header.getvalue())
     assert "is cut short" in refusal(wirespeed, "in.npz", *TOY_OPTIONS)
+
+
+@pytest.mark.parametrize("name", ["in.npz", "in.tar", "in.tar.gz"])
+def test_samples_beyond_the_limit(wirespeed, name):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "|u1", "fortran_order": False, "shape": (110, 2**20 * 19)})
+    axes = {key: array for key, array in toy_frame().items() if not key.startswith("frame")}
+    member, path = tarfile.TarInfo("frame_*_0.npy"), wirespeed.folder / name
+    member.size = header.tell() + 110 * 19 * 2**20
+    start = write(wirespeed.folder / "axes.tar", axes).read_bytes() + member.tobuf() + header.getvalue()
+    if name == "in.npz":
+        add_deflated_zeros(write(path, axes), member.name, header.getvalue(), 110 * 19)
+    elif name == "in.tar":
+        path.write_bytes(start)
+        os.truncate(path, len(start) - header.tell() + member.size // 512 * 512 + 2048)
+    else:
+        path.write_bytes(zeros_after(start, 110 * 19) + gzip.compress(bytes(2048 - header.tell())))
+    assert "beyond the limit of 2000000000 samples" in refusal(wirespeed, name, *TOY_OPTIONS)
+
+
+def test_a_long_frame_of_no_channels(wirespeed):
+    arrays = toy_frame() | {"frame_*_0": np.zeros((0, 10**9), np.int16), "channels_*_0": np.zeros(0, np.int32)}
+    assert "beyond the limit" in refusal(wirespeed, write(wirespeed.folder / "in.npz", arrays), *TOY_OPTIONS)
+
+
+def test_documents_beyond_the_limit(wirespeed):
+    write(wirespeed.folder / "in.npz", toy_frame())
+    (wirespeed.folder / "long.jsonnet").write_bytes(zeros_after(b"{}", 1025))
+    assert "limit of 1024 MiB" in refusal(wirespeed, "in.npz", "--detector=long.jsonnet")
+    with (wirespeed.folder / "long.onnx").open("wb") as file:
+        file.truncate(2**30 + 1)
+    assert "limit of 1024 MiB" in refusal(wirespeed, "in.npz", *TOY_OPTIONS[:-1], "long.onnx")
+    add_deflated_zeros(wirespeed.folder / "long.ts", "model/code/long.py", b"", 1025)
+    assert "limit of 1024 MiB" in refusal(wirespeed, "in.npz", *TOY_OPTIONS[:-1], "long.ts")
+
+
+def test_a_fragment_beyond_the_limit(wirespeed):
+    crates = daq.ToyCrates(wirespeed.folder)
+    with h5py.File(wirespeed.folder / "raw.h5", "w") as file:
+        file.create_dataset("TriggerRecord1.0/RawData/Detector_WIBEth", (2**40,), np.int8, chunks=(2**20,))
+    assert "limit of 256 MiB" in refusal(wirespeed, "raw.h5", *crates.options)
 
 
 def test_a_result_beyond_the_limit(wirespeed):

@@ -1,8 +1,11 @@
 """Each form in which a DAQ writes the same samples gives the same charge."""
 
 import json
+import subprocess
 import struct
+import tarfile
 
+import h5py
 import numpy as np
 import pytest
 
@@ -52,6 +55,7 @@ def test_a_record_goes_through_anode_by_anode(crates, process, expected, device,
         {"chunks": (100, 1)},
         {"chunks": (30000, 1), "compression": "gzip"},
         {"compression": "gzip", "shuffle": True, "fletcher32": True},
+        {"compression": "lzf"},
     ],
 )
 def test_datasets_may_be_chunked_and_compressed(crates, process, expected, storage):
@@ -123,3 +127,54 @@ def test_a_map_overrules_the_descriptions_unless_it_is_of_the_felix_readout(wire
     assert "toy-map.txt" in process(records, status=2)[1]
     assert_same(process(records, "--channel-map=other.txt")[0], expected())
     assert "other.txt" in json.loads((wirespeed.folder / "out.npz.json").read_text())["channel_map"]["path"]
+
+
+@pytest.mark.parametrize("storage", [{}, {"chunks": True}, {"compression": "gzip"}, {"compression": "lzf"}])
+@pytest.mark.parametrize(
+    ("kind", "file_options"),
+    [("u1", {"userblock_size": 2048}), ("<u4", {"libver": "v110", "track_order": True}), ("V8", {})],
+)
+def test_a_copy_by_h5py_is_read_whole(wirespeed, crates, expected, storage, kind, file_options):
+    with h5py.File(wirespeed.folder / "copy.h5", "w", **file_options) as file:
+        file["TriggerRecord00001.0000"] = h5py.SoftLink("/kept/record")
+        for index, content in enumerate(crates.fragments()):
+            file.create_dataset(f"kept/{index}", data=np.frombuffer(content, kind), **storage)
+            file[f"kept/record/RawData/Detector_Readout_0x{index:08x}_WIBEth"] = h5py.SoftLink(f"/kept/{index}")
+    assert not wirespeed("process", "copy.h5", "-o", "out.npz", *crates.options).stderr
+    assert_same(read(wirespeed.folder / "out.npz"), expected())
+
+
+def test_the_newest_format_is_read_or_named(wirespeed, crates, expected):
+    with h5py.File(wirespeed.folder / "new.h5", "w", libver="latest") as file:
+        for index, content in enumerate(crates.fragments()):
+            name = f"TriggerRecord00001.0000/RawData/Detector_Readout_0x{index:08x}_WIBEth"
+            file.create_dataset(name, data=np.frombuffer(content, "u1"), compression="gzip")
+    command = wirespeed.command("process", "new.h5", "-o", "out.npz", *crates.options)
+    done = subprocess.run(command, cwd=wirespeed.folder, capture_output=True, text=True)
+    if done.returncode == 0:  # with a library as new as h5py's
+        assert_same(read(wirespeed.folder / "out.npz"), expected())
+    else:
+        assert "too new for our HDF5 library" in done.stderr
+
+
+def test_records_that_are_not_read_are_named(wirespeed, crates):
+    daq.write_records(wirespeed.folder / "other.h5", {2: crates.fragments()})
+    with h5py.File(daq.write_records(wirespeed.folder / "raw.h5", {1: crates.fragments()}), "a") as file:
+        file["TriggerRecord000002.0000"] = h5py.ExternalLink("other.h5", "TriggerRecord000002.0000")
+        file.copy("TriggerRecord000001.0000", "TriggerRecord000001.0000_copy")
+    said = wirespeed("process", "raw.h5", "-o", "out.npz", "--keep-going", *crates.options, status=2).stderr
+    assert 'group "TriggerRecord000002.0000": it is a link into the file "other.h5"' in said
+    assert 'group "TriggerRecord000001.0000_copy" is ignored' in said
+    assert "frame_*_1" in read(wirespeed.folder / "out.npz")
+
+
+def test_a_tar_of_raw_files_is_not_taken_for_its_first(wirespeed, crates):
+    with tarfile.open(wirespeed.folder / "raw.tar", "w", format=tarfile.USTAR_FORMAT) as tar:
+        tar.add(daq.write_records(wirespeed.folder / "raw.h5", {1: crates.fragments()}), "raw.h5")
+    assert "not a frame file" in wirespeed("process", "raw.tar", "-o", "out.npz", *crates.options, status=2).stderr
+
+
+@pytest.mark.parametrize("gap", [0, 64])
+def test_continuous_records_are_checked_by_the_daqs_clock(crates, process, gap):
+    said = process({1: crates.fragments(0, 300), 2: crates.fragments(300 + gap, 700)}, "--continuous")[1]
+    assert "32.8 µs after the end" in said if gap else not said

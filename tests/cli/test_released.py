@@ -39,3 +39,12 @@ def test_a_raw_job_goes_on_with_a_frame_for_each_sequence(wirespeed, tmp_path):
     assert (answer["frames"], answer["resumed_frames"]) == (3, 2)
     shapes = [array[2] for name, array in read(tmp_path / "raw.npz").items() if name.startswith("sparseinfo")]
     assert shapes == [20, 20, 40]
+
+
+def test_damage_to_what_a_job_left_is_noticed(wirespeed, tmp_path):
+    with (tmp_path / "unfinished.npz.partial").open("r+b") as file:
+        file.seek(150)
+        file.write(bytes(8))
+    arguments = ["process", "in.npz", "-o", "unfinished.npz", *CHAIN]
+    assert "an earlier job left are damaged" in wirespeed(*arguments, status=2).stderr
+    assert wirespeed.json(*arguments, status=2)["resumed_frames"] == 0

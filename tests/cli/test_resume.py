@@ -189,3 +189,26 @@ def test_keep_going_ends_at_a_budget_that_is_too_small(wirespeed):
     ).stderr
     assert said.count("MiB are needed") == 1
     assert "skipped" not in said
+
+
+@pytest.mark.parametrize("name", ["out.npz", "out.tar", "out.tar.gz", "out.tar.zst"])
+@pytest.mark.parametrize(("place", "kept"), [(0.2, 0), (0.7, 1)])
+def test_a_damaged_partial_output_is_kept_only_up_to_the_damage(wirespeed, name, place, kept):
+    interrupted(wirespeed, name)
+    partial = wirespeed.folder / f"{name}.partial"
+    with partial.open("r+b") as file:
+        file.seek(int(place * partial.stat().st_size))
+        file.write(b"\x55" * 8)
+    answer = wirespeed.json("process", "in.tar", "-o", name, "--resume", "--keep-going", *TOY_OPTIONS, status=2)
+    assert answer["resumed_frames"] == kept or (name.count(".") == 2 and answer["resumed_frames"] < kept)
+    wirespeed.toy("in.tar", "-o", f"whole-{name}", "--keep-going", status=2)
+    assert (wirespeed.folder / name).read_bytes() == (wirespeed.folder / f"whole-{name}").read_bytes()
+
+
+def test_resuming_a_finished_job_leaves_all_its_outputs_alone(wirespeed):
+    write(wirespeed.folder / "in.tar", many_frames(2))
+    arguments = ["in.tar", "-o", "out.npz", "--dump=stages.npz", "--profile=trace.json", "--resume"]
+    wirespeed.toy(*arguments)
+    before = {path: path.read_bytes() for path in wirespeed.folder.iterdir()}
+    wirespeed.toy(*arguments)
+    assert {path: path.read_bytes() for path in wirespeed.folder.iterdir()} == before

@@ -5,7 +5,7 @@ import pytest
 
 import toy
 import wirespeed as ws
-from frames import read
+from frames import many_frames, read, write
 
 
 def frame(number=0, **header):
@@ -14,12 +14,22 @@ def frame(number=0, **header):
 
 @pytest.mark.parametrize("name", ["a.npz", "b c.tar.bz2", os.fsdecode(b"\xff.tar")])
 def test_frames_come_back_whole(tmp_path, name):
-    written = [frame(7, time_ns=1.7e18, tick_ns=512, first_tick=-3, masks={"bad": [[1, 2, 3]], "none": []}), frame(2)]
+    written = [frame(7, time_ns=1.7e18, tick_ns=512, first_tick=-3, masks={"bad": [[1, 2, 3]]}), frame(2)]
     ws.write_frames(tmp_path / name, written, tags="raw")
     for found, expected in zip(ws.read_frames(tmp_path / name), written, strict=True):
         np.testing.assert_array_equal(found.samples, expected.samples, strict=True)
         np.testing.assert_equal(found.header_fields(), expected.checked().header_fields())
     assert "frame_raw_7" in read(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["in.tar", "in.zip", "in.tar.gz"])
+def test_a_file_that_changes_while_it_is_read_is_refused(tmp_path, name):
+    os.utime(write(tmp_path / name, many_frames(3)), (0, 0))
+    frames = ws.read_frames(tmp_path / name)
+    next(frames)
+    write(tmp_path / name, many_frames(3, seed=7))
+    with pytest.raises(ws.InputError, match="changed while it was being read"):
+        list(frames)
 
 
 def test_a_result_may_be_renumbered(tmp_path):

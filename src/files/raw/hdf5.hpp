@@ -52,7 +52,13 @@ class Handle {
     hid_t id_;
 };
 
-/// The names of a group's members, without any that are links.
+/// The names of a group's members.
 std::vector<std::string> members_of(hid_t group);
+
+/// Opens a group or a dataset. It follows links within the file, and refuses one that leads out of it.
+Handle open_member(hid_t group, std::string const& name);
+
+/// Lets the library undo h5py's LZF compression, for which it would need a plug-in.
+void add_lzf_filter();
 
 } // namespace wirespeed::raw::hdf5

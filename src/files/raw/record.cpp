@@ -13,20 +13,15 @@
 #include <utility>
 
 namespace wirespeed::raw {
-namespace {
 
-/// None if it has no usable fragment.
-std::optional<RecordIndex::Window> window_of(std::shared_ptr<RecordSource> const& source,
-                                             RecordFile::Group const& group)
+std::optional<RecordIndex::Window> window_of(Record const& record)
 {
     try {
-        return OpenRecord({source, {group}}).index().window();
+        return OpenRecord(record).index().window();
     } catch (InputError const&) {
         return std::nullopt;
     }
 }
-
-} // namespace
 
 std::vector<Record> list_records(std::shared_ptr<RecordSource> const& source, bool joins)
 {
@@ -36,7 +31,7 @@ std::vector<Record> list_records(std::shared_ptr<RecordSource> const& source, bo
     for (RecordFile::Group const& group : groups) {
         bool const is_split =
             joins && std::ranges::equal_range(groups, group.number, {}, &RecordFile::Group::number).size() > 1;
-        std::optional<RecordIndex::Window> const own = is_split ? window_of(source, group) : std::nullopt;
+        std::optional<RecordIndex::Window> const own = is_split ? window_of({source, {group}}) : std::nullopt;
         bool const fits =
             !own || joined.end == 0 || (own->begin >= joined.end && own->end - joined.begin <= longest_window_steps);
         if (!is_split || records.empty() || records.back().groups.back().number != group.number || !fits) {
@@ -54,6 +49,7 @@ std::vector<Record> list_records(std::shared_ptr<RecordSource> const& source, bo
 OpenRecord::OpenRecord(Record record) : record_(std::move(record)), index_(*record_.source->map)
 {
     RecordFile const& file = record_.source->file;
+    file.check_unchanged();
     Buffer start;
     for (RecordFile::Group const& group : record_.groups) {
         for (RecordFile::Dataset& dataset : file.fragments(group)) {
@@ -92,6 +88,7 @@ LoadedPart OpenRecord::load(RecordPart const& part, std::pmr::memory_resource* m
             contents.emplace_back();
         }
     }
+    record_.source->file.check_unchanged();
     loaded.frame = index_.index(part, contents, loaded.damage);
     loaded.frame.info.number = record_.groups.front().number;
     return loaded;

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <memory>
 #include <memory_resource>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -30,6 +31,9 @@ struct Record {
     std::shared_ptr<RecordSource> source;
     std::vector<RecordFile::Group> groups;
 };
+
+/// None if it has no usable fragment.
+std::optional<RecordIndex::Window> window_of(Record const& record);
 
 /// A file's records, in order.
 /// \param joins  whether the sequences of a trigger are joined, as far as they follow one another and fit one frame

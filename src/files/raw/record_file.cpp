@@ -52,9 +52,10 @@ void list_chunks(hid_t handle, hid_t space, hid_t creation, RecordFile::Dataset&
     dataset.chunks = std::move(chunks);
 }
 
-void locate(hid_t group, RecordFile::Dataset& dataset)
+/// \param lists_chunks  false after a user's block: some versions of the library leave that out of a chunk's address
+void locate(hid_t group, RecordFile::Dataset& dataset, bool lists_chunks)
 {
-    Handle const handle(H5Dopen2(group, dataset.name.c_str(), H5P_DEFAULT));
+    Handle const handle = hdf5::open_member(group, dataset.name);
     if (haddr_t const offset = H5Dget_offset(*handle); offset != HADDR_UNDEF) { // it is in one piece, as is usual
         dataset.size = dataset.chunk_size = H5Dget_storage_size(*handle);
         dataset.chunks = {{offset, dataset.size, false}};
@@ -64,12 +65,16 @@ void locate(hid_t group, RecordFile::Dataset& dataset)
     if (H5Pget_layout(*creation) == H5D_VIRTUAL || H5Pget_external_count(*creation) != 0) {
         refuse("its bytes are in another file");
     }
-    if (H5Tget_size(*Handle(H5Dget_type(*handle))) != 1) {
-        refuse("it is not an array of bytes");
+    Handle const type(H5Dget_type(*handle));
+    if (H5T_class_t const kind = H5Tget_class(*type);
+        kind != H5T_INTEGER && kind != H5T_OPAQUE && (kind != H5T_STRING || H5Tis_variable_str(*type) != 0)) {
+        refuse("it is not an array of bytes or of integers");
     }
     Handle const space(H5Dget_space(*handle));
-    dataset.size = checked(H5Sget_simple_extent_npoints(*space));
-    if (H5Pget_layout(*creation) == H5D_CHUNKED) {
+    auto const elements =
+        std::min<std::uint64_t>(checked(H5Sget_simple_extent_npoints(*space)), most_fragment_bytes + 1);
+    dataset.size = elements * H5Tget_size(*type);
+    if (lists_chunks && H5Tget_size(*type) == 1 && H5Pget_layout(*creation) == H5D_CHUNKED) {
         list_chunks(*handle, *space, *creation, dataset);
     }
 }
@@ -95,7 +100,19 @@ bool is_hdf5(std::filesystem::path const& path)
 {
     constexpr std::string_view signature = "\x89HDF\r\n\x1A\n";
     InputFile const file(path);
-    return file.size() >= signature.size() && as_text(file.read(0, signature.size()).bytes()) == signature;
+    auto const has = [&](std::uint64_t offset, std::string_view text) {
+        return offset + text.size() <= file.size() && as_text(file.read(offset, text.size()).bytes()) == text;
+    };
+    if (has(0, signature)) {
+        return true;
+    }
+    bool const is_archive = has(0, "PK\3\4") || has(257, "ustar"); // whose first member may be an HDF5 file
+    for (std::uint64_t offset = 512; !is_archive && offset < file.size(); offset *= 2) {
+        if (has(offset, signature)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 RecordFile::RecordFile(std::filesystem::path const& path) : bytes_(path)
@@ -104,11 +121,17 @@ RecordFile::RecordFile(std::filesystem::path const& path) : bytes_(path)
     Handle const access(H5Pcreate(H5P_FILE_ACCESS));
     H5Pset_file_locking(*access, false, true); // many batch file systems have no locks
     auto file = std::make_unique<Handle>(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access));
+    hsize_t user_block = 0;
+    checked(H5Pget_userblock(*Handle(H5Fget_create_plist(**file)), &user_block));
+    has_user_block_ = user_block > 0;
+    hdf5::add_lzf_filter();
 
     std::regex const pattern(R"(TriggerRecord0*(\d{1,9})(?:\.0*(\d{1,9}))?)");
     for (std::string const& name : hdf5::members_of(**file)) {
         if (std::smatch parts; name.size() < 100 && std::regex_match(name, parts, pattern)) {
             groups_.push_back({std::stoi(parts[1]), parts[2].matched ? std::stoi(parts[2]) : 0, name});
+        } else if (name.starts_with("Trigger")) {
+            misnamed_groups_.push_back(name);
         }
     }
     if (groups_.empty()) {
@@ -127,11 +150,11 @@ RecordFile::~RecordFile()
 std::vector<RecordFile::Dataset> RecordFile::fragments(Group const& group) const
 {
     hdf5::Lock const lock;
-    Handle const record(H5Gopen2(**file_, group.name.c_str(), H5P_DEFAULT));
+    Handle const record = hdf5::open_member(**file_, group.name);
     if (std::ranges::count(hdf5::members_of(*record), "RawData") == 0) {
         refuse("it has no group RawData");
     }
-    Handle const data(H5Gopen2(*record, "RawData", H5P_DEFAULT));
+    Handle const data = hdf5::open_member(*record, "RawData");
     std::vector<Dataset> fragments;
     for (std::string const& name : hdf5::members_of(*data)) {
         if (std::ranges::none_of(
@@ -140,7 +163,7 @@ std::vector<RecordFile::Dataset> RecordFile::fragments(Group const& group) const
         }
         Dataset& dataset = fragments.emplace_back(Dataset{name, group.name + "/RawData/" + name});
         try {
-            locate(*data, dataset);
+            locate(*data, dataset, !has_user_block_);
             if (dataset.size > most_fragment_bytes) {
                 refuse("it is larger than the limit of {} MiB", most_fragment_bytes >> 20U);
             }
@@ -159,7 +182,7 @@ void RecordFile::read(Dataset const& dataset, std::span<std::byte> target) const
     if (dataset.chunks.empty() && !target.empty()) {
         Buffer const whole(target.size() < dataset.size ? dataset.size : 0);
         hdf5::Lock const lock;
-        Handle const handle(H5Dopen2(**file_, dataset.path.c_str(), H5P_DEFAULT));
+        Handle const handle = hdf5::open_member(**file_, dataset.path);
         checked(H5Dread(*handle, *Handle(H5Dget_type(*handle)), H5S_ALL, H5S_ALL, H5P_DEFAULT,
                         whole.size() > 0 ? whole.data() : target.data()));
         std::ranges::copy(whole.bytes().first(std::min(whole.size(), target.size())), target.begin());

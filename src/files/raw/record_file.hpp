@@ -15,7 +15,7 @@ namespace hdf5 {
 class Handle;
 }
 
-/// Whether the file starts as an HDF5 file does.
+/// Whether the file has HDF5's signature: at its start, or after a block of the user's own.
 bool is_hdf5(std::filesystem::path const& path);
 
 /// A file of trigger records from DUNE's DAQ. The HDF5 library only says where the fragments lie; they are read without
@@ -55,11 +55,17 @@ class RecordFile {
     /// In order.
     std::vector<Group> const& groups() const { return groups_; }
 
+    /// Those that seem meant as records, but have no record's name.
+    std::vector<std::string> const& misnamed_groups() const { return misnamed_groups_; }
+
     /// Its fragments of the formats that we read.
     std::vector<Dataset> fragments(Group const& group) const;
 
     /// Fills `target` with the first of a dataset's bytes.
     void read(Dataset const& dataset, std::span<std::byte> target) const;
+
+    /// Refuses a file that has been written to since it was opened.
+    void check_unchanged() const { bytes_.check_unchanged(); }
 
   private:
     void read_chunk(Chunk const& chunk, std::uint64_t size, std::span<std::byte> target) const;
@@ -67,6 +73,8 @@ class RecordFile {
     InputFile bytes_;
     std::unique_ptr<hdf5::Handle> file_;
     std::vector<Group> groups_;
+    std::vector<std::string> misnamed_groups_;
+    bool has_user_block_ = false;
 };
 
 } // namespace wirespeed::raw

@@ -1,5 +1,6 @@
 #include "network/torchscript/reader.hpp"
 
+#include "core/limits.hpp"
 #include "io/archive.hpp"
 #include "network/torchscript/interpreter.hpp"
 #include "network/torchscript/pickle.hpp"
@@ -20,6 +21,9 @@ class Contents {
     {
         if (!has(name)) {
             refuse("it is not a TorchScript file: it has no member \"{}\"", name);
+        }
+        if (members_.at(name).size > most_document_bytes) {
+            refuse("member \"{}\" is larger than the limit of {} MiB", name, most_document_bytes >> 20U);
         }
         return in_context(fmt::format("member \"{}\"", name), members_.at(name).load);
     }

@@ -3,6 +3,7 @@
 #include "core/check.hpp"
 #include "core/threads.hpp"
 #include "io/data_file.hpp"
+#include "io/file.hpp"
 #include "io/settings.hpp"
 
 namespace wirespeed {
@@ -34,6 +35,7 @@ std::optional<int> Tuned::cores_per_device() const
 Tuned read_tuned(std::filesystem::path const& path)
 {
     return in_context(path.string(), [&] {
+        note_source(path);
         Setting const root = Setting::from_json(read_text(path));
         if (!root.has("format") || root["format"].text() != settings_format) {
             refuse("it is not a settings file of wirespeed tune");
