@@ -38,7 +38,7 @@ foreach(folder detectors models)
   install(DIRECTORY ${folder} DESTINATION share/wirespeed)
 endforeach()
 install(DIRECTORY monitoring DESTINATION share/wirespeed)
-install(FILES README.md LICENSE DESTINATION share/doc/wirespeed)
+install(FILES README.md CONTRIBUTING.md CITATION.cff LICENSE DESTINATION share/doc/wirespeed)
 install(DIRECTORY docs examples DESTINATION share/doc/wirespeed)
 
 include(cmake/Compiler.cmake)

@@ -10,7 +10,7 @@ import pytest
 
 from frames import ROOT, TOY_MODEL
 
-PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*ROOT.glob("*.md"), ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(<!-- not run: .*? -->\n)?```(sh|python)\n(.*?)^```", re.M | re.S)
 OTHERS_OPTIONS = {
     "--format",
@@ -65,6 +65,14 @@ def test_its_options_and_targets_exist(wirespeed, page):
     assert mentioned <= set(re.findall(r"--[a-z-]+", all_known)) | OTHERS_OPTIONS
     for target in re.findall(r"(?:^|`)make ([a-z-]+)(?:$|`|  )", text, re.M):
         assert f"\n{target}:" in (ROOT / "Makefile").read_text()
+
+
+def test_the_common_errors_are_the_programs_own():
+    source = "".join(path.read_text() for path in ROOT.glob("src/**/*.cpp"))
+    source = re.sub(r'"\s*\n\s*"', "", source)  # joins a text that goes over lines
+    messages = re.findall(r"^\| `([^`]+)` \|", (ROOT / "docs/errors.md").read_text(), re.M)
+    assert len(messages) > 10
+    assert [message for message in messages if message not in source] == []
 
 
 @each(PAGES)
