@@ -11,11 +11,16 @@
 namespace wirespeed::test {
 namespace {
 
+// Without guard zones, whose checks would wait for each frame.
+Options overlapping(Options options, int frames_in_flight)
+{
+    options.gpu = {.frames_in_flight = frames_in_flight};
+    return options;
+}
+
 TEST_P(ToyProcessor, GivesSubmittedFramesInAnyOrder)
 {
-    Options few = options("plain");
-    few.gpu.frames_in_flight = 2;
-    auto processor = std::make_optional<Processor>(few);
+    auto processor = std::make_optional<Processor>(overlapping(options("plain"), 2));
     std::deque<Matrix<std::int16_t>> samples;
     std::vector<ChargeFrame> expected;
     std::vector<PendingFrame> pending;
@@ -36,9 +41,7 @@ TEST_P(ToyProcessor, GivesSubmittedFramesInAnyOrder)
 
 TEST_P(ToyProcessor, TellsABadSampleToItsOwnCaller)
 {
-    Options one = options("plain");
-    one.gpu.frames_in_flight = 1;
-    Processor processor(one);
+    Processor processor(overlapping(options("plain"), 1));
     Matrix<float> adc(anode_rows, 17000);
     adc[3][16500] = INFINITY;
     PendingFrame bad = processor.submit(channels_from(0), Samples::of(std::as_const(adc).view()));
@@ -49,8 +52,7 @@ TEST_P(ToyProcessor, TellsABadSampleToItsOwnCaller)
 // Callers come from outside the job's threads and from among them, with frames of one window and of several.
 TEST_P(ToyProcessor, ServesManyCallersWithLongAndShortFrames)
 {
-    Options few = options("plain");
-    few.gpu.frames_in_flight = 2;
+    Options few = overlapping(options("plain"), 2);
     few.threads = 2;
     Processor processor(few);
     std::array const samples = {toy_adc(anode_rows, 17000, 1), toy_adc(anode_rows, 600, 2),

@@ -177,7 +177,9 @@ std::string summary_of(node::Run const& run)
     }
     job.add(run.host ? ratio(run.host->cpu_s, run.elapsed_s) : std::nullopt, "{:.2f} cores");
     job.add(run.host_memory_mib.peak(), "{:.0f} MiB");
-    job.add(run.frames(), "{:.0f} frames");
+    if (auto const frames = run.frames()) {
+        job.parts.push_back(counted(static_cast<std::size_t>(*frames), "frame"));
+    }
     job.add(run.energy().value, "{:.0f} J on the GPUs");
     job.add(energy_per_frame(run), "{:.3g} J a frame");
     std::string text = printable(fmt::format("{}: {}", run.start.name, job.joined()));
