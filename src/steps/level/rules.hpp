@@ -211,10 +211,16 @@ WIRESPEED_RULE StraightLine fit_line(WIRESPEED_LOCAL Track const* track, int cou
     return line;
 }
 
-/// Puts the knots on one straight line, unless they lie further from it than `bend`. The line is level, unless it rises
-/// by half as much. All that an induction wire sees of a track along the drift is a few counts for a long time, and a
-/// supple baseline would take that away.
-/// \param trend  that has been taken out already
+/// From 0 to 1 as `value` passes `limit`. With a sharp edge, rows that share slow noise would be levelled differently,
+/// and what was left of that noise would no longer be coherent.
+WIRESPEED_RULE float share_beyond(float value, float limit)
+{
+    return lesser(greater(value / (0.75F * limit) - 1.F, 0.F), 1.F);
+}
+
+/// Puts the knots on one straight line, unless they lie further from it than about `bend`. The line is level, unless it
+/// rises by half as much. All that an induction wire sees of a track along the drift is a few counts for a long time,
+/// and a supple baseline would take that away. \param trend  that has been taken out already
 WIRESPEED_RULE void straighten(WIRESPEED_LOCAL Track* track, int count, int knots, float trend, float bend)
 {
     StraightLine const line = fit_line(track, count, count / 2, 8 * count);
@@ -224,9 +230,12 @@ WIRESPEED_RULE void straighten(WIRESPEED_LOCAL Track* track, int count, int knot
                                                line.slope * (float)(knot * knot_segments - count / 2)));
     }
     bool const has_step = count > 0 && track->offset[count - 1] != 0.F; // the slope makes up for an error in its height
-    float const slope = !has_step && 2.F * magnitude(line.slope + trend) * (float)count < bend ? -trend : line.slope;
-    for (int knot = 0; furthest < bend && knot < knots; ++knot) {
-        track->knots[knot] = line.level + slope * (float)(knot * knot_segments - count / 2);
+    float const rise = magnitude(line.slope + trend) * (float)count;
+    float const slope = has_step ? line.slope : blended(-trend, line.slope, share_beyond(rise, 0.5F * bend));
+    float const suppleness = share_beyond(furthest, bend);
+    for (int knot = 0; knot < knots; ++knot) {
+        float const straight = line.level + slope * (float)(knot * knot_segments - count / 2);
+        track->knots[knot] = blended(straight, track->knots[knot], suppleness);
     }
 }
 
