@@ -94,7 +94,7 @@ class Stream {
         std::ranges::generate(all,
                               [&] { return std::async(std::launch::async, &Stream::run, this, frames / callers, 1); });
         std::ranges::for_each(all, &std::future<double>::get);
-        return Milliseconds(Clock::now() - start).count() / (frames / callers * callers);
+        return Milliseconds(Clock::now() - start).count() / (frames - frames % callers);
     }
 
     Json measure(int frames, int in_flight, int repeats, double (Stream::*way)(int, int) = &Stream::run)

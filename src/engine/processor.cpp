@@ -2,7 +2,7 @@
 
 #include "core/check.hpp"
 #include "engine/provenance.hpp"
-#include "engine/submission.hpp"
+#include "engine/submitted_frame.hpp"
 #include "runtime/frame_server.hpp"
 
 #include <algorithm>
@@ -14,17 +14,17 @@
 
 namespace wirespeed {
 
-PendingFrame::PendingFrame(std::unique_ptr<Submission> submission) : submission_(std::move(submission)) {}
+PendingFrame::PendingFrame(std::unique_ptr<SubmittedFrame> submitted) : submitted_(std::move(submitted)) {}
 PendingFrame::PendingFrame(PendingFrame&&) noexcept = default;
 PendingFrame& PendingFrame::operator=(PendingFrame&&) noexcept = default;
 PendingFrame::~PendingFrame() = default;
 
 ChargeFrame PendingFrame::get()
 {
-    if (!submission_) {
+    if (!submitted_) {
         refuse("the frame's result has been taken already");
     }
-    return std::exchange(submission_, nullptr)->result();
+    return std::exchange(submitted_, nullptr)->result();
 }
 
 Processor::Processor(Options const& options) : Processor(options, load_description(options)) {}
@@ -43,17 +43,17 @@ Processor::~Processor() = default;
 
 PendingFrame Processor::submit(FrameInfo const& info, Samples const& adc, Taps* taps)
 {
-    return PendingFrame(std::make_unique<Submission>(engine_, info, Adc(adc), taps, true));
+    return PendingFrame(std::make_unique<SubmittedFrame>(engine_, info, Adc(adc), taps, true));
 }
 
 PendingFrame Processor::submit(FrameInfo const& info, PackedSamples const& adc, Taps* taps)
 {
-    return PendingFrame(std::make_unique<Submission>(engine_, info, Adc(adc), taps, true));
+    return PendingFrame(std::make_unique<SubmittedFrame>(engine_, info, Adc(adc), taps, true));
 }
 
 PendingFrame Processor::submit_part(FrameInfo const& info, PackedSamples const& adc, Taps* taps)
 {
-    return PendingFrame(std::make_unique<Submission>(engine_, info, Adc(adc), taps, false));
+    return PendingFrame(std::make_unique<SubmittedFrame>(engine_, info, Adc(adc), taps, false));
 }
 
 ChargeFrame Processor::process(FrameInfo const& info, Samples const& adc, Taps* taps)
@@ -68,17 +68,17 @@ ChargeFrame Processor::process(FrameInfo const& info, PackedSamples const& adc, 
 
 ChargeFrame Processor::process_anode(FrameInfo const& info, Samples const& adc, std::optional<int> anode)
 {
-    return Submission(engine_, info, Adc(adc), nullptr, true, anode).result();
+    return SubmittedFrame(engine_, info, Adc(adc), nullptr, true, anode).result();
 }
 
 ChargeFrame Processor::process_anode(FrameInfo const& info, PackedSamples const& adc, std::optional<int> anode)
 {
-    return Submission(engine_, info, Adc(adc), nullptr, true, anode).result();
+    return SubmittedFrame(engine_, info, Adc(adc), nullptr, true, anode).result();
 }
 
 ChargeFrame Processor::process_window(FrameInfo const& info, Samples const& adc, Taps* taps)
 {
-    return Submission(engine_, info, Adc(adc), taps, false).result();
+    return SubmittedFrame(engine_, info, Adc(adc), taps, false).result();
 }
 
 std::vector<ChargeFrame> Processor::process_batch(std::span<AdcFrame const> frames)

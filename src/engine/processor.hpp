@@ -16,7 +16,7 @@ namespace wirespeed {
 
 class Detector;
 class Device;
-class Submission;
+class SubmittedFrame;
 class Threads;
 struct Description;
 struct Engine;
@@ -54,9 +54,9 @@ class PendingFrame {
 
   private:
     friend class Processor;
-    explicit PendingFrame(std::unique_ptr<Submission> submission);
+    explicit PendingFrame(std::unique_ptr<SubmittedFrame> submitted);
 
-    std::unique_ptr<Submission> submission_;
+    std::unique_ptr<SubmittedFrame> submitted_;
 };
 
 /// Turns ADC frames into charge. Any number of threads may use it at once. Bad input throws InputError, and leaves the

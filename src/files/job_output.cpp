@@ -203,38 +203,43 @@ void JobOutput::checkpoint()
     next_checkpoint_ = start + std::min<Clock::duration>(50 * (Clock::now() - start), std::chrono::seconds(5));
 }
 
+json JobOutput::describe_work() const
+{
+    json record = {{"frames", 0},
+                   {"rois", 0},
+                   {"skipped", json::array()},
+                   {"warnings", json::array()},
+                   {"devices", json::array()},
+                   {"journal", version_},
+                   {"input_hashes", input_hashes_}};
+    for (Line const& line : lines_) {
+        if (!line.is_written()) {
+            record["skipped"].push_back(line.outcome.skipped);
+            continue;
+        }
+        std::ranges::copy(line.outcome.warnings, std::back_inserter(record["warnings"]));
+        if (record["devices"].empty() || record["devices"].back()["device"] != *line.device) {
+            record["devices"].push_back({{"first_frame_index", record["frames"]}, {"device", *line.device}});
+        }
+        record["frames"] = record["frames"].get<int>() + 1;
+        record["rois"] = record["rois"].get<std::size_t>() + line.outcome.rois;
+    }
+    for (fs::path const& input : plan_.inputs) {
+        auto const origin = job_.origins.find(input);
+        bool const is_copy = origin != job_.origins.end();
+        record["inputs"].push_back(is_copy ? origin->second.url : fs::absolute(input).lexically_normal().string());
+        if (is_copy) {
+            record["remote_inputs"].push_back(describe(origin->second));
+        }
+    }
+    record["channel_map"] = job_.channel_map ? describe(job_.channel_map->file) : json();
+    return record;
+}
+
 void JobOutput::finish(FileJobResult& result)
 {
     if (!was_finished_) {
-        json record = {{"frames", 0},
-                       {"rois", 0},
-                       {"skipped", json::array()},
-                       {"warnings", json::array()},
-                       {"devices", json::array()},
-                       {"journal", version_},
-                       {"input_hashes", input_hashes_}};
-        for (Line const& line : lines_) {
-            if (!line.is_written()) {
-                record["skipped"].push_back(line.outcome.skipped);
-                continue;
-            }
-            std::ranges::copy(line.outcome.warnings, std::back_inserter(record["warnings"]));
-            if (record["devices"].empty() || record["devices"].back()["device"] != *line.device) {
-                record["devices"].push_back({{"first_frame_index", record["frames"]}, {"device", *line.device}});
-            }
-            record["frames"] = record["frames"].get<int>() + 1;
-            record["rois"] = record["rois"].get<std::size_t>() + line.outcome.rois;
-        }
-        for (fs::path const& input : plan_.inputs) {
-            auto const origin = job_.origins.find(input);
-            bool const is_copy = origin != job_.origins.end();
-            record["inputs"].push_back(is_copy ? origin->second.url : fs::absolute(input).lexically_normal().string());
-            if (is_copy) {
-                record["remote_inputs"].push_back(describe(origin->second));
-            }
-        }
-        record["channel_map"] = job_.channel_map ? describe(job_.channel_map->file) : json();
-        provenance_.update(record);
+        provenance_.update(describe_work());
     }
     bool const is_wanted = provenance_.value("frames", 0) > 0 || provenance_["skipped"].empty();
     if (!was_finished_) {

@@ -72,6 +72,7 @@ class JobOutput {
     void take_version(int version);
     void check_same_job(nlohmann::json const& earlier, std::vector<nlohmann::json> const& lines);
     void take_up(std::vector<nlohmann::json> const& lines);
+    nlohmann::json describe_work() const;
     void check_unsummed_frames(std::filesystem::path const& partial);
     void checkpoint();
     void close_what_fits();

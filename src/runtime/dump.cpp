@@ -20,6 +20,7 @@ void Dump::store_mask(std::string_view stage, int plane, Matrix<MaskWord> const&
     store(stage, plane, std::move(array));
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the job's dump
 void Dump::store(std::string_view stage, std::optional<int> plane, NpyArray array)
 {
     job_.dump->insert_or_assign(plane ? fmt::format("{}_{}", stage, plane_names[*plane]) : std::string(stage),

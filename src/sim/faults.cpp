@@ -165,8 +165,9 @@ void add_analogue_faults(Faults const& faults, std::span<Disturbance const> dist
     }
     for (int lines = random.chance(faults.line_fraction) ? 1 + static_cast<int>(random.bits() % 3) : 0; lines > 0;
          --lines) {
-        auto const [height, frequency, phase] =
-            std::array{noise * random.log_uniform(0.2, 6), random.log_uniform(0.003, 0.4), random.angle()};
+        double const height = noise * random.log_uniform(0.2, 6);
+        double const frequency = random.log_uniform(0.003, 0.4);
+        double const phase = random.angle();
         add_shape(counts, 0, ticks, [=](double time) { return height * std::sin(turn * frequency * time + phase); });
     }
     if (random.chance(faults.slope_fraction)) {
@@ -174,13 +175,14 @@ void add_analogue_faults(Faults const& faults, std::span<Disturbance const> dist
         add_shape(counts, 0, ticks, [=](double time) { return slope * time; });
     }
     if (random.chance(faults.tail_fraction)) {
-        auto const [height, decay] =
-            std::array{either_sign(random, noise * random.log_uniform(1, 15)), random.log_uniform(400, 6000)};
+        double const height = either_sign(random, noise * random.log_uniform(1, 15));
+        double const decay = random.log_uniform(400, 6000);
         add_shape(counts, 0, ticks, [=](double time) { return height * std::exp(-time / decay); });
     }
     if (random.chance(faults.step_fraction)) {
-        auto const [height, first, rise] = std::array{either_sign(random, noise * random.log_uniform(1, 20)),
-                                                      random.uniform(0, ticks), random.log_uniform(0.1, 10)};
+        double const height = either_sign(random, noise * random.log_uniform(1, 20));
+        double const first = random.uniform(0, ticks);
+        double const rise = random.log_uniform(0.1, 10);
         add_shape(counts, first, ticks, [=](double time) { return height * std::min(time / rise, 1.0); });
     }
 }

@@ -63,6 +63,7 @@ Preset read_preset(AnodeDescription const& anode, std::string const& name)
 {
     if (!anode.presets.contains(name)) {
         std::vector<std::string> names;
+        names.reserve(anode.presets.size());
         for (auto const& [known, preset] : anode.presets) {
             names.push_back(known);
         }

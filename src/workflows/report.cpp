@@ -15,17 +15,10 @@
 #include <fmt/ranges.h>
 
 namespace wirespeed {
+namespace {
 
-Report make_report(ReportJob const& job)
+Report report_on_files(ReportJob const& job)
 {
-    check_distinct(job.inputs, {job.output});
-    if (!job.output.empty() && node::Database::is_sqlite(job.output)) {
-        refuse("{}: it is a SQLite file, and would be written over by the page", job.output.string());
-    }
-    if (job.inputs.size() == 1 && is_directory(job.inputs.front())) {
-        Ledger const ledger = open_campaign(job.inputs.front());
-        return report_on_campaign(ledger, campaign_status(ledger), job.output);
-    }
     std::vector<node::Run> runs;
     std::vector<std::pair<std::filesystem::path, report::Json>> sweeps;
     for (std::filesystem::path const& input : job.inputs) {
@@ -73,6 +66,21 @@ Report make_report(ReportJob const& job)
         made.figures["output"] = job.output.string();
     }
     return made;
+}
+
+} // namespace
+
+Report make_report(ReportJob const& job)
+{
+    check_distinct(job.inputs, {job.output});
+    if (!job.output.empty() && node::Database::is_sqlite(job.output)) {
+        refuse("{}: it is a SQLite file, and would be written over by the page", job.output.string());
+    }
+    if (job.inputs.size() == 1 && is_directory(job.inputs.front())) {
+        Ledger const ledger = open_campaign(job.inputs.front());
+        return report_on_campaign(ledger, campaign_status(ledger), job.output);
+    }
+    return report_on_files(job);
 }
 
 } // namespace wirespeed

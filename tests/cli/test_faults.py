@@ -80,6 +80,7 @@ def test_every_fault_of_the_simulator_is_tried(wirespeed):
     lines = wirespeed("simulate", "--help").stdout.partition("Faults:")[2].splitlines()
     options = {line.split()[0] for line in lines if line.lstrip().startswith("--")}
     assert options
+    options.remove("--shield-pulses")  # test_vertical_drift.py has the detector for it
     assert options <= {word for fault, _, _ in FAULTS for word in fault.split()}
 
 

@@ -36,7 +36,8 @@ def test_no_output_replaces_a_file_that_the_job_reads(wirespeed, tmp_path, comma
         shutil.copy(ROOT / "tests/support" / name, tmp_path)
     shutil.copy(TOY_MODEL, tmp_path / "model.zip")
     (tmp_path / "imported.npz.json").write_text("{}")
-    (tmp_path / "mine.jsonnet").write_text("(import 'toy.jsonnet') + (import 'imported.npz.json')")
+    base = "builtin" if command[0] == "simulate" else "toy"
+    (tmp_path / "mine.jsonnet").write_text(f"(import '{base}.jsonnet') + (import 'imported.npz.json')")
     (tmp_path / "link").symlink_to("mine.jsonnet")
     settings = {"format": "wirespeed-settings", "version": 1, "product": "any", "scenario": "files", "settings": {}}
     (tmp_path / "settings.json").write_text(json.dumps(settings))
@@ -68,8 +69,8 @@ def test_an_answer_that_is_lost_is_a_failure(wirespeed):
 
 def test_numbers_with_leading_zeros_are_decimal(wirespeed):
     for output, zeros in ("plain.npz", ""), ("padded.npz", "00"):
-        numbers = [f"--seed={zeros}17", f"--ticks={zeros}100", f"--events={zeros}9", f"--anode={zeros}1"]
-        wirespeed("simulate", *TOY_OPTIONS[:2], *numbers, "--kind=noise", "-o", output)
+        numbers = [f"--seed={zeros}17", f"--ticks={zeros}100", f"--events={zeros}9"]
+        wirespeed("simulate", "--detector=builtin", *numbers, "--kind=noise", "-o", output)
     assert_same(read(wirespeed.folder / "padded.npz"), read(wirespeed.folder / "plain.npz"))
     write(wirespeed.folder / "in.npz", many_frames(11))
     assert wirespeed.json("show", "in.npz", "-o", "a.png", "--frame=010", *PLAIN)["frame"] == 10

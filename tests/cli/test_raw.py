@@ -88,6 +88,9 @@ def test_what_cannot_be_read_is_named(wirespeed, event):
     assert "cut short or corrupt" in refusal(*CHAIN)
     with h5py.File(path, "w") as file:
         file["TriggerRecord1.0"] = h5py.ExternalLink("other.hdf5", "/")
+    assert 'a link into the file "other.hdf5"' in refusal(*CHAIN)
+    with h5py.File(path, "w") as file:
+        file.create_group("Other")
     assert "has no TriggerRecord group" in refusal(*CHAIN)
 
 

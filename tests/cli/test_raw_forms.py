@@ -1,8 +1,8 @@
 """Each form in which a DAQ writes the same samples gives the same charge."""
 
 import json
-import subprocess
 import struct
+import subprocess
 import tarfile
 
 import h5py

@@ -24,11 +24,11 @@ def test_the_man_page_is_valid_and_has_every_option(wirespeed, share):
 @pytest.mark.parametrize(
     ("words", "expected"),
     [
-        (["s"], ["simulate", "score", "show", "submit"]),
+        (["s"], ["simulate", "score", "show", "submit", "status"]),
         (["process", "--pre"], ["--preset", "--precision"]),
         (["process", "--precision", ""], ["auto", "fp32"]),
         (["bench", "--scenario", "s"], ["server", "single-stream"]),
-        (["simulate", "--detector", "pds"], ["pdsp"]),
+        (["simulate", "--detector", "pds"], ["pdsp", "pdsp-data"]),
         (["process", "a"], ["a b.npz"]),
         (["process", "-o", "a"], ["a b.npz"]),
         (["process", "--threads", "a"], []),

@@ -15,6 +15,8 @@ BLOCK = re.compile(r"^(<!-- not run: .*? -->\n)?```(sh|python)\n(.*?)^```", re.M
 OTHERS_OPTIONS = {
     "--format",
     "--query-gpu",
+    "--query-compute-apps",
+    "--mem-per-cpu",
     "--type",
     "--preset",
     "--build",

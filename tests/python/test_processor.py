@@ -189,5 +189,5 @@ def test_fragments_give_what_their_samples_do(tmp_path):
     result = processor.submit_fragments(crates.fragments()).result()
     np.testing.assert_array_equal(result.charge, processor.process(crates.adc, tick_ns=512).charge)
     assert result.time_ns == 16 * (daq.FIRST_SAMPLE - daq.TRIGGER)
-    with pytest.raises(ws.InputError, match="no WIBEth fragment that can be used"):
+    with pytest.raises(ws.InputError, match="no TDEEth or WIBEth fragment that can be used"):
         processor.submit_fragments([b"not a fragment" * 10])

@@ -12,15 +12,27 @@ namespace {
 
 constexpr int mostly_masked_row = 20;
 
+void add_spans(auto const& is_masked, auto& spans)
+{
+    for (int tick = 0; tick < std::ssize(is_masked); ++tick) {
+        if (is_masked[tick] != 0 && (tick == 0 || is_masked[tick - 1] == 0)) {
+            spans.push_back({tick, tick});
+        }
+        if (is_masked[tick] != 0) {
+            ++spans.back().end;
+        }
+    }
+}
+
 } // namespace
 
-AwkwardFrame::AwkwardFrame(int anode_rows, int ticks, Storage storage, bool has_masks) : masked_(anode_rows + 3, ticks)
+AwkwardFrame::AwkwardFrame(int rows, int ticks, Storage storage, bool has_masks) : masked_(rows + 3, ticks)
 {
     std::vector<int>& sources = job_.source_rows;
     sources.resize(masked_.rows());
     std::iota(sources.begin(), sources.end(), 0);
     std::ranges::shuffle(sources, std::mt19937(ticks));
-    sources.resize(anode_rows);
+    sources.resize(rows);
     sources[5] = sources.back() = -1;
 
     Matrix<std::int16_t> adc = (storage == Storage::packed ? packable_adc : toy_adc)(masked_.rows(), ticks, ticks);
@@ -73,13 +85,8 @@ void AwkwardFrame::add_masks()
                 mask(row % 2 == 0 ? static_cast<int>(random() % ticks) : 0, count);
             }
         }
-        for (int tick = 0; source >= 0 && tick < ticks; ++tick) {
-            if (masked_[source][tick] != 0 && (tick == 0 || masked_[source][tick - 1] == 0)) {
-                job_.masked.spans.push_back({tick, tick});
-            }
-            if (masked_[source][tick] != 0) {
-                ++job_.masked.spans.back().end;
-            }
+        if (source >= 0) {
+            add_spans(masked_[source], job_.masked.spans);
         }
         job_.masked.starts.push_back(static_cast<int>(job_.masked.spans.size()));
         ++row;

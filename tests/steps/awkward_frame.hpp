@@ -16,7 +16,7 @@ enum class Storage { c_int16, fortran_int16, c_float, fortran_float, packed };
 /// If it has masks, they are of all sizes, and what lies under them would show in any result that used it.
 class AwkwardFrame {
   public:
-    AwkwardFrame(int anode_rows, int ticks, Storage storage, bool has_masks);
+    AwkwardFrame(int rows, int ticks, Storage storage, bool has_masks);
 
     FrameJob job(Taps* dump) const;
 

@@ -98,7 +98,7 @@ inline Matrix<float> clean_frame(int ticks)
 /// A clean frame of the toy's first anode, what is done to it, and what the chain makes of that.
 class Trial {
   public:
-    Trial(Processor& processor, int ticks = frame_ticks, double tick_ns = 500)
+    explicit Trial(Processor& processor, int ticks = frame_ticks, double tick_ns = 500)
         : processor_(&processor), adc_(clean_frame(ticks))
     {
         info.tick_ns = tick_ns;

@@ -43,6 +43,7 @@ class OnnxRuntime::Runner {
     {
     }
 
+    // NOLINTNEXTLINE(readability-non-const-parameter): they are written through `job`
     void run(float const* pixels, int pitch, Extent image, float* logits) const
     {
         Job const job{pixels, pitch, image, logits};

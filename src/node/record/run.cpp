@@ -109,7 +109,7 @@ void Run::add_gpu_sample(int gpu, double time_s, Readings const& readings)
     elapsed_s = std::max(elapsed_s, time_s);
 }
 
-bool Run::is_possible(double time_s, HostUse const& use) const
+bool Run::is_possible(double time_s, HostUse const& use)
 {
     constexpr double most_cores = 4096;
     constexpr double most_mib = 1 << 26;

@@ -81,7 +81,7 @@ struct Run final : Recorder {
     };
 
     std::vector<GpuHistory const*> boards() const;
-    bool is_possible(double time_s, HostUse const& use) const;
+    static bool is_possible(double time_s, HostUse const& use);
 
     std::map<std::string, Tally> stages_;
     std::pair<double, double> counted_cpu_{}; ///< the time and the CPU seconds up to which `host_cores` goes

@@ -25,7 +25,8 @@ WIRESPEED_VECTORISED rules::Link link_of(std::span<float const> own, float own_s
                                          float next_sigma)
 {
     auto const [products, squares, count] = cpu::sums_over(0, static_cast<int>(own.size()), [=](int cell) {
-        bool const counts = rules::is_within(own[cell], own_sigma) & rules::is_within(next[cell], next_sigma);
+        bool const is_next_noise = rules::is_within(next[cell], next_sigma); // a read behind && would not vectorise
+        bool const counts = rules::is_within(own[cell], own_sigma) && is_next_noise;
         float const kept = counts ? own[cell] : 0;
         return std::array{kept * next[cell], kept * kept, counts ? 1.F : 0.F};
     });
@@ -45,12 +46,25 @@ WIRESPEED_VECTORISED float noise_sigma(std::span<float const> values, float sigm
     return sigma;
 }
 
+constexpr int sorted_at_once = 64;
+using SortedCells = std::array<std::array<float, sorted_at_once>, BoardLayout::most_channels>;
+
+/// The unknown values come last.
+inline float median_of(SortedCells const& values, int rows, int cell)
+{
+    int known = rows;
+    for (; known > 0 && values[known - 1][cell] == rules::unknown(); --known) {
+    }
+    return known >= rules::least_group ? (values[(known - 1) / 2][cell] + values[known / 2][cell]) / 2
+                                       : rules::unknown();
+}
+
 /// In each cell, of the rows that are known there. Many cells go through the sorting network side by side.
 WIRESPEED_VECTORISED void take_medians(MatrixView<float const> cells,
                                        std::span<RemoveCoherent::Comparison const> sorting, std::span<float> medians)
 {
-    constexpr int width = 64;
-    std::array<std::array<float, width>, BoardLayout::most_channels> values{};
+    constexpr int width = sorted_at_once;
+    SortedCells values{};
     for (int first = 0; first < cells.columns(); first += width) {
         int const count = std::min(width, cells.columns() - first);
         for (int place = 0; place < cells.rows(); ++place) {
@@ -71,12 +85,7 @@ WIRESPEED_VECTORISED void take_medians(MatrixView<float const> cells,
             }
         }
         for (int cell = 0; cell < count; ++cell) {
-            int known = cells.rows();
-            for (; known > 0 && values[known - 1][cell] == rules::unknown(); --known) {
-            }
-            medians[first + cell] = known >= rules::least_group
-                                        ? (values[(known - 1) / 2][cell] + values[known / 2][cell]) / 2
-                                        : rules::unknown();
+            medians[first + cell] = median_of(values, cells.rows(), cell);
         }
     }
 }

@@ -185,9 +185,9 @@ WIRESPEED_RULE float bridged(WIRESPEED_GLOBAL float const* common, int ticks, in
     }
     for (; after < reach && (tick + after >= ticks || common[tick + after] == unknown()); ++after) {
     }
-    float const span = (float)clamped(before + after, 0, reach);
-    return (before < reach ? common[tick - before] * greater(1.F - (float)before / span, 0.F) : 0.F) +
-           (after < reach ? common[tick + after] * greater(1.F - (float)after / span, 0.F) : 0.F);
+    int const span = clamped(before + after, 0, reach);
+    return (before < reach ? common[tick - before] * greater(1.F - (float)before / (float)span, 0.F) : 0.F) +
+           (after < reach ? common[tick + after] * greater(1.F - (float)after / (float)span, 0.F) : 0.F);
 }
 
 } // namespace wirespeed::rules

@@ -197,7 +197,7 @@ WIRESPEED_RULE StraightLine fit_line(WIRESPEED_LOCAL Track const* track, int cou
     float product = 0;
     float const taper = 1.F / (float)((reach + 1) * (reach + 1));
     for (int segment = clamped(middle - reach, 0, count); segment < clamped(middle + reach + 1, 0, count); ++segment) {
-        float const distance = (float)(segment - middle);
+        float const distance = (float)(segment - middle); // NOLINT(modernize-use-auto): OpenCL has none
         float const weight = (track->calm[segment] == calm_accepted ? 1.F : 0.1F) * (1.F - distance * distance * taper);
         weights += weight;
         moment += weight * distance;
@@ -223,18 +223,19 @@ WIRESPEED_RULE float share_beyond(float value, float limit)
 /// and a supple baseline would take that away. \param trend  that has been taken out already
 WIRESPEED_RULE void straighten(WIRESPEED_LOCAL Track* track, int count, int knots, float trend, float bend)
 {
-    StraightLine const line = fit_line(track, count, count / 2, 8 * count);
+    int const middle = count / 2;
+    StraightLine const line = fit_line(track, count, middle, 8 * count);
     float furthest = 0;
     for (int knot = 0; knot < knots - 1; ++knot) {
-        furthest = greater(furthest, magnitude(track->knots[knot] - line.level -
-                                               line.slope * (float)(knot * knot_segments - count / 2)));
+        furthest = greater(
+            furthest, magnitude(track->knots[knot] - line.level - line.slope * (float)(knot * knot_segments - middle)));
     }
     bool const has_step = count > 0 && track->offset[count - 1] != 0.F; // the slope makes up for an error in its height
     float const rise = magnitude(line.slope + trend) * (float)count;
     float const slope = has_step ? line.slope : blended(-trend, line.slope, share_beyond(rise, 0.5F * bend));
     float const suppleness = share_beyond(furthest, bend);
     for (int knot = 0; knot < knots; ++knot) {
-        float const straight = line.level + slope * (float)(knot * knot_segments - count / 2);
+        float const straight = line.level + slope * (float)(knot * knot_segments - middle);
         track->knots[knot] = blended(straight, track->knots[knot], suppleness);
     }
 }
@@ -286,19 +287,44 @@ WIRESPEED_RULE bool is_in_long_pulse(WIRESPEED_LOCAL Track const* track, int cou
     return track->accepted >= long_pulse && end - first >= long_pulse;
 }
 
+/// What a calm segment is judged by: the row's own noise, unless that is low or a track fills the row.
+WIRESPEED_RULE AdcNoise calm_noise(TrackedRow row)
+{
+    bool const is_filled = row.own.slow > 3.F * row.usual.slow && has_quiet_stretch(row.segments, row.usual);
+    AdcNoise noise = row.own.slow == unknown() || is_filled ? row.usual : row.own;
+    noise.fine = greater(greater(noise.fine, row.usual.fine), 0.5F);
+    noise.slow = greater(greater(noise.slow, row.usual.slow), 0.2F);
+    return noise;
+}
+
+WIRESPEED_RULE float usable_mean(TrackedRow row, int segment)
+{
+    return is_usable(row, segment) ? row.segments.mean[segment] : 0.F;
+}
+
+/// \param track  whose `level` is above the baseline
+WIRESPEED_RULE void find_pulses_and_dips(WIRESPEED_LOCAL Track* track, TrackedRow row, float sigma, ThreadShare threads)
+{
+    int const count = row.segments.count;
+    for (int segment = threads.own; segment < count; segment += threads.count) {
+        if (segment > 0 && track->level[segment - 1] < -3.F * sigma && track->level[segment] < -2.F * sigma) {
+            WIRESPEED_RAISE(&track->has_sunk);
+        }
+        row.findings[segment] |= is_in_long_pulse(track, count, segment) ? within_long_pulse : found_nothing;
+    }
+    WIRESPEED_BARRIER();
+    if (threads.own == 0 && track->has_sunk != 0 && row.finds_dips != 0 && can_judge(row.usual)) {
+        find_dips(track, row, sigma);
+    }
+}
+
 /// Gives the row's `baseline`, and adds its dips and long pulses to its findings.
 WIRESPEED_RULE void track_baseline(WIRESPEED_LOCAL Track* track, TrackedRow row, ThreadShare threads)
 {
     int const count = row.segments.count;
-    bool const is_filled =
-        row.own.slow > 3.F * row.usual.slow && has_quiet_stretch(row.segments, row.usual); // by a track
-    AdcNoise noise = row.own.slow == unknown() || is_filled ? row.usual : row.own;
-    noise.fine = greater(noise.fine, row.usual.fine);
-    noise.slow = greater(noise.slow, row.usual.slow);
-    noise.fine = greater(noise.fine, 0.5F);
-    noise.slow = greater(noise.slow, 0.2F);
+    AdcNoise const noise = calm_noise(row);
     for (int segment = threads.own; segment < count; segment += threads.count) {
-        track->level[segment] = is_usable(row, segment) ? row.segments.mean[segment] : 0.F;
+        track->level[segment] = usable_mean(row, segment);
     }
     WIRESPEED_BARRIER();
     if (threads.own == 0) {
@@ -309,7 +335,7 @@ WIRESPEED_RULE void track_baseline(WIRESPEED_LOCAL Track* track, TrackedRow row,
         bool const is_calm = is_quiet(track, row, noise, segment - 1) && is_quiet(track, row, noise, segment) &&
                              is_quiet(track, row, noise, segment + 1);
         track->calm[segment] = is_calm ? calm_passed_over : calm_not;
-        row.baseline[segment] = (is_usable(row, segment) ? row.segments.mean[segment] : 0.F) - track->level[segment];
+        row.baseline[segment] = usable_mean(row, segment) - track->level[segment];
     }
     WIRESPEED_BARRIER();
     if (threads.own == 0) {
@@ -345,17 +371,7 @@ WIRESPEED_RULE void track_baseline(WIRESPEED_LOCAL Track* track, TrackedRow row,
         track->level[segment] = is_usable(row, segment) ? row.segments.mean[segment] - row.baseline[segment] : 0.F;
     }
     WIRESPEED_BARRIER();
-    float const sigma = 0.707F * noise.slow;
-    for (int segment = threads.own; segment < count; segment += threads.count) {
-        if (segment > 0 && track->level[segment - 1] < -3.F * sigma && track->level[segment] < -2.F * sigma) {
-            WIRESPEED_RAISE(&track->has_sunk);
-        }
-        row.findings[segment] |= is_in_long_pulse(track, count, segment) ? within_long_pulse : found_nothing;
-    }
-    WIRESPEED_BARRIER();
-    if (threads.own == 0 && track->has_sunk != 0 && row.finds_dips != 0 && can_judge(row.usual)) {
-        find_dips(track, row, sigma);
-    }
+    find_pulses_and_dips(track, row, 0.707F * noise.slow, threads);
 }
 
 /// On the line through the middles of the two nearest segments.

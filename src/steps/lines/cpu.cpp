@@ -36,8 +36,9 @@ WIRESPEED_VECTORISED void take_floors(float const* spectrum, std::span<float> fl
 WIRESPEED_VECTORISED rules::Line refine(rules::Line line, std::span<float const> row)
 {
     int const ticks = static_cast<int>(row.size());
+    int const middle = ticks / 2;
     auto const sums = cpu::sums_over(0, ticks, [=](int tick) {
-        rules::LineSums const terms = rules::line_terms(line, row[tick], static_cast<float>(tick - ticks / 2));
+        rules::LineSums const terms = rules::line_terms(line, row[tick], static_cast<float>(tick - middle));
         return std::array{terms.count, terms.times, terms.time_squares, terms.cosines, terms.sines, terms.phases};
     });
     return rules::refined(line, std::bit_cast<rules::LineSums>(sums), ticks);
@@ -45,8 +46,8 @@ WIRESPEED_VECTORISED rules::Line refine(rules::Line line, std::span<float const>
 
 WIRESPEED_VECTORISED void subtract_line(rules::Line line, std::span<float> row)
 {
-    for (int tick = 0, ticks = static_cast<int>(row.size()); tick < ticks; ++tick) {
-        row[tick] -= rules::line_at(line, static_cast<float>(tick - ticks / 2));
+    for (int tick = 0, ticks = static_cast<int>(row.size()), middle = ticks / 2; tick < ticks; ++tick) {
+        row[tick] -= rules::line_at(line, static_cast<float>(tick - middle));
     }
 }
 

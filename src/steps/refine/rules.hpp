@@ -67,8 +67,8 @@ WIRESPEED_RULE Anchor slice_anchor(WIRESPEED_GLOBAL float const* gauss, WIRESPEE
     Anchor anchor = {0.F, 0, 0};
     for (int slice = clamped(first, 0, slices), stop = clamped(end, 0, slices); slice < stop; ++slice) {
         float const sample = gauss[slice];
-        bool const counts = ((rois[slice / 32] | (masked ? masked[slice / 32] : 0U)) >> (slice % 32) & 1U) ==
-                            0; // NOLINT(readability-implicit-bool-conversion)
+        unsigned const hidden = masked ? masked[slice / 32] : 0U; // NOLINT(readability-implicit-bool-conversion)
+        bool const counts = ((rois[slice / 32] | hidden) >> (slice % 32) & 1U) == 0;
         anchor.samples += counts ? sample : 0.F;
         anchor.offsets += counts ? slice - origin : 0;
         anchor.count += counts ? 1 : 0;
@@ -94,14 +94,14 @@ WIRESPEED_RULE float block_level(RefinedPlane plane, WIRESPEED_GLOBAL float cons
     return near.samples / (float)(near.count > 0 ? near.count : 1);
 }
 
-/// What is taken from those of the ROI that starts at `first`.
+/// What is taken from those of the ROI that begins at `start`.
 WIRESPEED_RULE Baseline roi_baseline(RefinedPlane plane, WIRESPEED_GLOBAL float const* gauss,
-                                     WIRESPEED_GLOBAL unsigned const* masked, int row, int first)
+                                     WIRESPEED_GLOBAL unsigned const* masked, int row, int start)
 {
     WIRESPEED_GLOBAL unsigned const* const rois = rois_of(plane, row);
-    int const end = next_bit(rois, plane.slices, first, false);
-    return baseline_through(slice_anchor(gauss, rois, masked, plane.slices, first, first - plane.anchor_slices, first),
-                            slice_anchor(gauss, rois, masked, plane.slices, first, end, end + plane.anchor_slices));
+    int const stop = next_bit(rois, plane.slices, start, false);
+    return baseline_through(slice_anchor(gauss, rois, masked, plane.slices, start, start - plane.anchor_slices, start),
+                            slice_anchor(gauss, rois, masked, plane.slices, start, stop, stop + plane.anchor_slices));
 }
 
 /// The noise in a pixel of an ROI, in electrons per tick. It stays within `most` times the plane's.

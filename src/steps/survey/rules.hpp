@@ -26,6 +26,7 @@ struct Segments {
 
 enum { segment_arrays = 5 };
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the segments are written to
 WIRESPEED_RULE Segments segments_at(WIRESPEED_GLOBAL float* row, int count)
 {
     Segments const segments = {

@@ -237,13 +237,14 @@ class CampaignPage {
     void add_submissions()
     {
         Table rows = {{"Submission", "Batch system", "Cluster", "Id", "Name", "Jobs"}};
-        for (auto entry = ledger_.entries.rbegin(); entry != ledger_.entries.rend(); ++entry) {
-            if (!entry->inputs.empty()) {
-                rows.push_back({std::to_string(entry->number), entry->system, entry->ticket.cluster,
-                                entry->is_dry_run ? "dry run" : entry->ticket.id, entry->ticket.name,
-                                std::to_string(entry->inputs.size())});
+        for (LedgerEntry const& entry : ledger_.entries) {
+            if (!entry.inputs.empty()) {
+                rows.push_back({std::to_string(entry.number), entry.system, entry.ticket.cluster,
+                                entry.is_dry_run ? "dry run" : entry.ticket.id, entry.ticket.name,
+                                std::to_string(entry.inputs.size())});
             }
         }
+        std::reverse(rows.begin() + 1, rows.end());
         add_section("Submissions", rows);
     }
 

@@ -61,8 +61,11 @@ Ending run_other_program(FarmTask const& task, std::string const& input, Launche
     fs::remove(result);
     bool const writes_result = node::has_placeholder(recipe.command, "output");
     node::Descriptor const printed(writes_result ? -1 : open(result.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
-    if (!writes_result && (command.output = printed.get()) < 0) {
-        fail("{}: it cannot be written: {}", result.string(), std::generic_category().message(errno));
+    if (!writes_result) {
+        if (printed.get() < 0) {
+            fail("{}: it cannot be written: {}", result.string(), std::generic_category().message(errno));
+        }
+        command.output = printed.get();
     }
     Ending ending = launcher.run_and_listen(command);
     if (ending.status.code == 0 && (!fs::is_regular_file(result) || (writes_result && fs::is_empty(result)))) {

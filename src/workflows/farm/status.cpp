@@ -23,9 +23,9 @@ struct Trail {
     std::string seal;                                            ///< if its result is whole
 };
 
-class Survey {
+class Census {
   public:
-    Survey(Ledger const& ledger, StatusOptions const& options)
+    Census(Ledger const& ledger, StatusOptions const& options)
         : ledger_(ledger), recipe_(ledger.entries.back().recipe), options_(options),
           jobs_(job_histories(ledger)) // before the results, or a job that ends meanwhile would seem lost
     {
@@ -75,13 +75,8 @@ class Survey {
         }
     }
 
-    void check_results()
+    void add_jobs_seals(std::unordered_set<std::string>& sealed) const
     {
-        fs::path const memo = ledger_.results / "farm" / "verified.txt";
-        std::unordered_set<std::string> sealed;
-        std::ifstream lines(memo);
-        sealed.insert(std::istream_iterator<std::string>(lines), {});
-        std::size_t const remembered = sealed.size();
         for (JobHistory const& job : jobs_) {
             for (Attempt const& attempt : job.attempts) {
                 for (auto const& [place, outcome] : attempt.outcomes) {
@@ -90,6 +85,16 @@ class Survey {
             }
         }
         sealed.erase("");
+    }
+
+    void check_results()
+    {
+        fs::path const memo = ledger_.results / "farm" / "verified.txt";
+        std::unordered_set<std::string> sealed;
+        std::ifstream lines(memo);
+        sealed.insert(std::istream_iterator<std::string>(lines), {});
+        std::size_t const remembered = sealed.size();
+        add_jobs_seals(sealed);
 
         Servers servers;
         Threads().for_each(static_cast<int>(trails_.size()), [&](int index, int /*slot*/) {
@@ -118,6 +123,18 @@ class Survey {
         }
     }
 
+    static void count_tries(std::span<Try const> tries, InputStatus& status, std::map<std::string, NodeOutcomes>& nodes)
+    {
+        for (Try const& each : tries) {
+            status.node = each.node;
+            if (each.outcome && !each.node.empty()) {
+                ++nodes[each.node].all;
+                nodes[each.node].failures += each.outcome->exit_status != 0 ? 1 : 0;
+            }
+        }
+        status.attempts += static_cast<int>(tries.size());
+    }
+
     static void judge(Trail& trail, std::map<std::string, NodeOutcomes>& nodes)
     {
         InputStatus& status = trail.status;
@@ -126,14 +143,7 @@ class Survey {
         std::string const* silence = nullptr;
         for (auto const& [job, place] : trail.jobs) {
             std::vector<Try> const tries = job->tries_of(place);
-            for (Try const& each : tries) {
-                status.node = each.node;
-                if (each.outcome && !each.node.empty()) {
-                    ++nodes[each.node].all;
-                    nodes[each.node].failures += each.outcome->exit_status != 0 ? 1 : 0;
-                }
-            }
-            status.attempts += static_cast<int>(tries.size());
+            count_tries(tries, status, nodes);
             if (!tries.empty() || !job->entry->is_dry_run || job->queued || status.job.empty()) {
                 last = tries.empty() ? std::nullopt : tries.back().outcome;
                 status.job = job->folder;
@@ -216,7 +226,7 @@ std::optional<double> CampaignStatus::seconds_left() const
 
 CampaignStatus campaign_status(Ledger const& ledger, StatusOptions const& options)
 {
-    return ledger.entries.empty() ? CampaignStatus() : Survey(ledger, options).status();
+    return ledger.entries.empty() ? CampaignStatus() : Census(ledger, options).status();
 }
 
 Ledger open_campaign(fs::path const& results)

@@ -46,7 +46,7 @@ std::optional<bool> is_same(Servers& servers, std::string const& url, json const
     if (answer.file->bytes != described.at("bytes")) {
         return false;
     }
-    bool const is_same_place = url == described.at("url");
+    bool const is_same_place = url == described.at("url").get<std::string>();
     if (is_same_place && answer.file->modified_unix_s == described.at("modified_unix_s") &&
         answer.file->modified_unix_s != 0) {
         return true;
@@ -58,7 +58,7 @@ std::optional<bool> is_same(Servers& servers, std::string const& url, json const
     if (answer.file->checksum.empty()) {
         return is_same_place && answer.file->modified_unix_s == described.at("modified_unix_s");
     }
-    return answer.file->checksum == described.at("checksum");
+    return answer.file->checksum == described.at("checksum").get<std::string>();
 }
 
 class Checker {
@@ -123,7 +123,8 @@ class Checker {
     std::optional<bool> is_of_local_input() const
     {
         try {
-            if (input_hash(input_, provenance_.value("journal", 1)) != provenance_.at("input_hashes").at(0)) {
+            if (input_hash(input_, provenance_.value("journal", 1)) !=
+                provenance_.at("input_hashes").at(0).get<std::string>()) {
                 return false;
             }
             // A hash of samples, or of a zip's directory, stays the same when damage is repaired.

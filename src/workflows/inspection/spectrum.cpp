@@ -54,7 +54,7 @@ void MeanSpectrum::add(std::span<float const> noise)
     std::span const stretch(stretch_.as<float>(), fft_.length());
     std::ranges::fill(stretch, 0.F);
     std::int64_t const spare = std::ssize(noise) - length;
-    std::int64_t const steps = divide_up<std::int64_t>(spare, fft_.length() / 2);
+    auto const steps = divide_up<std::int64_t>(spare, fft_.length() / 2);
     for (std::int64_t step = 0; step <= steps; ++step) {
         std::span const samples = noise.subspan(step > 0 ? spare * step / steps : 0, length);
         for (int tick = 0; tick < length; ++tick) {

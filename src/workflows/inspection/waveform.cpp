@@ -59,15 +59,17 @@ std::optional<Level> level_of(std::span<float const> samples, double origin)
 
 std::optional<Level> isolate_noise(std::span<float> samples)
 {
+    std::vector<float> known;
+    std::ranges::copy_if(samples, std::back_inserter(known), [](float sample) { return !std::isnan(sample); });
+    std::optional<Level> level = known.empty() ? std::nullopt : std::optional(rough_level(std::move(known)));
     std::vector<float> quiet;
-    std::ranges::copy_if(samples, std::back_inserter(quiet), [](float sample) { return !std::isnan(sample); });
-    std::optional<Level> level = quiet.empty() ? std::nullopt : std::optional(rough_level(std::move(quiet)));
     // The quartiles of whole counts are coarse, so the second round cuts at the RMS of the first.
     for (int round = 0; round < 2 && level; ++round) {
         Level const before = *level;
         for (int const flank : {flank_ticks, 0}) { // a channel that is full of spikes has nothing but flanks
             quiet = without_signal(samples, before, flank);
-            if ((level = level_of(quiet, before.pedestal))) {
+            level = level_of(quiet, before.pedestal);
+            if (level) {
                 break;
             }
         }

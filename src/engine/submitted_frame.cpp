@@ -1,4 +1,4 @@
-#include "engine/submission.hpp"
+#include "engine/submitted_frame.hpp"
 
 #include "core/check.hpp"
 #include "engine/findings.hpp"
@@ -13,7 +13,7 @@
 
 namespace wirespeed {
 
-class Submission::Task final : DeviceQueue::Task {
+class SubmittedFrame::Task final : DeviceQueue::Task {
   public:
     Task(Engine& engine, AnodeShare const& share, Window const& window, Taps* dump)
         : events_(engine.observers), ident_(share.ident), plan_(engine.plans.anode(share.ident)),
@@ -77,8 +77,8 @@ class Submission::Task final : DeviceQueue::Task {
     ChargeFrame result_;
 };
 
-Submission::Submission(std::shared_ptr<Engine> engine, FrameInfo const& info, Adc const& adc, Taps* dump, bool is_frame,
-                       std::optional<int> anode)
+SubmittedFrame::SubmittedFrame(std::shared_ptr<Engine> engine, FrameInfo const& info, Adc const& adc, Taps* dump,
+                               bool is_frame, std::optional<int> anode)
     : engine_(std::move(engine))
 {
     if (is_frame) {
@@ -98,9 +98,9 @@ Submission::Submission(std::shared_ptr<Engine> engine, FrameInfo const& info, Ad
     }
 }
 
-Submission::~Submission() = default;
+SubmittedFrame::~SubmittedFrame() = default;
 
-void Submission::submit(AnodeShare const& share, Taps* dump)
+void SubmittedFrame::submit(AnodeShare const& share, Taps* dump)
 {
     std::vector<std::unique_ptr<Task>>& tasks = tasks_.emplace_back();
     if (share.ticks() == 0) {
@@ -117,7 +117,7 @@ void Submission::submit(AnodeShare const& share, Taps* dump)
     }
 }
 
-ChargeFrame Submission::result()
+ChargeFrame SubmittedFrame::result()
 {
     ChargeFrame frame = served_.valid() ? served_.get() : own_result();
     for (std::string const& doubt : frame.warnings) {
@@ -126,7 +126,7 @@ ChargeFrame Submission::result()
     return frame;
 }
 
-ChargeFrame Submission::own_result()
+ChargeFrame SubmittedFrame::own_result()
 {
     std::vector<ChargeFrame> parts(tasks_.size());
     for (std::size_t index = 0; index < tasks_.size(); ++index) {
@@ -135,7 +135,7 @@ ChargeFrame Submission::own_result()
     return assemble(frame_, std::move(parts));
 }
 
-ChargeFrame Submission::anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows) const
+ChargeFrame SubmittedFrame::anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows) const
 {
     if (windows.size() <= 1) {
         return windows.empty() ? collect_rows({.outputs = engine_->options.wiener ? 2 : 1}, share.channels, 0)

@@ -13,15 +13,15 @@ namespace wirespeed {
 
 /// One frame on its way through the devices, as a task for each window of each anode. A frame of the usual length is
 /// one window. It waits for its tasks when it is destroyed.
-class Submission {
+class SubmittedFrame {
   public:
     /// \param is_frame  whether profiles and records count it as one
     /// \param anode     the only one that is wanted, in place of the engine's
-    Submission(std::shared_ptr<Engine> engine, FrameInfo const& info, Adc const& adc, Taps* dump, bool is_frame,
-               std::optional<int> anode = {});
-    Submission(Submission const&) = delete;
-    Submission& operator=(Submission const&) = delete;
-    ~Submission();
+    SubmittedFrame(std::shared_ptr<Engine> engine, FrameInfo const& info, Adc const& adc, Taps* dump, bool is_frame,
+                   std::optional<int> anode = {});
+    SubmittedFrame(SubmittedFrame const&) = delete;
+    SubmittedFrame& operator=(SubmittedFrame const&) = delete;
+    ~SubmittedFrame();
 
     /// Call it once.
     ChargeFrame result();
