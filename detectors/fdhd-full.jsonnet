@@ -36,7 +36,7 @@ local volume(anode, face) = {
   // Upper anodes are cabled like ProtoDUNE-HD's anode 0, and lower ones like its anode 1.
   boards: pdhd.boards,
   anodes: { [std.toString(anode)]: pdhd.anodes['1'] for anode in all if !is_upper(anode) },
-  presets+: { best+: { delay_us: 100 / 1.60563 + 0.21 }, spng+: { delay_us: 62.5 } },
+  presets+: { best+: { delay_us: 100 / 1.60563 + 0.21, model: 'roi-pure.onnx' }, spng+: { delay_us: 62.5 } },
   simulation+: {
     volumes: [volume(anode, face) for anode in all for face in [0, 1] if anode % 3 != 2 - 2 * face],
     drift_speed_mm_per_us: 1.60563,

@@ -14,7 +14,12 @@ local drift_us = 189.2 / 1.6;  // through the field response
   boards: null,
   anodes: {},
   presets+: {
-    best+: { delay_us: drift_us + 0.21, U+: { wire_filter_sigma: 0.2 }, V+: { wire_filter_sigma: 0.205 } },
+    best+: {
+      delay_us: drift_us + 0.21,
+      model: 'roi-pure.onnx',
+      U+: { wire_filter_sigma: 0.2 },
+      V+: { wire_filter_sigma: 0.205 },
+    },
     spng+: { delay_us: 118.5 },
   },
   anode_count:: 112,

@@ -6,7 +6,7 @@
   electronics+: { adc_bits: 12, adc_low_v: 0, adc_high_v: 1.8, rc_ms: [0.5] },
   boards: null,
   anodes: {},
-  presets+: { best+: { delay_us: 63.2 } },
+  presets+: { best+: { delay_us: 63.2, model: 'roi-pure.onnx' } },
   simulation+: {
     volumes: [volume { face: 0 } for volume in (import 'volumes.libsonnet').facing_the_middle(2, 2014.5, 1920.5, 4.5)],
     drift_speed_mm_per_us: 1.563,

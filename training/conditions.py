@@ -19,17 +19,18 @@ KINDS = {
 
 # For each shipped model, its detectors: with an anode each, and a range of channels that holds that anode's. Anode 0 of
 # pdhd-data has a V plane that collects, and a W plane with weak two-sided pulses.
+WIRES = [
+    ("pdhd", 0, range(2560)),
+    ("pdhd-data", 1, range(2560, 5120)),
+    ("builtin", 0, range(2560)),
+    ("pdhd", 1, range(2560, 5120)),
+    ("pdhd-data", 0, range(2560)),
+    ("pdhd", 2, range(5120, 7680)),
+    ("pdsp", 0, range(2560)),
+]
 DETECTORS = {
-    "roi": [
-        ("pdhd", 0, range(2560)),
-        ("pdhd-data", 1, range(2560, 5120)),
-        ("builtin", 0, range(2560)),
-        ("fdvd", 0, range(864)),
-        ("pdhd", 1, range(2560, 5120)),
-        ("pdhd-data", 0, range(2560)),
-        ("pdsp", 0, range(2560)),
-        ("pdhd", 2, range(5120, 7680)),
-    ],
+    "roi": WIRES,
+    "roi-pure": [*WIRES, ("fdvd", 0, range(864))],
     "roi-pdvd": [
         ("pdvd", 0, range(3072)),
         ("pdvd-data", 5, range(6144, 9216)),

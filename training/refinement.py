@@ -17,9 +17,11 @@ FAINT = 1.6  # truth below which a pixel hardly counts as lit
 
 # Left to itself, the network takes a wide pulse for a narrow one with noise, and so finds less charge from far away.
 # So each *class* of pulses is held to no bias: by the kind of plane, the diffusion, and the length of the pulse.
+# Weak pulses are a class apart, whatever their length, or the strong ones would make up for them.
 PLANE_KINDS = ["induction", "strips", "collection"]
 LENGTHS = [4.0, 10.0]  # slices, between short, middling and long pulses
-CLASSES = (len(PLANE_KINDS), len(DIFFUSIONS), len(LENGTHS) + 1)
+WEAK = (6, 14)  # peaks; 10,000 electrons in a point give about 10
+CLASSES = (len(PLANE_KINDS), len(DIFFUSIONS), len(LENGTHS) + 2)
 NO_CLASS = CLASSES[0] * CLASSES[1] * CLASSES[2]
 
 
@@ -68,6 +70,8 @@ def classes_of(truth: Tensor, rois: Tensor, planes: list[Plane]) -> Tensor:
     """A pulse that has no ROI is in no class, or the others would be made to make up for it."""
     peak = greatest_near(truth, 0, 16)
     lengths = torch.bucketize(sum_near(truth, 16) / peak.clamp(min=1e-3), torch.tensor(LENGTHS, device=truth.device))
+    highest = greatest_near(truth, 2, 4)
+    lengths[(highest > WEAK[0]) & (highest < WEAK[1])] = len(LENGTHS) + 1
     firsts = torch.tensor([first_class(plane) for plane in planes], device=truth.device)[:, None, None]
     counts = (greatest_near(truth, 1, 3) > 0.1) & (greatest_near(rois.float(), 1, 2) > 0)
     return torch.where(counts, (firsts + lengths).clamp(max=NO_CLASS), NO_CLASS)

@@ -114,7 +114,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=48, help="crops in each of those")
     parser.add_argument("--rate", type=float, default=4e-3, help="of learning, at its highest")
     parser.add_argument("--refining-steps", type=int, default=6000, help="for the refinement")
-    parser.add_argument("--faint-weight", type=float, default=3, help="more gives purity, at some cost in error")
+    parser.add_argument("--faint-weight", type=float, default=0, help="more gives purity, and costs faint charge")
     parser.add_argument("--program", default=shutil.which("wirespeed") or ROOT / "build/bin/wirespeed", help="to run")
     given = parser.parse_args()
     if given.events < 2:

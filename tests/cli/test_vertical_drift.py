@@ -35,9 +35,7 @@ def planes_of(anode):
 def test_simulated_events_give_their_charge(wirespeed, cases, detector, anode, kind):
     chain = ["--detector", detector, "--anode", anode]
     busier = ["--occupancy=8"] if kind == "neutrino" else []  # so that one frame has enough of them
-    wirespeed(
-        "simulate", *chain, "--kind", kind, *busier, "--seed=405", "--ticks=4000", "-o", "adc.tar", "--truth=truth.tar"
-    )
+    wirespeed("simulate", *chain, "--kind", kind, *busier, "--seed=405", "-o", "adc.tar", "--truth=truth.tar")
     wirespeed("process", *chain, "adc.tar", "-o", "out.npz", "--sparse")
     scores = wirespeed.json("score", "out.npz", "truth.tar", "--live")
     print(detector, anode, kind, scores)
