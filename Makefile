@@ -15,7 +15,7 @@ WITH_TESTS = -DWIRESPEED_TESTS=ON -DWIRESPEED_PYTHON=$(if $(filter sanitize,$(PR
 FUZZ_TARGETS ?= archive channel_map fragments log npy onnx pickle power torchscript triton
 FUZZ_SECONDS ?= 600
 
-.PHONY: all demo test test-threads test-farm test-wheel lint fuzz dist wheel release clean
+.PHONY: all demo test test-sanitizers test-threads test-farm test-wheel lint fuzz dist wheel release clean
 .NOTPARALLEL:
 
 all:
@@ -37,6 +37,12 @@ test: $(VENV)/ready
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(shell nproc)
 	WIRESPEED_PROGRAM=$(WIRESPEED) $(VENV)/bin/pytest --quiet --numprocesses auto --dist worksteal \
 	  $(if $(filter sanitize,$(PRESET)),tests/cli)
+
+test-sanitizers:
+	@scripts/install-packages build test
+	cmake --preset sanitize -DWIRESPEED_TESTS=ON
+	cmake --build build-sanitize --target wirespeed_tests wirespeed_c_program
+	ctest --test-dir build-sanitize --output-on-failure --no-tests=error --parallel $(shell nproc) --exclude-regex 'cuda|opencl'
 
 test-threads:
 	@scripts/install-packages build test

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-OTHERS_TARGETS = ("nanobind", "jsonnet")
+OTHERS_TARGETS = ("nanobind", "jsonnet", "wirespeed_triton_messages")
 # CLI11 is the slowest header.
 CHECKED_WITH = dict.fromkeys(["wirespeed_options", "wirespeed_frame_time", "wirespeed_plain_read"], "wirespeed_cli")
 
