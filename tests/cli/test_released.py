@@ -1,5 +1,6 @@
-"""Jobs that commit b67ef1d left behind: their journals, provenance and sparse files are in tests/released/jobs."""
+"""What commit b67ef1d wrote, in tests/released: journals, provenance, sparse files, a record, settings, a campaign."""
 
+import json
 import shutil
 
 import pytest
@@ -48,3 +49,38 @@ def test_damage_to_what_a_job_left_is_noticed(wirespeed, tmp_path):
     arguments = ["process", "in.npz", "-o", "unfinished.npz", *CHAIN]
     assert "an earlier job left are damaged" in wirespeed(*arguments, status=2).stderr
     assert wirespeed.json(*arguments, status=2)["resumed_frames"] == 0
+
+
+@pytest.fixture
+def stored(wirespeed, tmp_path):
+    """A record, settings, and a campaign whose last job has not run. Its paths are moved from /tmp/job to here."""
+    shutil.unpack_archive(ROOT / "tests/released/campaign.tar.xz", tmp_path)
+    shutil.copy(tmp_path / "toy-response.json.bz2", tmp_path / "out/farm/1/data/77df9e4b3f12.bz2")
+    for path in [*tmp_path.glob("out/**/*.json"), tmp_path / "out/farm/1/job.sh"]:
+        text = path.read_text().replace("/tmp/job/release/bin/wirespeed", str(wirespeed.path))
+        path.write_text(text.replace("/tmp/job", str(tmp_path)))
+
+
+def test_a_campaign_goes_on(wirespeed, stored, campaign):
+    assert campaign.states() == ["done", "done", "missing"]
+    again = ["submit", "--to=slurm", "in/a.npz", "in/b.npz", "in/c.npz", "-o", "out", *CHAIN[:4], "--dry-run"]
+    assert [wirespeed.json(*again)[key] for key in ("done", "submitted")] == [2, 1]
+    assert campaign.run(1, 2) == [0]
+    assert campaign.states() == ["done"] * 3
+    (campaign.results / "b.npz").write_bytes((campaign.results / "b.npz").read_bytes()[:-40])
+    assert campaign.states() == ["done", "missing", "done"]
+
+
+def test_a_record_gives_the_same_figures(wirespeed, stored):
+    (run,) = wirespeed.json("report", "run.sqlite")["runs"]
+    expected = {"host": "node1", "elapsed_s": 0.30314702, "exit_status": 0, "frames": 2, "cpu_s": 0.12}
+    assert {key: run[key] for key in expected} == expected
+    assert (run["host_memory_peak_mib"], len(run["stages"])) == (45.13671875, 20)
+
+
+def test_settings_still_apply(wirespeed, stored, tmp_path):
+    (tmp_path / "settings.json").write_text(
+        (tmp_path / "settings.json").read_text().replace('device": 2', 'device": 3')
+    )
+    wirespeed("process", "in/a.npz", "-o", "a.npz", "--settings=settings.json", *CHAIN[:3])
+    assert json.loads((tmp_path / "a.npz.json").read_text())["threads"] == 3
