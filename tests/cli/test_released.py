@@ -80,7 +80,7 @@ def test_a_record_gives_the_same_figures(wirespeed, stored):
 
 def test_settings_still_apply(wirespeed, stored, tmp_path):
     (tmp_path / "settings.json").write_text(
-        (tmp_path / "settings.json").read_text().replace('device": 2', 'device": 3')
+        (tmp_path / "settings.json").read_text().replace('device": 2', 'device": 1')
     )
     wirespeed("process", "in/a.npz", "-o", "a.npz", "--settings=settings.json", *CHAIN[:3])
-    assert json.loads((tmp_path / "a.npz.json").read_text())["threads"] == 3
+    assert json.loads((tmp_path / "a.npz.json").read_text())["threads"] == 1
