@@ -81,6 +81,9 @@ Answer run(SubmitArguments arguments, std::vector<std::string> const& words)
         for (std::string_view const line : split_lines(text)) {
             job.files.inputs.insert(job.files.inputs.end(), trimmed(line).empty() ? 0 : 1, trimmed(line));
         }
+        if (job.files.inputs.empty()) { // a command would run once, with no input
+            refuse("{}: it lists no input", arguments.list.string());
+        }
     }
     Answer answer = answer_for(submit(job), job);
     if (!arguments.waits) {

@@ -89,6 +89,12 @@ def test_requests_come_from_a_record_and_from_tuning(wirespeed, inputs, tmp_path
     assert {"--threads=4", "--streams=3", "--device=cuda"} <= set(task["arguments"])
 
 
+def test_an_empty_list_runs_no_command(wirespeed, tmp_path):
+    (tmp_path / "list").write_text("\n")
+    done = wirespeed("submit", "--dry-run", "--to=slurm", "--list=list", "-o", "out", "--", "cat", status=2)
+    assert "list: it lists no input" in done.stderr
+
+
 def test_ten_thousand_files_make_a_thousand_jobs(wirespeed, inputs, tmp_path):
     for number in range(10_000):
         (tmp_path / "in" / f"{number}.npz").symlink_to(inputs[0])
