@@ -38,14 +38,12 @@ test: $(VENV)/ready
 	WIRESPEED_PROGRAM=$(WIRESPEED) $(VENV)/bin/pytest --quiet --numprocesses auto --dist worksteal \
 	  $(if $(filter sanitize,$(PRESET)),tests/cli)
 
-test-sanitizers:
-	@scripts/install-packages build test
+test-sanitizers: $(VENV)/ready
 	cmake --preset sanitize -DWIRESPEED_TESTS=ON
 	cmake --build build-sanitize --target wirespeed_tests wirespeed_c_program
 	ctest --test-dir build-sanitize --output-on-failure --no-tests=error --parallel $(shell nproc) --exclude-regex 'cuda|opencl'
 
-test-threads:
-	@scripts/install-packages build test
+test-threads: $(VENV)/ready
 	cmake --preset threads
 	cmake --build build-threads --target wirespeed_thread_tests
 	WIRESPEED_CACHE= build-threads/bin/wirespeed_thread_tests --gtest_filter='*/cpu'
