@@ -8,7 +8,6 @@ project(
 set(WIRESPEED_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(WIRESPEED_OPENCL AUTO CACHE STRING "Build the OpenCL back end: AUTO, ON or OFF")
 option(WIRESPEED_WERROR "Treat compiler warnings as errors" OFF)
-set(WIRESPEED_UNOPTIMISED "" CACHE STRING "Layers to compile with -O0, which under sanitizers saves minutes")
 option(WIRESPEED_FUZZ "Link the fuzz targets with libFuzzer" OFF)
 option(WIRESPEED_PYTHON "Build the Python package, with the nanobind of Python_EXECUTABLE" OFF)
 option(WIRESPEED_TESTS "Build the tests" OFF)

@@ -27,10 +27,11 @@ WIRES = [
     ("pdhd-data", 0, range(2560)),
     ("pdhd", 2, range(5120, 7680)),
     ("pdsp", 0, range(2560)),
+    ("fdvd", 0, range(864)),
 ]
 DETECTORS = {
     "roi": WIRES,
-    "roi-pure": [*WIRES, ("fdvd", 0, range(864))],
+    "roi-pure": WIRES,
     "roi-pdvd": [
         ("pdvd", 0, range(3072)),
         ("pdvd-data", 5, range(6144, 9216)),

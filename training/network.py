@@ -23,7 +23,7 @@ INPUTS: list[dict[str, Any]] = [
     {"stage": "loose", "scale": 0.25, "noise": True} | FILTERED,
 ]
 LEAST_NOISE, MOST_NOISE = 25, 1500  # electrons per tick
-CUT = 0.3  # low, so that faint pulses keep their tails; the refinement takes away the noise that comes with them
+CUT = 0.25  # low, so that faint pulses keep their tails; the refinement takes away the noise that comes with them
 MOST_CORRECTION = 5.0  # times the plane's noise
 PATCH = (5, 9)  # rows and slices that the refinement sees
 

@@ -24,6 +24,9 @@ WEAK = (6, 14)  # peaks; 10,000 electrons in a point give about 10
 CLASSES = (len(PLANE_KINDS), len(DIFFUSIONS), len(LENGTHS) + 2)
 NO_CLASS = CLASSES[0] * CLASSES[1] * CLASSES[2]
 
+# How hard short, middling, long and weak pulses may be pushed. What some long ones lose must not inflate the others.
+MOST_MULTIPLIERS = [0.3, 0.3, 0.1, 3.0]
+
 
 def straight_baselines(samples: Tensor, rois: Tensor, usable: Tensor, reach: Tensor) -> tuple[Tensor, Tensor]:
     """The level and the slope that the step "apply" gives each pixel of an ROI."""
@@ -128,26 +131,29 @@ class RoiPixels:
 
 
 class ChargeLoss:
-    """For each pixel's charge, and for sums of it. A Lagrange multiplier for each class holds its bias at zero.
+    """For each pixel's charge, and for sums of it. A Lagrange multiplier for each class pushes its bias towards zero.
 
-    An excess on a faint pixel costs `faint_weight` more, or what the ROIs lose would be made up for at their edges.
+    An excess on a faint pixel costs more, or what the ROIs lose would be made up for at their edges. `faint_weights`
+    says how much: in general, and on collection planes, where that does not raise the error.
     """
 
-    def __init__(self, refinement: Refinement, samples: list[RoiPixels], faint_weight: float) -> None:
+    def __init__(self, refinement: Refinement, samples: list[RoiPixels], faint_weights: list[float]) -> None:
         self.refinement = refinement
-        self.faint_weight = faint_weight
         self.usual_truth = torch.stack([each.class_truth for each in samples]).mean(0).clamp(min=1)
         self.usual_pixels = sum(len(each.truth) for each in samples) / len(samples)
         self.multipliers = torch.zeros_like(self.usual_truth)
+        self.most = pad(self.usual_truth.new_tensor(MOST_MULTIPLIERS).repeat(CLASSES[0] * CLASSES[1]), (0, 1))
+        self.faint_weights = torch.full_like(self.usual_truth, faint_weights[0])  # by class
+        self.faint_weights[:NO_CLASS].view(CLASSES)[PLANE_KINDS.index("collection")] = faint_weights[1]
 
     def __call__(self, pixels: RoiPixels) -> Tensor:
         charge = pixels.charge(self.refinement)
         block_errors = sums_by(pixels.blocks, charge, len(pixels.block_truth)) - pixels.block_truth
         loss = (charge - pixels.truth).abs().sum() + block_errors.abs().sum()
-        loss = loss + self.faint_weight * relu(charge - pixels.truth)[pixels.truth < FAINT].sum()
+        loss = loss + (self.faint_weights[pixels.classes] * relu(charge - pixels.truth))[pixels.truth < FAINT].sum()
         if torch.is_grad_enabled():
             class_errors = sums_by(pixels.classes, charge, NO_CLASS + 1) - pixels.class_truth
             loss = loss + self.multipliers @ class_errors
-            self.multipliers = (self.multipliers + 0.3 * class_errors.detach() / self.usual_truth).clamp(-2, 2)
-            self.multipliers[NO_CLASS] = 0
+            pushed = self.multipliers + 0.3 * class_errors.detach() / self.usual_truth
+            self.multipliers = pushed.clamp(-self.most, self.most)
         return loss / self.usual_pixels

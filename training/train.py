@@ -93,7 +93,7 @@ def train_refinement(
     samples = [draw(planes) for _ in range(len(planes) // 2 + 1)]  # about every row once
     check = [draw(held_out) for _ in range(HELD_OUT_BATCHES)]
     refinement.to(planes[0].pixels.device)
-    loss = ChargeLoss(refinement, samples, given.faint_weight)
+    loss = ChargeLoss(refinement, samples, given.faint_weights)
     fit(
         refinement,
         lambda: loss(random.choice(samples)),
@@ -114,7 +114,9 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=48, help="crops in each of those")
     parser.add_argument("--rate", type=float, default=4e-3, help="of learning, at its highest")
     parser.add_argument("--refining-steps", type=int, default=6000, help="for the refinement")
-    parser.add_argument("--faint-weight", type=float, default=0, help="more gives purity, and costs faint charge")
+    parser.add_argument(
+        "--faint-weights", type=float, nargs=2, default=[0.4, 3], help="for purity: induction, collection"
+    )
     parser.add_argument("--program", default=shutil.which("wirespeed") or ROOT / "build/bin/wirespeed", help="to run")
     given = parser.parse_args()
     if given.events < 2:
