@@ -153,7 +153,14 @@ class Census {
             queued = job->queued && !is_through ? &*job->queued : queued;
             silence = job->silence.empty() ? silence : &job->silence;
         }
+        give_state(trail, queued, last, silence);
+    }
 
+    /// \param silence  why a queue that may have the input did not answer
+    static void give_state(Trail& trail, node::QueuedJob const* queued, std::optional<InputOutcome> const& last,
+                           std::string const* silence)
+    {
+        InputStatus& status = trail.status;
         Kind const kind = status.check.kind;
         bool const has_failed = last && last->exit_status != 0;
         if (kind == Kind::whole || (kind == Kind::partial && queued == nullptr)) {

@@ -43,6 +43,7 @@ void add_table(Page& page, Row const& head, std::span<Row const> rows)
 std::string reasons_text(ChannelSurvey const& own)
 {
     std::vector<std::string> parts;
+    parts.reserve(own.frames_by_reason.size());
     for (auto const& [name, frames] : own.frames_by_reason) {
         parts.push_back(frames < own.frames ? fmt::format("{} in {} of {} frames", name, frames, own.frames)
                                             : std::string(name));

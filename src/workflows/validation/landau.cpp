@@ -132,12 +132,14 @@ PerPlane<DepthFigures> study_depth(Rig& rig, int frames)
     constexpr int depth_count = 4;
     constexpr double length = 280 * units::mm;
     double const nearest = std::min(length / 4, rig.greatest_depth() / 4); // the whole track just fits
-    std::vector<double> depths;
+    std::vector<double> depths(depth_count);
     for (int index = 0; index < depth_count; ++index) {
-        depths.push_back(std::lerp(nearest, rig.greatest_depth() - nearest, index / (depth_count - 1.0)));
+        depths[index] = std::lerp(nearest, rig.greatest_depth() - nearest, index / (depth_count - 1.0));
     }
     std::vector<Track> drawn;
-    for (int track = 0; track < 3 * plane_count * frames; ++track) {
+    int const tracks = 3 * plane_count * frames;
+    drawn.reserve(tracks);
+    for (int track = 0; track < tracks; ++track) {
         drawn.push_back(draw_track(rig, track % plane_count, 30, length));
     }
 
