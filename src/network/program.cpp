@@ -1,6 +1,5 @@
-#include "network/program.hpp"
-
 #include "core/arithmetic.hpp"
+#include "network/program.hpp"
 
 #include <algorithm>
 #include <span>
@@ -128,8 +127,9 @@ class Lowering {
 
     View lower(layer::Add const& /*add*/)
     {
-        // The later of the two can take in the other, which is ready by then.
-        auto const [earlier, later] = std::minmax({input(0), input(1)});
+        // The step that runs later can take in the other's result, which is ready by then.
+        auto const [earlier, later] =
+            std::ranges::minmax({input(0), input(1)}, {}, [&](int node) { return views_[node].sources.back().tensor; });
         bool const can_gather =
             views_[earlier].sources.size() == 1 && can_add(open_step(later), views_[earlier].sources.front());
         Source const addend = (can_gather ? views_[earlier] : stored(earlier)).sources.front();

@@ -6,9 +6,8 @@ wirespeed_add_layer(
   USES network
   SOURCES devices.cpp dump.cpp frame_job.cpp layout.cpp ${build_id_source}
           cpu/convolution.cpp cpu/device.cpp cpu/gather.cpp cpu/network.cpp cpu/select.cpp
-          gpu/device.cpp gpu/inputs.cpp gpu/lanes.cpp gpu/network.cpp gpu/recorder.cpp gpu/staging.cpp gpu/tables.cpp
-          gpu/write_check.cpp
-          gpu/tensors.cpp gpu/timeline.cpp
+          gpu/block_fft.cpp gpu/device.cpp gpu/inputs.cpp gpu/lanes.cpp gpu/network.cpp gpu/recorder.cpp gpu/staging.cpp
+          gpu/tables.cpp gpu/tensors.cpp gpu/timeline.cpp gpu/write_check.cpp
   LIBRARIES OpenMP::OpenMP_CXX system::dnnl ${CMAKE_DL_LIBS})
 # A module copies these two, and should not get the rest with them.
 set_source_files_properties(gpu/tensors.cpp ${build_id_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -9,6 +9,9 @@
 #define WIRESPEED_LOCAL __local
 #define WIRESPEED_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define WIRESPEED_ROOT sqrt
+#define WIRESPEED_OVER_ROOT(a, b) ((a)*rsqrt(b))
+#define WIRESPEED_LESSER fmin
+#define WIRESPEED_GREATER fmax
 #define WIRESPEED_SIZE fabs
 #define WIRESPEED_COUNT_BITS (int)popcount
 #define WIRESPEED_ALIGNED(floats) (floats)
@@ -21,6 +24,9 @@
 #define WIRESPEED_LOCAL
 #define WIRESPEED_BARRIER() __syncthreads()
 #define WIRESPEED_ROOT sqrtf
+#define WIRESPEED_OVER_ROOT(a, b) ((a)*rsqrtf(b))
+#define WIRESPEED_LESSER fminf
+#define WIRESPEED_GREATER fmaxf
 #define WIRESPEED_SIZE fabsf
 #define WIRESPEED_COUNT_BITS __popc
 #define WIRESPEED_ALIGNED(floats) static_cast<float const*>(__builtin_assume_aligned(floats, 16))
@@ -33,6 +39,9 @@
 #define WIRESPEED_LOCAL
 #define WIRESPEED_BARRIER()
 #define WIRESPEED_ROOT __builtin_sqrtf
+#define WIRESPEED_OVER_ROOT(a, b) ((a) / __builtin_sqrtf(b))
+#define WIRESPEED_LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define WIRESPEED_GREATER(a, b) ((a) > (b) ? (a) : (b))
 #define WIRESPEED_SIZE __builtin_fabsf
 #define WIRESPEED_COUNT_BITS __builtin_popcount
 #define WIRESPEED_ALIGNED(floats) (floats)
@@ -113,12 +122,12 @@ WIRESPEED_RULE int clamped(int value, int least, int most)
 
 WIRESPEED_RULE float lesser(float a, float b)
 {
-    return a < b ? a : b;
+    return WIRESPEED_LESSER(a, b);
 }
 
 WIRESPEED_RULE float greater(float a, float b)
 {
-    return a > b ? a : b;
+    return WIRESPEED_GREATER(a, b);
 }
 
 WIRESPEED_RULE float magnitude(float value)
@@ -129,6 +138,12 @@ WIRESPEED_RULE float magnitude(float value)
 WIRESPEED_RULE float root(float value)
 {
     return WIRESPEED_ROOT(value);
+}
+
+/// `value / root(square)`, to within a few roundings.
+WIRESPEED_RULE float over_root(float value, float square)
+{
+    return WIRESPEED_OVER_ROOT(value, square);
 }
 
 /// sin(2 pi turns), good to 1e-4.
@@ -173,15 +188,21 @@ WIRESPEED_RULE bool is_set(WIRESPEED_GLOBAL unsigned const* words, int index)
     return words && (words[index / 32] >> (index % 32) & 1U) != 0; // NOLINT(readability-implicit-bool-conversion)
 }
 
+/// The position of the lowest set bit; 32 if there is none.
+WIRESPEED_RULE int lowest_bit(unsigned bits)
+{
+    return WIRESPEED_COUNT_BITS(~bits & (bits - 1));
+}
+
 /// The first index from `index` onwards whose bit in `words` equals `set`, or `count` if there is none.
 WIRESPEED_RULE int next_bit(WIRESPEED_GLOBAL unsigned const* words, int count, int index, bool set)
 {
     while (index < count) {
         unsigned const ahead = (set ? words[index / 32] : ~words[index / 32]) >> (index % 32);
-        if ((ahead & 1U) != 0) {
-            return index;
+        if (ahead != 0) {
+            return clamped(index + lowest_bit(ahead), 0, count);
         }
-        index += ahead == 0 ? 32 - index % 32 : ((ahead & 15U) == 0 ? 4 : 1);
+        index += 32 - index % 32;
     }
     return count;
 }

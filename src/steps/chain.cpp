@@ -1,8 +1,7 @@
-#include "steps/chain.hpp"
-
 #include "steps/apply/apply.hpp"
 #include "steps/baseline/baseline.hpp"
 #include "steps/calibrate/calibrate.hpp"
+#include "steps/chain.hpp"
 #include "steps/coherent/coherent.hpp"
 #include "steps/coincide/coincide.hpp"
 #include "steps/deconvolve/deconvolve.hpp"
@@ -14,6 +13,7 @@
 #include "steps/mask/mask.hpp"
 #include "steps/noise/noise.hpp"
 #include "steps/refine/refine.hpp"
+#include "steps/rois/rois.hpp"
 #include "steps/screen/screen.hpp"
 #include "steps/shield/shield.hpp"
 #include "steps/threshold/threshold.hpp"
@@ -42,6 +42,7 @@ void add_conditioning(Chain& chain, Plan const& plan)
     chain.add_if<TrackBaselines>(preset.tracks_baselines, rows);
     chain.add_if<MaskFaults>(preset.screening, rows);
     chain.add_if<SubtractBaselines>(preset.tracks_baselines, rows);
+    chain.add_if<TakeCells>(removes_noise && !preset.tracks_baselines, rows);
     chain.add_if<RemoveCoherent>(preset.coherent_removal, rows);
     chain.add_if<RemoveLines>(preset.line_removal, rows);
     chain.add_if<Survey>(preset.screening, rows, true);
@@ -63,7 +64,9 @@ Chain make_chain(Plan const& plan, bool gives_wiener)
     }
     add_conditioning(chain, plan);
     for (PlanePlan const& plane : planes) {
-        chain.add<Transform>(plane);
+        chain.add<Transform>(plane); // all three first, so that the samples' memory is free for what follows
+    }
+    for (PlanePlan const& plane : planes) {
         chain.add<Calibrate>(plane);
         chain.add<Deconvolve>(plane);
         chain.add<Filter>(plane);
@@ -76,6 +79,7 @@ Chain make_chain(Plan const& plan, bool gives_wiener)
         chain.add_if<Coincide>(needs_coincidence(plane), planes, plane.index, cells);
         chain.add_if<Gauge>(needs_gauge(plane), plane);
         chain.add_if<Infer>(plane.preset().rois == RoiSource::network, plane);
+        chain.add<ListRois>(plane);
         chain.add_if<Refine>(needs_refinement(plane), plane);
         chain.add<Apply>(plane, gives_wiener);
     }

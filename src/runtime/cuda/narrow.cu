@@ -4,163 +4,223 @@
 #include "runtime/cuda/narrow_tile.hpp"
 #include "runtime/gpu/kernels/octet.cl"
 
-#include <cuda_pipeline.h>
-
-#include <bit>
-
 namespace wirespeed::cuda {
 namespace {
 
 using namespace gpu;
 
-/// Divides numbers below 2^15, faster than the card's general division.
-struct Divisor {
-    __device__ explicit Divisor(int value) : reciprocal(0x7FFFFFFFU / value + 1) {}
-    __device__ int divide(int number) const { return __umulhi(2 * number, reciprocal); }
-
-    unsigned reciprocal;
+/// Values that are loaded or stored at once.
+template <class T, int Count>
+struct alignas(std::min<std::size_t>(16, Count * sizeof(T))) Packed {
+    T values[Count];
 };
 
-/// Starts to bring one source's share of the block's input into `input`, in shared memory.
+__device__ unsigned shared_address(void const* data)
+{
+    return static_cast<unsigned>(__cvta_generic_to_shared(data));
+}
+
+/// Starts to copy an octet to shared memory, or zeros if it does not exist.
+__device__ void copy_octet(unsigned target, void const* source, bool exists)
+{
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(source), "r"(exists ? 16 : 0));
+}
+
+/// Starts to bring one source's share of the block's input into shared memory. A thread goes down a column of octets.
 __device__ void fetch(char* arena, NarrowPass const& pass, Source const& source, int first_octet, uint4* input)
 {
     NarrowTile const& tile = pass.tile;
-    int const top = blockIdx.y * tile.rows * tile.stride.height - tile.padding.height;
+    int const top = blockIdx.y * tile.rows() * tile.stride.height - tile.padding.height;
     int const left = blockIdx.x * NarrowTile::width * tile.stride.width - tile.padding.width;
     int const octets = source.tensor.channels / octet_size;
-    Divisor const by_octets(octets);
-    Divisor const by_width(tile.input.width);
-    for (int index = threadIdx.x; index < tile.input.height * tile.input.width * octets; index += blockDim.x) {
-        int const pixel = by_octets.divide(index);
-        int const octet = index - pixel * octets;
-        int const line = by_width.divide(pixel);
-        int const column = pixel - line * tile.input.width;
-        int const y = top + line;
+    bool const is_plain = source.resampling == as_stored && source.top + source.first_row == 0 &&
+                          source.tensor.height >= pass.extent.height; // so that row y is simply the tensor's
+    float const inverse_octets = __frcp_rn(octets);
+    for (int index = threadIdx.x; index < tile.input.width * octets; index += blockDim.x) {
+        int const column = quotient(index, inverse_octets);
+        int const octet = index - column * octets;
         int const x = left + column;
-        uint4* const target = input + tile.place(first_octet + octet, line, column);
-        if (y < 0 || y >= pass.extent.height || x < 0 || x >= pass.extent.width) {
-            *target = {};
-        } else if (source.resampling != as_stored) {
-            store_eight(read_source(arena, source, y, x, octet * octet_size).lanes, reinterpret_cast<__half*>(target));
-        } else if (lies_in(source, y, x)) {
-            __pipeline_memcpy_async(target, seen_pixel(arena, source, y, x) + octet * octet_size, sizeof(uint4));
-        } else {
-            *target = {};
+        bool const is_seen = x >= 0 && x < pass.extent.width;
+        uint4* const target = input + tile.place(first_octet + octet, 0, column);
+        if (is_plain) {
+            unsigned const rows =
+                is_seen && x >= source.left && x - source.left < source.width ? pass.extent.height : 0;
+            long const pitch = sizeof(__half) * source.tensor.width * source.tensor.channels;
+            char const* from = arena + source.tensor.start + top * pitch + ((x - source.left) * octets + octet) * 16L;
+            unsigned to = shared_address(target);
+#pragma unroll 2
+            for (int y = top; y < top + tile.input.height; ++y, from += pitch, to += 16 * tile.line_pitch) {
+                copy_octet(to, from, static_cast<unsigned>(y) < rows);
+            }
+            continue;
+        }
+        for (int line = 0, y = top; line < tile.input.height; ++line, ++y) {
+            Octet const values = is_seen && y >= 0 && y < pass.extent.height
+                                     ? read_source(arena, source, y, x, octet * octet_size)
+                                     : zero_octet();
+            store_eight(values.lanes, reinterpret_cast<__half*>(target + line * tile.line_pitch));
         }
     }
 }
 
 /// Sixteen pixels by two octets, as an A operand. Each lane names one pixel's octet.
-__device__ uint4 load_fragment(uint4 const* pixels)
+__device__ uint4 load_fragment(unsigned pixels)
 {
     uint4 a;
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(a.x), "=r"(a.y), "=r"(a.z), "=r"(a.w)
-                 : "r"(static_cast<unsigned>(__cvta_generic_to_shared(pixels))));
+                 : "r"(pixels));
     return a;
 }
 
-/// sum += a b. The first two sums are of the pixel lane / 4, the others of the one eight further on.
-__device__ void multiply_add(float4& sum, uint4 a, uint2 b)
-{
-    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
-        "%3};"
-        : "+f"(sum.x), "+f"(sum.y), "+f"(sum.z), "+f"(sum.w)
-        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
-}
+/// A warp's sums. Each thread has some neighbouring channels of two pixels, eight apart, in each row.
+template <int Octets, int Rows>
+struct Sums {
+    using Run = Packed<__half2, Octets>;
 
-/// Stores this thread's channels of one pixel; `sum(product)` gives two of them.
-template <int OutOctets, class Sum>
-__device__ void store_pixel(char* arena, NarrowPass const& pass, int y, int x, Sum const& sum)
-{
-    constexpr int pairs = pairs_per_run(OutOctets);
-    struct alignas(pairs * sizeof(__half2)) Run {
-        __half2 values[pairs];
-    };
-    bool const adds = pass.epilogue.combination == adds_addend && lies_in(pass.epilogue.addend, y, x);
-    __half const* const addend = adds ? seen_pixel(arena, pass.epilogue.addend, y, x) : nullptr;
-#pragma unroll
-    for (int first = 0; first < OutOctets; first += pairs) {
-        int const channel = channel_of(OutOctets, first, threadIdx.x % 4);
-        if (channel < pass.epilogue.output.channels) {
-            Run run = addend != nullptr ? *reinterpret_cast<Run const*>(addend + channel) : Run{};
-#pragma unroll
-            for (int pair = 0; pair < pairs; ++pair) {
-                float2 const own = sum(first + pair);
-                float2 const added = __half22float2(run.values[pair]);
-
-                run.values[pair] = __floats2half2_rn(activate(pass.epilogue.nonlinearity, own.x + added.x),
-                                                     activate(pass.epilogue.nonlinearity, own.y + added.y));
+    /// With the bias and the addend.
+    __device__ void start(char* arena, NarrowPass const& pass)
+    {
+        Tensor const& output = pass.epilogue.output;
+        FOR_UNROLLED (int product = 0; product < Octets; ++product) {
+            float2 const bias = channel < output.channels
+                                    ? __ldg(reinterpret_cast<float2 const*>(pass.bias + channel) + product)
+                                    : float2{};
+            FOR_UNROLLED (int row = 0; row < Rows; ++row) {
+                values[row][product] = {bias.x, bias.y, bias.x, bias.y};
             }
-            *reinterpret_cast<Run*>(pixel_of(arena, pass.epilogue.output, y, x) + channel) = run;
+        }
+        if (pass.epilogue.combination != adds_addend || channel >= output.channels) {
+            return;
+        }
+        Source const& addend = pass.epilogue.addend;
+        int const columns[2] = {seen_column(addend, x), seen_column(addend, x + 8)};
+        FOR_UNROLLED (int row = 0; row < Rows; ++row) {
+            int const line = seen_row(addend, y + row);
+            __half const* const pixels = stored_pixel(arena, addend, line, 0) + channel;
+            auto const run = [&](int column) {
+                return line >= 0 && column >= 0
+                           ? *reinterpret_cast<Run const*>(pixels + column * addend.tensor.channels)
+                           : Run{};
+            };
+            Run const left = run(columns[0]);
+            Run const right = run(columns[1]);
+            FOR_UNROLLED (int product = 0; product < Octets; ++product) {
+                float2 const a = __half22float2(left.values[product]);
+                float2 const b = __half22float2(right.values[product]);
+                float4& sum = values[row][product];
+                sum = {sum.x + a.x, sum.y + a.y, sum.z + b.x, sum.w + b.y};
+            }
         }
     }
-}
 
-template <int OutOctets>
-__global__ __launch_bounds__(NarrowTile::most_rows* warp_size,
-                             2) void convolve_tile(char* arena, __grid_constant__ NarrowPass const pass)
+    /// \param finish  activates two sums, and makes halves of them
+    template <class Finish>
+    __device__ void store(char* arena, Tensor const& output, Finish const& finish) const
+    {
+        __half* pixels = pixel_of(arena, output, y, x) + channel;
+        int const rows = channel < output.channels ? output.height - y : 0;
+        FOR_UNROLLED (int row = 0; row < Rows; ++row) {
+            Run left;
+            Run right;
+            FOR_UNROLLED (int product = 0; product < Octets; ++product) {
+                left.values[product] = finish(values[row][product].x, values[row][product].y);
+                right.values[product] = finish(values[row][product].z, values[row][product].w);
+            }
+            if (row < rows && x < output.width) {
+                *reinterpret_cast<Run*>(pixels) = left;
+            }
+            if (row < rows && x + 8 < output.width) {
+                *reinterpret_cast<Run*>(pixels + 8 * output.channels) = right;
+            }
+            pixels += output.width * output.channels;
+        }
+    }
+
+    int y;
+    int x;
+    int channel;
+    float4 values[Rows][Octets];
+};
+
+template <int Octets, int Lines, int Stride>
+__global__ __launch_bounds__(NarrowTile::most_warps* warp_size,
+                             4) void convolve_tile(char* arena, __grid_constant__ NarrowPass const pass)
 {
+    constexpr int rows = NarrowTile::rows_for(Octets, Stride);
+    NarrowTile const& tile = pass.tile;
     auto* const input = reinterpret_cast<uint4*>(shared);
     for (int source = 0, octet = 0; source < pass.source_count; ++source) {
         fetch(arena, pass, pass.sources[source], octet, input);
         octet += pass.sources[source].tensor.channels / octet_size;
     }
-    __pipeline_commit();
 
-    int const lane = threadIdx.x % warp_size;
-    int const row = threadIdx.x / warp_size;
-    float4 sums[2][OutOctets];
-#pragma unroll
-    for (int product = 0; product < OutOctets; ++product) {
-        int const channel = channel_of(OutOctets, product, lane % 4);
-        float2 const bias = channel < pass.epilogue.output.channels
-                                ? __ldg(reinterpret_cast<float2 const*>(pass.bias + channel))
-                                : float2{};
-        sums[0][product] = sums[1][product] = {bias.x, bias.y, bias.x, bias.y};
-    }
-    __pipeline_wait_prior(0);
+    int const first_column = WARP % 2 * 16;
+    int const octet_warp = tile.octet_warps > 1 ? WARP / 2 : 0;
+    int const first_row = tile.octet_warps > 1 ? 0 : WARP / 2 * rows;
+    Sums<Octets, rows> sums;
+    sums.y = blockIdx.y * tile.rows() + first_row;
+    sums.x = blockIdx.x * NarrowTile::width + first_column + LANE / 4;
+    sums.channel = first_channel_of(Octets, octet_warp, LANE % 4);
+    sums.start(arena, pass);
+
+    using Weights = Packed<uint2, Octets>;
+    auto const* weights =
+        reinterpret_cast<Weights const*>(pass.weights) + octet_warp * tile.steps * Lines * warp_size + LANE;
+    unsigned const own = shared_address(input + first_row * Stride * tile.line_pitch + first_column + LANE % 16);
+    asm volatile("cp.async.wait_all;" ::: "memory");
     __syncthreads();
-
-    int const y = blockIdx.y * pass.tile.rows + row;
-    if (y >= pass.epilogue.output.height) {
-        return;
-    }
-    uint4 const* const own = input + row * pass.tile.stride.height * pass.tile.line_pitch + lane % 16;
-#pragma unroll 3
-    for (int step = 0; step < pass.tile.steps; ++step) {
-        uint4 const* const pixels = own + __ldg(&pass.places[2 * step + lane / 16]);
-        uint4 const left = load_fragment(pixels);
-        uint4 const right = load_fragment(pixels + 16);
-#pragma unroll
-        for (int product = 0; product < OutOctets; ++product) {
-            uint2 const weights = __ldg(&pass.weights[(step * OutOctets + product) * warp_size + lane]);
-            multiply_add(sums[0][product], left, weights);
-            multiply_add(sums[1][product], right, weights);
+#pragma unroll 2
+    for (int step = 0; step < tile.steps; ++step, weights += Lines * warp_size) {
+        Weights b[Lines];
+        FOR_UNROLLED (int tap = 0; tap < Lines; ++tap) {
+            b[tap] = weights[tap * warp_size];
+        }
+        unsigned const pixels = own + 16 * __ldg(&pass.places[2 * step + LANE / 16]);
+        FOR_UNROLLED (int line = 0; line < (rows - 1) * Stride + Lines; line += Lines == 1 ? Stride : 1) {
+            uint4 const a = load_fragment(pixels + 16 * line * tile.line_pitch);
+            FOR_UNROLLED (int tap = 0; tap < Lines; ++tap) {
+                if (line >= tap && (line - tap) % Stride == 0 && (line - tap) / Stride < rows) {
+                    FOR_UNROLLED (int product = 0; product < Octets; ++product) {
+                        multiply_add(sums.values[(line - tap) / Stride][product], a, b[tap].values[product]);
+                    }
+                }
+            }
         }
     }
 
-#pragma unroll
-    for (int eighth = 0; eighth < 4; ++eighth) {
-        if (int const x = blockIdx.x * NarrowTile::width + 8 * eighth + lane / 4; x < pass.epilogue.output.width) {
-            store_pixel<OutOctets>(arena, pass, y, x, [&](int product) {
-                float4 const sum = sums[eighth / 2][product];
-                return eighth % 2 == 0 ? float2{sum.x, sum.y} : float2{sum.z, sum.w};
-            });
-        }
+    Nonlinearity const& f = pass.epilogue.nonlinearity;
+    if (f.gates == 0 && f.slope == 1 && f.offset == 0) { // it only clamps, as most do
+        __half2 const low = __float2half2_rn(f.low);
+        __half2 const high = __float2half2_rn(f.high);
+        sums.store(arena, pass.epilogue.output,
+                   [&](float a, float b) { return __hmin2_nan(__hmax2_nan(__floats2half2_rn(a, b), low), high); });
+    } else {
+        sums.store(arena, pass.epilogue.output,
+                   [&](float a, float b) { return __floats2half2_rn(activate(f, a), activate(f, b)); });
     }
+}
+
+template <int Octets>
+auto kernel_for(NarrowTile const& tile)
+{
+    if (tile.stride.height == 1) {
+        return tile.lines == 3 ? convolve_tile<Octets, 3, 1> : convolve_tile<Octets, 1, 1>;
+    }
+    return tile.lines == 4 ? convolve_tile<Octets, 4, 2>
+                           : (tile.lines == 3 ? convolve_tile<Octets, 3, 2> : convolve_tile<Octets, 1, 2>);
 }
 
 } // namespace
 
 void convolve_narrow(cudaStream_t stream, void* arena, NarrowPass const& pass)
 {
-    constexpr std::array kernels = {convolve_tile<1>, convolve_tile<2>, convolve_tile<4>, convolve_tile<8>};
     NarrowTile const& tile = pass.tile;
+    auto const kernel = tile.warp_octets == 4 ? kernel_for<4>(tile)
+                                              : (tile.warp_octets == 2 ? kernel_for<2>(tile) : kernel_for<1>(tile));
     dim3 const grid(divide_up(pass.epilogue.output.width, NarrowTile::width),
-                    divide_up(pass.epilogue.output.height, tile.rows));
-    kernels.at(
-        std::countr_zero<unsigned>(tile.out_octets))<<<grid, tile.rows * warp_size, tile.shared_bytes(), stream>>>(
+                    divide_up(pass.epilogue.output.height, tile.rows()));
+    kernel<<<grid, 2 * tile.row_warps * tile.octet_warps * warp_size, tile.shared_bytes(), stream>>>(
         static_cast<char*>(arena), pass);
 }
 

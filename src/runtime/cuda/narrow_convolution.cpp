@@ -1,7 +1,6 @@
-#include "runtime/cuda/narrow_convolution.hpp"
-
 #include "core/arithmetic.hpp"
 #include "runtime/cuda/convolution.hpp"
+#include "runtime/cuda/narrow_convolution.hpp"
 #include "runtime/cuda/stream.hpp"
 #include "runtime/gpu/tables.hpp"
 
@@ -14,58 +13,63 @@ namespace {
 constexpr int octet = gpu::octet_size;
 constexpr std::size_t most_shared_bytes = 48U << 10U; // what every card gives a block without being asked
 
-NarrowTile tile_of(layer::Convolution const& shape, int in_channels, int rows)
+NarrowTile tile_of(layer::Convolution const& shape, int in_channels, int row_warps)
 {
-    NarrowTile tile{.rows = rows,
-                    .stride = shape.stride,
+    int const out_octets = static_cast<int>(std::bit_ceil<unsigned>(divide_up(shape.out_channels, octet)));
+    bool const is_usual = shape.kernel.height == 3 || (shape.kernel.height == 4 && shape.stride.height == 2);
+    NarrowTile tile{.stride = shape.stride,
                     .padding = shape.padding,
-                    .input = {(rows - 1) * shape.stride.height + shape.kernel.height,
-                              (NarrowTile::width - 1) * shape.stride.width + shape.kernel.width},
-                    .octets = divide_up(in_channels, octet),
-                    .out_octets = static_cast<int>(std::bit_ceil<unsigned>(divide_up(shape.out_channels, octet)))};
+                    .lines = is_usual ? shape.kernel.height : 1,
+                    .warp_octets = std::min(out_octets, 4),
+                    .octet_warps = divide_up(out_octets, 4),
+                    .row_warps = row_warps,
+                    .octets = divide_up(in_channels, octet)};
+    tile.input = {(tile.rows() - 1) * shape.stride.height + shape.kernel.height,
+                  (NarrowTile::width - 1) * shape.stride.width + shape.kernel.width};
     tile.phase_pitch = divide_up(tile.input.width, shape.stride.width);
     tile.line_pitch = tile.phase_pitch * shape.stride.width;
     // So that the octets of neighbouring pixels are stored to different banks.
     tile.plane_pitch = round_up(tile.input.height * tile.line_pitch, 8) + std::max(8 / tile.octets, 1);
-    tile.steps = divide_up(static_cast<int>(shape.kernel.area()) * tile.octets, 2);
+    tile.steps = divide_up(static_cast<int>(shape.kernel.area()) / tile.lines * tile.octets, 2);
     return tile;
 }
 
 NarrowTile choose_tile(layer::Convolution const& shape, int in_channels)
 {
-    NarrowTile const tall = tile_of(shape, in_channels, NarrowTile::most_rows);
-    return tall.shared_bytes() <= most_shared_bytes * 3 / 4 ? tall
-                                                            : tile_of(shape, in_channels, NarrowTile::most_rows / 2);
+    NarrowTile const tall = tile_of(shape, in_channels, 2);
+    return tall.octet_warps == 1 && tall.shared_bytes() <= most_shared_bytes ? tall : tile_of(shape, in_channels, 1);
 }
 
-/// Where each octet under the kernel lies in the tile, for its first pixel.
+/// Where each octet of a step lies in the tile, for its first pixel.
 std::vector<int> places_in(NarrowTile const& tile, Extent kernel)
 {
     std::vector<int> places(std::size_t(2) * tile.steps);
-    for (int index = 0; index < static_cast<int>(kernel.area()) * tile.octets; ++index) {
+    for (int index = 0; index < static_cast<int>(kernel.area()) / tile.lines * tile.octets; ++index) {
         int const tap = index / tile.octets;
         places[index] = tile.place(index % tile.octets, tap / kernel.width, tap % kernel.width);
     }
     return places;
 }
 
-/// As the B operands of mma.m16n8k16: [step][product][lane][4].
+/// As the B operands of mma.m16n8k16: [octet warp][step][line][lane][product][4].
 std::vector<float> in_fragment_order(NarrowTile const& tile, layer::Convolution const& convolution)
 {
-    std::size_t const depth = convolution.kernel.area() * convolution.in_channels;
+    int const depth = static_cast<int>(convolution.kernel.area()) / tile.lines * convolution.in_channels; // of a line
     std::vector<float> fragments;
-    for (std::size_t step = 0; step < static_cast<std::size_t>(tile.steps); ++step) {
-        for (int product = 0; product < tile.out_octets; ++product) {
-            for (std::size_t lane = 0; lane < 32; ++lane) {
-                int const column = static_cast<int>(lane / 4);
-                int const channel = channel_of(tile.out_octets, product, column / 2) + column % 2;
-                for (std::size_t const offset : {0, 1, 8, 9}) {
-                    std::size_t const term = 16 * step + lane % 4 * 2 + offset;
-                    bool const exists = channel < convolution.out_channels && term < depth;
-                    fragments.push_back(exists ? convolution.weights[channel * depth + term] : 0);
-                }
+    auto const add_lane = [&](int warp, int step, int line, int lane) {
+        for (int product = 0; product < tile.warp_octets; ++product) {
+            int const channel = first_channel_of(tile.warp_octets, warp, lane / 8) + 2 * product + lane / 4 % 2;
+            for (int const offset : {0, 1, 8, 9}) {
+                int const term = 16 * step + lane % 4 * 2 + offset;
+                bool const exists = channel < convolution.out_channels && term < depth;
+                fragments.push_back(exists ? convolution.weights[(channel * tile.lines + line) * depth + term] : 0);
             }
         }
+    };
+    for (int index = 0; index < tile.octet_warps * tile.steps * tile.lines * 32; ++index) {
+        int const fragment = index / 32;
+        add_lane(fragment / tile.lines / tile.steps, fragment / tile.lines % tile.steps, fragment % tile.lines,
+                 index % 32);
     }
     return fragments;
 }
@@ -74,8 +78,8 @@ std::vector<float> in_fragment_order(NarrowTile const& tile, layer::Convolution 
 
 bool NarrowConvolution::suits(layer::Convolution const& shape, int in_channels, int sources)
 {
-    return shape.out_channels <= 8 * octet && shape.stride.width <= 2 && sources <= NarrowTile::most_sources &&
-           choose_tile(shape, in_channels).shared_bytes() <= most_shared_bytes;
+    return shape.out_channels <= 8 * octet && std::max(shape.stride.width, shape.stride.height) <= 2 &&
+           sources <= NarrowTile::most_sources && choose_tile(shape, in_channels).shared_bytes() <= most_shared_bytes;
 }
 
 NarrowConvolution::NarrowConvolution(gpu::Driver& driver, layer::Convolution const& convolution)

@@ -11,24 +11,31 @@
 namespace wirespeed::cuda {
 
 /// The shape of the work in our own tensor-core convolution, on which its kernel and its weights' order agree.
-/// A warp makes 32 pixels of one row in all channels. Its block first brings their input into shared memory, as
-/// octets of halves: [octet][line][column's phase in the stride][column / stride]. Each tap then reads a dense run.
+/// A warp makes 16 pixels of a few rows in up to 32 channels, and each run of pixels that it loads serves all the rows
+/// whose kernel covers it. Its block first brings their input into shared memory, as octets of halves:
+/// [octet][line][column's phase in the stride][column / stride]. Each tap then reads a dense run.
 struct NarrowTile {
     static constexpr int width = 32;
-    static constexpr int most_rows = 8;
+    static constexpr int most_warps = 4;
     static constexpr int most_sources = 4;
 
-    int rows;
+    /// The rows of one warp, such that its sums take at most 64 registers.
+    static constexpr int rows_for(int warp_octets, int stride) { return (warp_octets <= 2 ? 8 : 4) / stride; }
+
     Extent stride;
     Extent padding;
+    int lines;       ///< of the kernel that share their loads: all, or for an unusual one 1
+    int warp_octets; ///< of the output: 1, 2 or 4
+    int octet_warps; ///< that share the output's channels: 1 or 2
+    int row_warps;   ///< that share its rows
     Extent input;    ///< pixels
     int phase_pitch; ///< these are in octets
     int line_pitch;
     int plane_pitch;
-    int octets;     ///< of the input
-    int out_octets; ///< 1, 2, 4 or 8: rounded up from the layer's
-    int steps;      ///< of the sum; each takes two of the octets under the kernel
+    int octets; ///< of the input
+    int steps;  ///< of the sum; each takes two of the octets under the kernel's first line, or under all of it
 
+    constexpr int rows() const { return row_warps * rows_for(warp_octets, stride.height); }
     constexpr int place(int octet, int line, int column) const
     {
         int const halving = stride.width - 1; // the stride is 1 or 2
@@ -52,17 +59,10 @@ struct NarrowPass {
 void convolve_narrow(cudaStream_t stream, void* arena, NarrowPass const& pass);
 
 /// Tensor cores leave each thread of a quartet with two columns of each 8-column product. The weights are ordered so
-/// that those are neighbouring channels, up to eight in a run, which the thread can store at once.
-constexpr int pairs_per_run(int out_octets)
+/// that those are neighbouring channels, which the thread can store at once. This gives the first of its own.
+constexpr int first_channel_of(int warp_octets, int octet_warp, int thread)
 {
-    return out_octets < 4 ? out_octets : 4;
-}
-
-/// The first of the two channels that `thread` of a quartet has of `product`.
-constexpr int channel_of(int out_octets, int product, int thread)
-{
-    int const run = pairs_per_run(out_octets);
-    return 2 * (product / run * 4 * run + thread * run + product % run);
+    return 2 * warp_octets * (4 * octet_warp + thread);
 }
 
 } // namespace wirespeed::cuda

@@ -22,6 +22,7 @@ class Network {
     Network(Driver& driver, std::shared_ptr<Model const> model, bool is_half);
 
     Model const& model() const { return *model_; }
+    bool is_half() const { return is_half_; }
 
     /// In bands of rows if it would take more than `most_bytes` otherwise. It may still take more.
     Sized lay_out(Extent image, std::size_t most_bytes) const;

@@ -1,6 +1,5 @@
-#include "runtime/gpu/recorder.hpp"
-
 #include "core/fft.hpp"
+#include "runtime/gpu/recorder.hpp"
 #include "runtime/gpu/write_check.hpp"
 
 #include <algorithm>
@@ -36,10 +35,10 @@ void Recorder::real_inverse(int length, Pitched const& source, Pitched const& ta
               source.start, target.start);
 }
 
-void Recorder::across_rows(FftShape::Kind direction, Pitched const& source, Pitched const& target)
+void Recorder::across_rows(FftShape::Kind direction, Pitched const& array)
 {
-    transform({direction, target.rows, target.columns, down_columns(source), down_columns(target)}, source.start,
-              target.start);
+    transform({direction, array.rows, array.columns, down_columns(array), down_columns(array)}, array.start,
+              array.start);
 }
 
 void Recorder::transform(FftShape const& shape, Offset source, Offset target)

@@ -39,6 +39,7 @@ class Recorder {
 
     FrameShape const& shape() const { return layout_.shape(); }
     CardFacts const& card() const { return resources_.driver.facts(); }
+    bool uses_halves() const { return resources_.network && resources_.network->is_half(); }
 
     template <class T>
     Pitched operator[](Array<T> const& array) const
@@ -67,7 +68,7 @@ class Recorder {
     Grid over(Pitched const& array) const { return over(array.rows, array.columns); }
 
     /// A few threads for each row, so that all rows fit on the card at once. They cannot use the functions of block.cl.
-    Grid small_blocks(int rows) const { return {rows, 1, std::min(64, card().block_size)}; }
+    Grid small_blocks(int rows, int threads = 64) const { return {rows, 1, std::min(threads, card().block_size)}; }
 
     template <class Arguments>
     void launch(Kernel<Arguments> kernel, Grid grid, std::type_identity_t<Arguments> const& arguments)
@@ -78,8 +79,8 @@ class Recorder {
     /// Transforms in time, of each row of `source`, to `target`. An inverse one may overwrite its source.
     void real_forward(int length, Pitched const& source, Pitched const& target);
     void real_inverse(int length, Pitched const& source, Pitched const& target);
-    /// A complex transform down each of `target`'s columns. It may be in place.
-    void across_rows(FftShape::Kind direction, Pitched const& source, Pitched const& target);
+    /// A complex transform down each column, in place.
+    void across_rows(FftShape::Kind direction, Pitched const& array);
 
     void clear(Pitched const& array);
     /// Between two arrays of one shape and pitch.

@@ -15,7 +15,7 @@ constexpr cl_device_info pci_query = 0x410F;
 
 constexpr int best_block_size = 256;
 constexpr int least_block_size = 16;
-constexpr std::size_t least_shared_bytes = 20U << 10U;
+constexpr std::size_t least_shared_bytes = 32U << 10U; // as OpenCL 1.2 promises
 
 /// What `query(count, data, &count_found)` gives; nothing if it fails, as it does where there is none.
 template <class Item, class Query>

@@ -14,18 +14,14 @@ class Apply final : public PlaneStep {
     Apply(PlanePlan const& plane, bool gives_wiener);
 
     Arrays arrays(FrameShape const& shape) const override;
-    std::vector<Bytes> tables() const override { return filter_tables(plane_, filters_); }
+    std::vector<Bytes> tables() const override { return filters_.tables(); }
     void run(cpu::Frame& frame) const override;
     void record(gpu::Recorder& gpu) const override;
-    void dump(Dump& dump) const override;
 
   private:
-    /// With a Screening, every row that is not live ends up masked, so its ROIs would only be thrown away.
-    bool clears_silent_rows() const { return plane_.anode->preset.screening.has_value(); }
+    int outputs() const { return filters_.size(); }
 
-    int outputs() const { return static_cast<int>(filters_.size()); }
-
-    std::vector<Spectrum> filters_; ///< for each output
+    PlaneFilters filters_{plane_}; ///< for each output
 };
 
 } // namespace wirespeed::steps

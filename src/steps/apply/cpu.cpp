@@ -4,7 +4,6 @@
 #include "steps/mask/mask.hpp"
 #include "steps/refine/refine.hpp"
 
-#include <algorithm>
 #include <vector>
 
 namespace wirespeed::steps {
@@ -16,9 +15,6 @@ void Apply::run(cpu::Frame& frame) const
     std::vector<std::size_t> starts = {frame.charge().size()};
     PlaneMasks const masks(frame, plane_);
     for (int row = 0; row < plane_.rows; ++row) {
-        if (clears_silent_rows() && !masks.is_live(row)) {
-            std::ranges::fill(rois[row], 0);
-        }
         starts.push_back(starts.back());
         for_each_roi(rois[row], ticks, [&](int first, int end) { starts.back() += outputs() * (end - first); });
     }

@@ -5,7 +5,7 @@
 
 namespace wirespeed::gpu {
 
-// These three are for the later steps' kernels.
+// The first four are for the later steps' kernels.
 
 DEVICE RowFacts facts_of(Memory other, CentredRows anode, int row)
 {
@@ -27,6 +27,16 @@ DEVICE float4 less_where_known(float4 samples, float4 amounts, GLOBAL unsigned c
     return rest;
 }
 
+enum { loads_at_once = 3 };
+
+/// Every `block_size`th four of a row from `first`, so that a thread that changes them waits for memory only once.
+DEVICE void load_fours(GLOBAL float4 const* row, int first, int ticks, float4* fours)
+{
+    FOR_UNROLLED (int index = 0; index < loads_at_once; ++index) {
+        fours[index] = row[min(first + index * (int)block_size, (ticks - 1) / 4)];
+    }
+}
+
 /// The first that counts and is a NaN or an infinity, or `values.count`.
 DEVICE int first_not_finite(LOCAL Reduction* reduction, Values values)
 {
@@ -38,6 +48,40 @@ DEVICE int first_not_finite(LOCAL Reduction* reduction, Values values)
     return block_range(reduction, range).low;
 }
 
+/// How many fours of a row's samples can be loaded at once.
+DEVICE int plain_fours(Values samples, Offset start)
+{
+    return samples.kind == of_shorts && !samples.skipped && start % 8 == 0 ? samples.count / 4 : 0;
+}
+
+DEVICE void count_code(LOCAL Histogram* histogram, int code, int low)
+{
+    atomic_add(&histogram->counts[min(max(code - low, 0), (1 << bin_bits) - 1)], 1);
+}
+
+/// In one pass, with a bin for each code near that of the first sample; `unknown()` if it is not among those.
+DEVICE float nearby_median(LOCAL Reduction* reduction, LOCAL Histogram* histogram, Values samples, int fours, int rank)
+{
+    int const low = (samples.count > 0 ? key_at(samples, 0) : 0) - (1 << bin_bits) / 2;
+    clear_bins(histogram);
+#pragma unroll 3
+    for (int four = THREAD; four < fours; four += block_size) {
+        short4 const codes = ((GLOBAL short4 const*)samples.data)[four];
+        count_code(histogram, codes.x, low);
+        count_code(histogram, codes.y, low);
+        count_code(histogram, codes.z, low);
+        count_code(histogram, codes.w, low);
+    }
+    for (int tick = 4 * fours + THREAD; tick < samples.count; tick += block_size) {
+        if (!is_set(samples.skipped, tick)) {
+            count_code(histogram, key_at(samples, tick), low);
+        }
+    }
+    find_bin(reduction, histogram, rank);
+    int const bin = samples.count > 0 ? histogram->found_bin : 1;
+    return bin > 0 && bin < (1 << bin_bits) - 1 ? (float)(low + bin) : unknown();
+}
+
 /// A block makes one padded row.
 DEVICE void centre(Memory arena, Memory other, BaselinePass pass, LOCAL Reduction* reduction,
                    LOCAL Histogram* histogram, int kind)
@@ -45,11 +89,13 @@ DEVICE void centre(Memory arena, Memory other, BaselinePass pass, LOCAL Reductio
     int const row = AT(int, other, pass.row_of_padded)[BLOCK_X];
     Values samples = values_of(arena, 0, 0, kind, 0);
     int kept = 0;
+    int fours = 0;
     if (is_live(arena, pass.masks, row)) {
         Pitched const adc = pass.reordered.rows > 0 ? pass.reordered : AT(FrameHeader, arena, pass.header)->samples;
-        samples = values_of(ROW(char, arena, adc, AT(int, arena, pass.source_rows)[row]),
-                            masked_ticks_of(arena, pass.masks, row), pass.centred.columns, kind, 0);
+        Offset const start = adc.start + adc.pitch * AT(int, arena, pass.source_rows)[row];
+        samples = values_of(arena + start, masked_ticks_of(arena, pass.masks, row), pass.centred.columns, kind, 0);
         kept = samples.count - report_of(arena, pass.masks, row)->masked_ticks;
+        fours = plain_fours(samples, start);
     }
     if (kind == of_floats) {
         int const tick = first_not_finite(reduction, samples);
@@ -62,21 +108,22 @@ DEVICE void centre(Memory arena, Memory other, BaselinePass pass, LOCAL Reductio
         samples.count = tick < samples.count ? 0 : samples.count;
     }
 
-    float const baseline = block_select(reduction, histogram, samples, median_rank(kept));
+    float baseline =
+        kind == of_shorts ? nearby_median(reduction, histogram, samples, fours, median_rank(kept)) : unknown();
+    if (baseline == unknown()) {
+        baseline = block_select(reduction, histogram, samples, median_rank(kept));
+    }
     if (samples.count > 0 && THREAD == 0) {
         report_of(arena, pass.masks, row)->pedestal = baseline;
     }
     GLOBAL float* const centred = ROW(float, arena, pass.centred, BLOCK_X);
-    for (int first = THREAD; first < pass.length; first += 4 * block_size) { // four loads wait together
-        float batch[4];
-        for (int index = 0, tick = first; index < 4; ++index, tick += block_size) {
-            batch[index] = tick < samples.count ? value_at(samples, tick) - baseline : 0;
-        }
-        for (int index = 0, tick = first; index < 4; ++index, tick += block_size) {
-            if (tick < pass.length) {
-                centred[tick] = tick < samples.count && is_set(samples.skipped, tick) ? 0 : batch[index];
-            }
-        }
+    for (int four = THREAD; four < fours; four += block_size) {
+        short4 const codes = ((GLOBAL short4 const*)samples.data)[four];
+        float4 const values = {codes.x - baseline, codes.y - baseline, codes.z - baseline, codes.w - baseline};
+        ((GLOBAL float4*)centred)[four] = values;
+    }
+    for (int tick = 4 * fours + THREAD; tick < pass.length; tick += block_size) {
+        centred[tick] = tick < samples.count && !is_set(samples.skipped, tick) ? value_at(samples, tick) - baseline : 0;
     }
 }
 

@@ -1,9 +1,8 @@
-#include "steps/calibrate/calibrate.hpp"
-
 #include "core/simd.hpp"
 #include "runtime/cpu/frame.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/calibrate/arguments.hpp"
+#include "steps/calibrate/calibrate.hpp"
 
 #include <span>
 
@@ -35,7 +34,7 @@ Calibrate::Calibrate(PlanePlan const& plane) : PlaneStep("calibrate", plane)
 
 void Calibrate::run(cpu::Frame& frame) const
 {
-    cpu::Rows<Complex> const rows = frame[adc_spectra(plane_)];
+    cpu::Rows<Complex> const rows = frame[spectra(plane_)];
     frame.for_each(static_cast<int>(rows_.size()), [&](int index, cpu::Scratch& /*scratch*/) {
         calibrate_row(rows_[index], rows[rows_[index].padded_row]);
     });
@@ -44,7 +43,7 @@ void Calibrate::run(cpu::Frame& frame) const
 void Calibrate::record(gpu::Recorder& gpu) const
 {
     gpu.launch(gpu::calibrate_rows, gpu.over(static_cast<int>(rows_.size()), plane_.bins),
-               {gpu[adc_spectra(plane_)], gpu.table(rows_)});
+               {gpu[spectra(plane_)], gpu.table(rows_)});
 }
 
 } // namespace wirespeed::steps

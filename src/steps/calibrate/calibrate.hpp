@@ -13,7 +13,7 @@ class Calibrate final : public PlaneStep {
     explicit Calibrate(PlanePlan const& plane);
 
     bool applies(FrameShape const& /*shape*/) const override { return !rows_.empty(); }
-    Arrays arrays(FrameShape const& /*shape*/) const override { return {.reads = {adc_spectra(plane_)}}; }
+    Arrays arrays(FrameShape const& /*shape*/) const override { return {.reads = {spectra(plane_)}}; }
     std::vector<Bytes> tables() const override { return table_list(rows_); }
     void run(cpu::Frame& frame) const override;
     void record(gpu::Recorder& gpu) const override;

@@ -13,12 +13,21 @@ struct FoundGroup {
     float gain; ///< 0 if it has no shared noise
 };
 
+/// What a row adds to its group's estimate.
+struct Contribution {
+    int padded_row;
+    float weight;
+    float share;
+};
+
+/// The most rows whose median a thread finds in its registers.
+enum { sorted_rows = 64 };
+
 struct RemovalPass {
     SurveyedRows rows;
-    Offset list; ///< these two are in the other buffer
-    Offset sorting;
-    Pitched cells; ///< [place][cell]
-    Offset links;  ///< these three have an element for each place
+    Offset list;      ///< in the other buffer
+    Offset live_rows; ///< each place's row, or -1 if that is not live
+    Offset links;     ///< these three have an element for each place
     Offset verdicts;
     Offset couplings;
     Offset slots;    ///< each place's, or -1
@@ -29,19 +38,19 @@ struct RemovalPass {
     Pitched strays;  ///< [slot][word]
     Pitched common;  ///< [slot][recorded tick], with unknowns,
     Pitched bridged; ///< and without
-    int sorted_size;
-    int comparisons;
+    int places;
+    int largest_group;
     float protection_sigmas;
     float least_protection;
     float most_protection;
     int protection_cells;
 };
 
-DECLARE_KERNEL(take_cells, RemovalPass);
 DECLARE_KERNEL(link_rows, RemovalPass);
 DECLARE_KERNEL(judge_links, RemovalPass);
 DECLARE_KERNEL(find_groups, RemovalPass);
 DECLARE_KERNEL(take_medians, RemovalPass);
+DECLARE_KERNEL(take_wide_medians, RemovalPass);
 DECLARE_KERNEL(weigh_groups, RemovalPass);
 DECLARE_KERNEL(couple_rows, RemovalPass);
 DECLARE_KERNEL(widen_signal, RemovalPass);

@@ -1,6 +1,5 @@
-#include "steps/coherent/coherent.hpp"
-
 #include "runtime/gpu/recorder.hpp"
+#include "steps/coherent/coherent.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -52,8 +51,7 @@ void RemoveCoherent::record(gpu::Recorder& gpu) const
     int const words = word_count(divide_up(ticks, 4));
     gpu::RemovalPass const pass{.rows = surveyed(gpu),
                                 .list = gpu.table(list_),
-                                .sorting = gpu.table(sorting_),
-                                .cells = gpu[cell_means(gpu.shape())],
+                                .live_rows = gpu.scratch<int>(1, places).start,
                                 .links = gpu.scratch<rules::Link>(1, places).start,
                                 .verdicts = gpu.scratch<int>(1, places).start,
                                 .couplings = gpu.scratch<rules::Coupling>(1, places).start,
@@ -65,24 +63,23 @@ void RemoveCoherent::record(gpu::Recorder& gpu) const
                                 .strays = gpu.scratch<MaskWord>(slots, words),
                                 .common = gpu.scratch<float>(slots, ticks, aligned_pitch<float>(ticks)),
                                 .bridged = gpu.scratch<float>(slots, ticks, aligned_pitch<float>(ticks)),
-                                .sorted_size = sorted_size_,
-                                .comparisons = static_cast<int>(sorting_.size()),
+                                .places = places,
+                                .largest_group = sorted_size_,
                                 .protection_sigmas = removal_.protection_sigmas,
                                 .least_protection = removal_.least_protection,
                                 .most_protection = removal_.most_protection,
                                 .protection_cells = divide_up(removal_.protection_ticks, 4)};
-    std::size_t const column_bytes = sizeof(float) * sorted_size_;
-    int const sorters =
-        std::min({128, gpu.card().block_size, static_cast<int>(gpu.card().shared_bytes / column_bytes)});
-    gpu.launch(gpu::take_cells, {places}, pass);
     gpu.launch(gpu::link_rows, {places}, pass);
     gpu.launch(gpu::judge_links, gpu.over(1, places), pass);
     gpu.launch(gpu::find_groups, gpu.over(1, slots), pass);
-    gpu.launch(gpu::take_medians, {slots, divide_up(cells, sorters), sorters, sorters * column_bytes}, pass);
+    int const sorters = gpu.small_blocks(slots, 128).threads;
+    gpu.launch(sorted_size_ <= gpu::sorted_rows ? gpu::take_medians : gpu::take_wide_medians,
+               {slots, divide_up(cells, sorters), sorters}, pass);
     gpu.launch(gpu::weigh_groups, {slots}, pass);
     gpu.launch(gpu::couple_rows, {places}, pass);
     gpu.launch(gpu::widen_signal, gpu.small_blocks(places), pass);
-    gpu.launch(gpu::estimate_common, gpu.over(slots, divide_up(ticks, 4)), pass);
+    gpu.launch(gpu::estimate_common,
+               {slots, divide_up(ticks, 4 * sorters), sorters, sizeof(gpu::Contribution) * sorted_size_}, pass);
     gpu.launch(gpu::bridge_common, gpu.over(slots, divide_up(ticks, 4)), pass);
     gpu.launch(gpu::subtract_common, {places}, pass);
 }

@@ -16,7 +16,7 @@ namespace wirespeed::steps {
 class RemoveCoherent final : public SurveyedStep {
   public:
     /// Puts the lesser of two values first.
-    struct alignas(2) Comparison {
+    struct Comparison {
         std::uint8_t low;
         std::uint8_t high;
     };
@@ -27,21 +27,17 @@ class RemoveCoherent final : public SurveyedStep {
     {
         return shape.recorded_ticks >= 2 * rules::segment_ticks && !list_.empty();
     }
-    Arrays arrays(FrameShape const& shape) const override;
-    std::vector<Bytes> tables() const override { return table_list(rows_->facts, list_, sorting_); }
+    std::vector<Bytes> tables() const override { return table_list(rows_->facts, list_); }
     void run(cpu::Frame& frame) const override;
     void record(gpu::Recorder& gpu) const override;
 
   private:
     class Group;
 
-    /// [place][cell]
-    Array<float> cell_means(FrameShape const& shape) const;
-
     CoherentRemoval removal_;
     std::vector<rules::GroupPlace> list_;
     int sorted_size_ = 2 * rules::short_run; ///< no group is larger
-    std::vector<Comparison> sorting_;        ///< sorts so many values with no branch that depends on them
+    std::vector<Comparison> sorting_; ///< with which the CPU sorts so many values, with no branch that depends on them
 };
 
 } // namespace wirespeed::steps

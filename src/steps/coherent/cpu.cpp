@@ -11,16 +11,6 @@
 namespace wirespeed::steps {
 namespace {
 
-WIRESPEED_VECTORISED void take_cells(float const* row, MaskWord const* masked, std::span<float> cells)
-{
-    for (int cell = 0; cell < std::ssize(cells); ++cell) {
-        cells[cell] = rules::cell_of(row, nullptr, cell);
-    }
-    for (int cell = 0; masked != nullptr && cell < std::ssize(cells); ++cell) {
-        cells[cell] = rules::cell_of(row, masked, cell);
-    }
-}
-
 WIRESPEED_VECTORISED rules::Link link_of(std::span<float const> own, float own_sigma, float const* next,
                                          float next_sigma)
 {
@@ -60,20 +50,21 @@ inline float median_of(SortedCells const& values, int rows, int cell)
 }
 
 /// In each cell, of the rows that are known there. Many cells go through the sorting network side by side.
-WIRESPEED_VECTORISED void take_medians(MatrixView<float const> cells,
+WIRESPEED_VECTORISED void take_medians(std::span<float const* const> cells,
                                        std::span<RemoveCoherent::Comparison const> sorting, std::span<float> medians)
 {
     constexpr int width = sorted_at_once;
     SortedCells values{};
-    for (int first = 0; first < cells.columns(); first += width) {
-        int const count = std::min(width, cells.columns() - first);
-        for (int place = 0; place < cells.rows(); ++place) {
-            std::ranges::copy(cells[place].subspan(first, count), values[place].begin());
+    int const rows = static_cast<int>(cells.size());
+    for (int first = 0; first < std::ssize(medians); first += width) {
+        int const count = std::min(width, static_cast<int>(medians.size()) - first);
+        for (int row = 0; row < rows; ++row) {
+            std::copy_n(cells[row] + first, count, values[row].begin());
         }
         for (auto const [low, high] : sorting) {
             float* const lesser = values[low].data();
             float* const greater = values[high].data();
-            if (high >= cells.rows()) { // as if an unknown were there
+            if (high >= rows) { // as if an unknown were there
                 continue;
             }
 #pragma omp simd
@@ -85,7 +76,7 @@ WIRESPEED_VECTORISED void take_medians(MatrixView<float const> cells,
             }
         }
         for (int cell = 0; cell < count; ++cell) {
-            medians[first + cell] = median_of(values, cells.rows(), cell);
+            medians[first + cell] = median_of(values, rows, cell);
         }
     }
 }
@@ -139,9 +130,9 @@ WIRESPEED_VECTORISED void subtract_share(std::span<float> row, std::span<float c
 /// The work on one group, as the frame shows it.
 class RemoveCoherent::Group {
   public:
-    Group(RemoveCoherent const& step, std::span<Row const* const> rows, MatrixView<float const> cells)
-        : step_(step), rows_(rows), cells_(cells), ticks_(rows.front()->ticks()),
-          words_(word_count(divide_up(ticks_, 4))), medians_(cells.columns()), work_(cells.columns())
+    Group(RemoveCoherent const& step, std::span<Row const* const> rows)
+        : step_(step), rows_(rows), ticks_(rows.front()->ticks()), words_(word_count(divide_up(ticks_, 4))),
+          medians_(ticks_ / 4), work_(ticks_ / 4)
     {
     }
 
@@ -150,13 +141,15 @@ class RemoveCoherent::Group {
         float variances = 0;
         int linked = 0;
         float widest = 0;
+        std::vector<float const*> live_cells;
         for (std::size_t place = 0; place < rows_.size(); ++place) {
-            live_rows_ += rows_[place]->is_live() ? 1 : 0;
+            live_cells.insert(live_cells.end(), rows_[place]->is_live() ? 1 : 0, rows_[place]->cells.data());
             linked += links[place].covariance != rules::unknown() ? 1 : 0;
             variances += links[place].variance;
             widest += rows_[place]->is_live() ? rules::total_noise(rows_[place]->noise) : 0;
         }
-        take_medians(cells_, step_.sorting_, medians_);
+        live_rows_ = static_cast<int>(live_cells.size());
+        take_medians(live_cells, step_.sorting_, medians_);
         float const sigma = noise_sigma(medians_, widest / static_cast<float>(std::max(live_rows_, 1)), 3);
         float const gain = rules::removal_gain(sigma, variances / static_cast<float>(std::max(linked, 1)), live_rows_);
         if (gain == 0) {
@@ -167,6 +160,7 @@ class RemoveCoherent::Group {
             if (Row const& row = *rows_[place]; row.is_live()) {
                 subtract_share(row.samples, common, gain * couplings_[place].share);
                 fill_masked(row.samples, row.masked, 0);
+                row.take_cells();
                 row.report.is_cleaned = 1;
             }
         }
@@ -176,7 +170,7 @@ class RemoveCoherent::Group {
     std::vector<MaskWord> protected_cells(float sigma)
     {
         CoherentRemoval const& removal = step_.removal_;
-        int const cells = cells_.columns();
+        int const cells = ticks_ / 4;
         for (int cell = 0; cell < cells; ++cell) {
             work_[cell] = rules::curvature_at(medians_.data(), cells, cell);
         }
@@ -196,12 +190,12 @@ class RemoveCoherent::Group {
     /// [place][word], widened in time.
     Matrix<MaskWord> find_signal()
     {
-        Matrix<MaskWord> signal(cells_.rows(), words_);
+        Matrix<MaskWord> signal(static_cast<int>(rows_.size()), words_);
         std::vector<MaskWord> loud(words_);
         for (int place = 0; Row const* const row : rows_) {
             couplings_.push_back({0, rules::unknown()});
             if (row->is_live()) {
-                couplings_.back() = couple(cells_[place], medians_, rules::total_noise(row->noise), work_, loud);
+                couplings_.back() = couple(row->cells, medians_, rules::total_noise(row->noise), work_, loud);
                 for (int word = 0; word < words_; ++word) {
                     signal[place][word] = rules::widened_word(loud.data(), words_, word, rules::signal_reach);
                 }
@@ -216,7 +210,7 @@ class RemoveCoherent::Group {
         Matrix<MaskWord> const signal = find_signal();
         CommonSums sums{std::vector<float>(ticks_), std::vector<float>(ticks_), std::vector<float>(ticks_)};
         std::vector<MaskWord> used(words_);
-        for (int place = 0, last = cells_.rows() - 1; place <= last; ++place) {
+        for (int place = 0, last = signal.rows() - 1; place <= last; ++place) {
             Row const& row = *rows_[place];
             for (int word = 0; word < words_; ++word) {
                 used[word] = ~(protection[word] | signal[std::max(place - 1, 0)][word] | signal[place][word] |
@@ -246,7 +240,6 @@ class RemoveCoherent::Group {
 
     RemoveCoherent const& step_;
     std::span<Row const* const> rows_;
-    MatrixView<float const> cells_;
     int ticks_;
     int words_;
     int live_rows_ = 0;
@@ -255,46 +248,27 @@ class RemoveCoherent::Group {
     std::vector<rules::Coupling> couplings_;
 };
 
-Array<float> RemoveCoherent::cell_means(FrameShape const& shape) const
-{
-    return {"cells", 0, static_cast<int>(list_.size()), shape.recorded_ticks / 4};
-}
-
-Step::Arrays RemoveCoherent::arrays(FrameShape const& shape) const
-{
-    return with_rows(shape, {.reads = survey_arrays(shape), .writes = {cell_means(shape)}});
-}
-
 void RemoveCoherent::run(cpu::Frame& frame) const
 {
     int const places = static_cast<int>(list_.size());
     std::vector<Row> const all = surveyed(frame);
     std::vector<Row const*> rows(places);
     std::ranges::transform(list_, rows.begin(), [&](rules::GroupPlace place) { return &all[place.row]; });
-    Array<float> const array = cell_means(frame.shape());
-    MatrixView const cells(frame[array].flat().data(), places, array.columns());
-    frame.for_each(places, [&](int place, cpu::Scratch& /*scratch*/) {
-        if (rows[place]->is_live()) {
-            take_cells(rows[place]->samples.data(), rows[place]->masked, cells[place]);
-        } else {
-            std::ranges::fill(cells[place], rules::unknown());
-        }
-    });
 
     std::vector<rules::Link> links(places, {rules::unknown(), 0});
     frame.for_each(places, [&](int place, cpu::Scratch& /*scratch*/) {
         for (int next = place + 1; rows[place]->is_live() && next < std::min(place + 1 + rules::link_reach, places);
              ++next) {
             if (rows[next]->is_live()) {
-                links[place] = link_of(cells[place], rules::total_noise(rows[place]->noise), cells[next].data(),
-                                       rules::total_noise(rows[next]->noise));
+                links[place] = link_of(rows[place]->cells, rules::total_noise(rows[place]->noise),
+                                       rows[next]->cells.data(), rules::total_noise(rows[next]->noise));
                 return;
             }
         }
     });
     std::vector<int> verdicts(places);
     for (int place = 0; place < places; ++place) {
-        verdicts[place] = rules::link_verdict(links.data(), places, place, cells.columns());
+        verdicts[place] = rules::link_verdict(links.data(), places, place, frame.shape().recorded_ticks / 4);
     }
     std::vector<int> starts;
     for (int place = 0; place <= places; ++place) {
@@ -306,8 +280,7 @@ void RemoveCoherent::run(cpu::Frame& frame) const
     frame.for_each(static_cast<int>(starts.size()) - 1, [&](int group, cpu::Scratch& /*scratch*/) {
         int const first = starts[group];
         if (int const size = starts[group + 1] - first; size >= rules::least_group && size <= sorted_size_) {
-            Group(*this, std::span(rows).subspan(first, size), cells.row_range(first, size))
-                .remove(std::span(links).subspan(first, size));
+            Group(*this, std::span(rows).subspan(first, size)).remove(std::span(links).subspan(first, size));
         }
     });
 }

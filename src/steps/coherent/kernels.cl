@@ -20,6 +20,11 @@ DEVICE float total_noise_at(Memory arena, Memory other, RemovalPass pass, int pl
     return total_noise(noise_of(arena, pass.rows, row_at(other, pass, place)));
 }
 
+DEVICE GLOBAL float* cells_at(Memory arena, Memory other, RemovalPass pass, int place)
+{
+    return ROW(float, arena, pass.rows.cells, row_at(other, pass, place));
+}
+
 /// That of a place. It has no gain if the place is in none.
 DEVICE FoundGroup group_at(Memory arena, RemovalPass pass, int place)
 {
@@ -43,38 +48,26 @@ DEVICE FoundGroup group_at(Memory arena, RemovalPass pass, int place)
     }
 
 /// A block for each place.
-KERNEL(take_cells)
-{
-    int const row = row_at(other, args, BLOCK_X);
-    bool const is_wanted = is_live(arena, args.rows.anode.masks, row);
-    GLOBAL float const* const samples = centred_row(arena, other, args.rows.anode, row);
-    GLOBAL unsigned const* const masked = masked_ticks_of(arena, args.rows.anode.masks, row);
-    for (int cell = THREAD; cell < args.cells.columns; cell += block_size) {
-        ROW(float, arena, args.cells, BLOCK_X)[cell] = is_wanted ? cell_of(samples, masked, cell) : unknown();
-    }
-    if (THREAD == 0) {
-        AT(int, arena, args.slots)[BLOCK_X] = -1;
-    }
-}
-
-/// A block for each place.
 KERNEL(link_rows)
 {
     SHARED Reduction reduction;
-    int const end = min(BLOCK_X + 1 + (int)link_reach, args.cells.rows);
+    int const end = min(BLOCK_X + 1 + (int)link_reach, args.places);
     int next = BLOCK_X + 1;
     for (; next < end && !is_live_at(arena, other, args, next); ++next) {
     }
-    int const cells = next < end && is_live_at(arena, other, args, BLOCK_X) ? args.cells.columns : 0;
+    int const cells = next < end && is_live_at(arena, other, args, BLOCK_X) ? args.medians.columns : 0;
     next = min(next, end - 1);
     float const own_sigma = total_noise_at(arena, other, args, BLOCK_X);
     float const next_sigma = total_noise_at(arena, other, args, next);
     float products = 0;
     float squares = 0;
     float count = 0;
+    GLOBAL float const* const own_cells = cells_at(arena, other, args, BLOCK_X);
+    GLOBAL float const* const next_cells = cells_at(arena, other, args, next);
+#pragma unroll 6
     for (int cell = THREAD; cell < cells; cell += block_size) {
-        float const own = ROW(float, arena, args.cells, BLOCK_X)[cell];
-        float const beside = ROW(float, arena, args.cells, next)[cell];
+        float const own = own_cells[cell];
+        float const beside = next_cells[cell];
         if (is_within(own, own_sigma) && is_within(beside, next_sigma)) {
             products += own * beside;
             squares += own * own;
@@ -87,15 +80,18 @@ KERNEL(link_rows)
     if (THREAD == 0) {
         Link const link = {count > 0 ? products / count : unknown(), count > 0 ? squares / count : 0};
         AT(Link, arena, args.links)[BLOCK_X] = link;
+        AT(int, arena, args.live_rows)
+        [BLOCK_X] = is_live_at(arena, other, args, BLOCK_X) ? row_at(other, args, BLOCK_X) : -1;
+        AT(int, arena, args.slots)[BLOCK_X] = -1;
     }
 }
 
 /// A thread for each place.
 KERNEL(judge_links)
 {
-    if (COLUMN < args.cells.rows) {
+    if (COLUMN < args.places) {
         AT(int, arena, args.verdicts)
-        [COLUMN] = link_verdict(AT(Link, arena, args.links), args.cells.rows, COLUMN, args.cells.columns);
+        [COLUMN] = link_verdict(AT(Link, arena, args.links), args.places, COLUMN, args.medians.columns);
     }
 }
 
@@ -103,7 +99,7 @@ KERNEL(judge_links)
 KERNEL(find_groups)
 {
     int const slot = COLUMN;
-    int const places = args.cells.rows;
+    int const places = args.places;
     if (slot >= args.medians.rows) {
         return;
     }
@@ -116,41 +112,86 @@ KERNEL(find_groups)
     int end = group.first + 1;
     for (; group.first >= 0 && !starts_group(list, verdicts, places, end); ++end) {
     }
-    group.size = end - group.first >= least_group && end - group.first <= args.sorted_size ? end - group.first : 0;
+    group.size = end - group.first >= least_group && end - group.first <= args.largest_group ? end - group.first : 0;
     for (int place = group.first; place < group.first + group.size; ++place) {
         AT(int, arena, args.slots)[place] = slot;
     }
     AT(FoundGroup, arena, args.groups)[slot] = group;
 }
 
-/// A thread sorts one cell of one slot, in its own column of shared memory. A block may be of any size.
+/// A cell of the `index`th row of a group; `unknown()` if there is no such row, or it is not live.
+DEVICE float cell_in(Memory arena, RemovalPass pass, FoundGroup group, int index, int cell)
+{
+    int const row = index < group.size ? AT(int, arena, pass.live_rows)[group.first + index] : -1;
+    return row >= 0 ? ROW(float, arena, pass.rows.cells, row)[cell] : unknown();
+}
+
+/// A thread takes one cell of one slot through Batcher's merge exchange. The unknown values go to the top and the
+/// bottom in turn, so the median ends in the middle. A block may be of any size.
 KERNEL(take_medians)
 {
     FoundGroup const group = AT(FoundGroup, arena, args.groups)[BLOCK_X];
     int const cell = BLOCK_Y * THREADS + THREAD;
-    if (group.size == 0 || cell >= args.cells.columns) {
+    if (group.size == 0 || cell >= args.medians.columns) {
         return;
     }
-    LOCAL float* const column = shared + THREAD;
-    int known = 0;
-#pragma unroll 8
-    for (int index = 0; index < group.size; ++index) {
-        float const value = ROW(float, arena, args.cells, group.first + index)[cell];
-        column[index * THREADS] = value;
-        known += value != unknown() ? 1 : 0;
+    float values[sorted_rows];
+    FOR_UNROLLED (int index = 0; index < sorted_rows; ++index) {
+        values[index] = cell_in(arena, args, group, index, cell);
     }
-    for (int index = 0; index < args.comparisons; ++index) {
-        uchar2 const places = AT(uchar2, other, args.sorting)[index];
-        if (places.y < group.size) {
-            float const a = column[places.x * THREADS];
-            float const b = column[places.y * THREADS];
-            column[places.x * THREADS] = fmin(a, b);
-            column[places.y * THREADS] = fmax(a, b);
+    int known = 0;
+    float filler = unknown();
+    FOR_UNROLLED (int index = 0; index < sorted_rows; ++index) {
+        bool const is_known = values[index] != unknown();
+        values[index] = is_known ? values[index] : filler;
+        filler = is_known ? filler : -filler;
+        known += is_known ? 1 : 0;
+    }
+    FOR_UNROLLED (int level = 5; level >= 0; --level) {
+        FOR_UNROLLED (int round = 6; round > 0; --round) {
+            int const bit = 1 << level;
+            int const distance = round == 6 ? bit : (1 << round) - bit;
+            FOR_UNROLLED (int low = 0; low < sorted_rows; ++low) {
+                if (round > level && low + distance < sorted_rows && ((low & bit) == 0) == (round == 6)) {
+                    float const least = lesser(values[low], values[low + distance]);
+                    values[low + distance] = greater(values[low], values[low + distance]);
+                    values[low] = least;
+                }
+            }
         }
     }
-    GLOBAL float* const medians = ROW(float, arena, args.medians, BLOCK_X);
-    medians[cell] =
-        known >= least_group ? (column[(known - 1) / 2 * THREADS] + column[known / 2 * THREADS]) / 2 : unknown();
+    float const lower = values[sorted_rows / 2 - 1];
+    float const upper = known % 2 == 0 ? values[sorted_rows / 2] : lower;
+    ROW(float, arena, args.medians, BLOCK_X)[cell] = known >= least_group ? (lower + upper) / 2 : unknown();
+}
+
+/// The same for groups of any size, by counting the values below a guess, one bit of it at a time.
+KERNEL(take_wide_medians)
+{
+    FoundGroup const group = AT(FoundGroup, arena, args.groups)[BLOCK_X];
+    int const cell = BLOCK_Y * THREADS + THREAD;
+    if (group.size == 0 || cell >= args.medians.columns) {
+        return;
+    }
+    int known = 0;
+    for (int index = 0; index < group.size; ++index) {
+        known += cell_in(arena, args, group, index, cell) != unknown() ? 1 : 0;
+    }
+    int lower = INT_MIN;
+    int upper = INT_MIN;
+    for (unsigned bit = 1U << 31; bit != 0; bit >>= 1) {
+        int below_lower = 0;
+        int below_upper = 0;
+        for (int index = 0; index < group.size; ++index) {
+            int const key = ordered_bits(bits_of(cell_in(arena, args, group, index, cell)));
+            below_lower += key < (int)(lower ^ bit) ? 1 : 0;
+            below_upper += key < (int)(upper ^ bit) ? 1 : 0;
+        }
+        lower ^= below_lower <= (known - 1) / 2 ? bit : 0;
+        upper ^= below_upper <= known / 2 ? bit : 0;
+    }
+    float const median = (float_of(ordered_bits(lower)) + float_of(ordered_bits(upper))) / 2;
+    ROW(float, arena, args.medians, BLOCK_X)[cell] = known >= least_group ? median : unknown();
 }
 
 /// A block for each slot.
@@ -178,7 +219,7 @@ KERNEL(weigh_groups)
     variances = block_sum(&reduction, variances);
     float sigma = block_sum(&reduction, widest) / fmax(live, 1.F);
 
-    int const cells = args.cells.columns;
+    int const cells = args.medians.columns;
     GLOBAL float const* const medians = ROW(float, arena, args.medians, BLOCK_X);
     FIND_NOISE_SIGMA(sigma, 3, cells, cell, medians[cell]);
     float curvature = 2 * sigma;
@@ -200,8 +241,8 @@ KERNEL(couple_rows)
     if (group.gain == 0) {
         return;
     }
-    int const count = is_live_at(arena, other, args, BLOCK_X) ? args.cells.columns : 0;
-    GLOBAL float const* const cells = ROW(float, arena, args.cells, BLOCK_X);
+    int const count = is_live_at(arena, other, args, BLOCK_X) ? args.medians.columns : 0;
+    GLOBAL float const* const cells = cells_at(arena, other, args, BLOCK_X);
     GLOBAL float const* const medians = ROW(float, arena, args.medians, group.first / least_group);
     float sigma = total_noise_at(arena, other, args, BLOCK_X);
     float products = 0;
@@ -244,29 +285,36 @@ KERNEL(widen_signal)
     }
 }
 
-/// A thread for each cell of each slot. Rows have room for whole cells.
+/// A thread for each cell of each slot. Rows have room for whole cells. A block may be of any size.
 KERNEL(estimate_common)
 {
     FoundGroup const group = AT(FoundGroup, arena, args.groups)[BLOCK_X];
-    int const cell = COLUMN;
-    if (group.gain == 0 || 4 * cell >= args.common.columns) {
+    int const size = group.gain != 0 ? group.size : 0;
+    LOCAL Contribution* const rows = (LOCAL Contribution*)shared;
+    for (int index = THREAD; index < size; index += THREADS) {
+        Coupling const coupling = AT(Coupling, arena, args.couplings)[group.first + index];
+        Contribution const own = {facts_of(other, args.rows.anode, row_at(other, args, group.first + index)).padded_row,
+                                  weight_of(coupling), coupling.share};
+        rows[index] = own;
+    }
+    BARRIER();
+    int const cell = BLOCK_Y * THREADS + THREAD;
+    if (size == 0 || 4 * cell >= args.common.columns) {
         return;
     }
     float4 sums = {0, 0, 0, 0};
     float shares = 0;
     int used = 0;
 #pragma unroll 8
-    for (int place = group.first; place < group.first + group.size; ++place) {
-        Coupling const coupling = AT(Coupling, arena, args.couplings)[place];
-        float4 const samples =
-            ((GLOBAL float4 const*)centred_row(arena, other, args.rows.anode, row_at(other, args, place)))[cell];
-        bool const counts = !is_set(ROW(unsigned, arena, args.unused, place), cell);
-        float const weight = counts ? weight_of(coupling) : 0;
+    for (int index = 0; index < size; ++index) {
+        float4 const samples = ROW(float4, arena, args.rows.anode.padded, rows[index].padded_row)[cell];
+        bool const counts = (ROW(unsigned, arena, args.unused, group.first + index)[cell / 32] >> cell % 32 & 1U) == 0;
+        float const weight = counts ? rows[index].weight : 0;
         sums.x += weight * samples.x;
         sums.y += weight * samples.y;
         sums.z += weight * samples.z;
         sums.w += weight * samples.w;
-        shares += weight * coupling.share;
+        shares += weight * rows[index].share;
         used += counts ? 1 : 0;
     }
     float4 const known = {sums.x / shares, sums.y / shares, sums.z / shares, sums.w / shares};
@@ -301,10 +349,22 @@ KERNEL(subtract_common)
     float const share = group.gain * AT(Coupling, arena, args.couplings)[BLOCK_X].share;
     GLOBAL float4* const samples = (GLOBAL float4*)centred_row(arena, other, args.rows.anode, row);
     GLOBAL unsigned const* const masked = masked_ticks_of(arena, args.rows.anode.masks, row);
-    for (int cell = THREAD; 4 * cell < args.common.columns; cell += block_size) {
-        float4 const common = ROW(float4, arena, args.bridged, group.first / least_group)[cell];
-        float4 const amounts = {share * common.x, share * common.y, share * common.z, share * common.w};
-        samples[cell] = less_where_known(samples[cell], amounts, masked, 4 * cell, args.common.columns);
+    int const ticks = args.common.columns;
+    for (int first = THREAD; 4 * first < ticks; first += loads_at_once * block_size) {
+        float4 own[loads_at_once];
+        float4 common[loads_at_once];
+        load_fours(samples, first, ticks, own);
+        load_fours(ROW(float4, arena, args.bridged, group.first / least_group), first, ticks, common);
+        FOR_UNROLLED (int index = 0; index < loads_at_once; ++index) {
+            int const cell = first + index * block_size;
+            float4 const amounts = {share * common[index].x, share * common[index].y, share * common[index].z,
+                                    share * common[index].w};
+            if (4 * cell < ticks) {
+                float4 const rest = less_where_known(own[index], amounts, masked, 4 * cell, ticks);
+                samples[cell] = rest;
+                put_cell(ROW(float, arena, args.rows.cells, row), rest, masked, cell);
+            }
+        }
     }
 }
 

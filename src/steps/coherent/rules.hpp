@@ -4,8 +4,7 @@
 
 namespace wirespeed::rules {
 
-// Rows are listed group after group, and a *place* is a position in that list. Decisions are taken on *cells*, the
-// means of four ticks.
+// Rows are listed group after group, and a *place* is a position in that list. Decisions are taken on cells.
 
 enum {
     least_group = 4,  ///< rows

@@ -9,13 +9,15 @@ struct CoincidencePass {
     Offset starts;
     Offset partners;
     Pitched driver;
-    Pitched third;
+    Pitched third; ///< of these two, as many rows as fit a block's shared memory together,
     Pitched seen;
+    int first_third; ///< from these rows of their planes
+    int first_seen;
 };
 
 DECLARE_KERNEL(find_seen, CoincidencePass);
 
-/// The words of a mask that one block seeks coincidences in.
-enum { words_per_block = 32 };
+/// The most rows of the driver that one block takes.
+enum { driving_rows = 64 };
 
 } // namespace wirespeed::gpu

@@ -1,8 +1,7 @@
-#include "steps/coincide/coincide.hpp"
-
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/coincide/arguments.hpp"
+#include "steps/coincide/coincide.hpp"
 #include "steps/coincide/rules.hpp"
 #include "steps/threshold/threshold.hpp"
 
@@ -50,13 +49,23 @@ std::vector<Bytes> Coincide::tables() const
 void Coincide::record(gpu::Recorder& gpu) const
 {
     FrameShape const& shape = gpu.shape();
-    gpu::CoincidencePass const pass{.starts = gpu.table(cells_->starts[after_next_.index]),
-                                    .partners = gpu.table(cells_->partners[after_next_.index]),
-                                    .driver = gpu[tight(after_next_, shape)],
-                                    .third = gpu[tight(next_, shape)],
-                                    .seen = gpu[seen(plane_, shape)]};
-    gpu.clear(pass.seen);
-    gpu.launch(gpu::find_seen, {pass.driver.rows, divide_up(pass.driver.columns, gpu::words_per_block)}, pass);
+    gpu::Pitched const third = gpu[tight(next_, shape)];
+    gpu::Pitched const target = gpu[seen(plane_, shape)];
+    gpu::CoincidencePass pass{.starts = gpu.table(cells_->starts[after_next_.index]),
+                              .partners = gpu.table(cells_->partners[after_next_.index]),
+                              .driver = gpu[tight(after_next_, shape)]};
+    gpu.clear(target);
+    constexpr int most_rows = 3500; // so that two such words fit any card's shared memory
+    for (pass.first_seen = 0; pass.first_seen < target.rows; pass.first_seen += most_rows) {
+        for (pass.first_third = 0; pass.first_third < third.rows; pass.first_third += most_rows) {
+            pass.seen = gpu::row_range(target, pass.first_seen, std::min(most_rows, target.rows - pass.first_seen));
+            pass.third = gpu::row_range(third, pass.first_third, std::min(most_rows, third.rows - pass.first_third));
+            gpu.launch(gpu::find_seen,
+                       {target.columns, divide_up(pass.driver.rows, gpu::driving_rows), 0,
+                        sizeof(MaskWord) * (pass.seen.rows + pass.third.rows)},
+                       pass);
+        }
+    }
 }
 
 void Coincide::dump(Dump& dump) const

@@ -33,7 +33,7 @@ void Transform::run(cpu::Frame& frame) const
 {
     PlaneMasks const masks(frame, plane_);
     cpu::Rows<float> const rows = frame[centred(plane_, frame.shape())];
-    cpu::Rows<Complex> const result = frame[adc_spectra(plane_)];
+    cpu::Rows<Complex> const result = frame[spectra(plane_)];
     std::shared_ptr<RealFft const> const fft = frame.real_fft(plane_.recorded_length);
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
         int const padded = plane_.padded_row_of[row];
@@ -51,8 +51,7 @@ void Deconvolve::run(cpu::Frame& frame) const
 {
     for (std::size_t index = 0; PlanePlan::Group const& group : plane_.groups) {
         Matrix<Complex> const& factors = factors_[index++];
-        cpu::Rows<Complex> const source = frame[adc_spectra(plane_).row_range(group.first_padded_row, group.rows)];
-        cpu::Rows<Complex> const target = frame[spectra(plane_).row_range(group.first_padded_row, group.rows)];
+        cpu::Rows<Complex> const rows = frame[spectra(plane_).row_range(group.first_padded_row, group.rows)];
         std::shared_ptr<ColumnFft const> const fft = frame.column_fft(group.padded_rows, column_block);
         frame.for_each(divide_up(plane_.bins, column_block), [&](int block, cpu::Scratch& scratch) {
             scratch.first.reserve(sizeof(Complex) * group.padded_rows * column_block);
@@ -61,14 +60,14 @@ void Deconvolve::run(cpu::Frame& frame) const
             MatrixView const frequencies(scratch.second.as<Complex>(), group.padded_rows, column_block);
             int const first_bin = block * column_block;
             for (int row = 0; row < group.rows; ++row) {
-                std::copy_n(&source[row][first_bin], column_block, wires[row].begin());
+                std::copy_n(&rows[row][first_bin], column_block, wires[row].begin());
             }
             std::ranges::fill(wires.row_range(group.rows, wires.rows() - group.rows).flat(), Complex());
             fft->forward(wires.data(), frequencies.data());
             multiply_block(frequencies, factors.view(), first_bin);
             fft->inverse(frequencies.data(), wires.data());
             for (int row = 0; row < group.rows; ++row) {
-                std::ranges::copy(wires[row], &target[row][first_bin]);
+                std::ranges::copy(wires[row], &rows[row][first_bin]);
             }
         });
     }

@@ -1,9 +1,8 @@
-#include "steps/deconvolve/deconvolve.hpp"
-
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/baseline/baseline.hpp"
 #include "steps/deconvolve/arguments.hpp"
+#include "steps/deconvolve/deconvolve.hpp"
 #include "steps/mask/mask.hpp"
 
 #include <algorithm>
@@ -61,20 +60,23 @@ Array<Complex> spectra(PlanePlan const& plane)
     return {"spectra", plane.index, plane.padded_rows, plane.bins, aligned_pitch<Complex>(plane.bins)};
 }
 
-Array<Complex> adc_spectra(PlanePlan const& plane)
-{
-    return {"adc spectra", plane.index, plane.padded_rows, plane.bins,
-            aligned_pitch<Complex>(spectrum_bins(plane.length))};
-}
-
 Step::Arrays Transform::arrays(FrameShape const& shape) const
 {
-    return with_masks(shape, {.reads = {centred(plane_, shape)}, .writes = {adc_spectra(plane_)}});
+    return with_masks(shape, {.reads = {centred(plane_, shape)}, .writes = {spectra(plane_)}});
 }
 
 void Transform::record(gpu::Recorder& gpu) const
 {
-    gpu.real_forward(plane_.recorded_length, gpu[centred(plane_, gpu.shape())], gpu[adc_spectra(plane_)]);
+    gpu::Pitched const source = gpu[centred(plane_, gpu.shape())];
+    gpu::Pitched const target = gpu[spectra(plane_)];
+    int const bins = spectrum_bins(plane_.recorded_length);
+    if (fft_.fits(gpu.card())) {
+        gpu.launch(gpu::transform_rows, {source.rows, 1, 0, fft_.shared_bytes()}, {fft_.place(gpu), source, target});
+    } else {
+        gpu::Pitched const whole = gpu.scratch<Complex>(source.rows, bins, aligned_pitch<Complex>(bins));
+        gpu.real_forward(plane_.recorded_length, source, whole);
+        gpu.launch(gpu::keep_bins, gpu.over(target), {.source = whole, .spectra = target});
+    }
 }
 
 void Transform::dump(Dump& dump) const
@@ -91,12 +93,13 @@ Deconvolve::Deconvolve(PlanePlan const& plane) : PlaneStep("deconvolve", plane)
 {
     for (PlanePlan::Group const& group : plane.groups) {
         factors_.push_back(inverse_response(plane, group.padded_rows));
+        ffts_.emplace_back(group.padded_rows);
     }
 }
 
 Step::Arrays Deconvolve::arrays(FrameShape const& /*shape*/) const
 {
-    return {.reads = {adc_spectra(plane_)}, .writes = {spectra(plane_)}};
+    return {.reads = {spectra(plane_)}};
 }
 
 std::vector<Bytes> Deconvolve::tables() const
@@ -104,19 +107,29 @@ std::vector<Bytes> Deconvolve::tables() const
     std::vector<Bytes> all(factors_.size());
     std::ranges::transform(factors_, all.begin(),
                            [](Matrix<Complex> const& each) { return std::as_bytes(each.flat()); });
+    for (gpu::BlockFft const& fft : ffts_) {
+        all = fft.tables(all);
+    }
     return all;
 }
 
 void Deconvolve::record(gpu::Recorder& gpu) const
 {
     for (std::size_t index = 0; PlanePlan::Group const& group : plane_.groups) {
+        gpu::BlockFft const& fft = ffts_[index];
         Matrix<Complex> const& factors = factors_[index++];
         gpu::Pitched const rows = gpu[spectra(plane_).row_range(group.first_padded_row, group.padded_rows)];
-        gpu.across_rows(gpu::FftShape::forward,
-                        gpu[adc_spectra(plane_).row_range(group.first_padded_row, group.padded_rows)], rows);
-        gpu.launch(gpu::divide_by_response, gpu.over(rows),
-                   {rows, gpu::pitched<Complex>(gpu.table(factors.flat()), factors.rows(), plane_.bins, plane_.bins)});
-        gpu.across_rows(gpu::FftShape::inverse, rows, rows);
+        gpu::ResponsePass const pass{
+            fft.place(gpu), rows,
+            gpu::pitched<Complex>(gpu.table(factors.flat()), factors.rows(), plane_.bins, plane_.bins)};
+        if (fft.fits(gpu.card(), gpu::block_bins)) {
+            gpu.launch(gpu::deconvolve_bins,
+                       {divide_up(plane_.bins, gpu::block_bins), 1, 0, fft.shared_bytes(gpu::block_bins)}, pass);
+        } else {
+            gpu.across_rows(gpu::FftShape::forward, rows);
+            gpu.launch(gpu::divide_by_response, gpu.over(rows), pass);
+            gpu.across_rows(gpu::FftShape::inverse, rows);
+        }
     }
 }
 

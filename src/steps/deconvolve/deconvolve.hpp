@@ -1,27 +1,33 @@
 #pragma once
 
 #include "core/fft.hpp"
+#include "runtime/gpu/block_fft.hpp"
 #include "steps/plan.hpp"
 
 #include <vector>
 
 namespace wirespeed::steps {
 
-/// [padded row][bin]: the spectra in time of the deconvolved rows, in electrons, before any filter in time.
+/// [padded row][bin]: the rows' spectra in time, before any filter. They are in ADC counts until the deconvolution, and
+/// in electrons after it.
 Array<Complex> spectra(PlanePlan const& plane);
-
-/// The same before the deconvolution, in ADC counts. Each row has room for all its frequencies.
-Array<Complex> adc_spectra(PlanePlan const& plane);
 
 /// Transforms the conditioned rows in time.
 class Transform final : public PlaneStep {
   public:
-    explicit Transform(PlanePlan const& plane) : PlaneStep("transform", plane) {}
+    explicit Transform(PlanePlan const& plane)
+        : PlaneStep("transform", plane), fft_(gpu::BlockFft::for_real(plane.recorded_length))
+    {
+    }
 
     Arrays arrays(FrameShape const& shape) const override;
+    std::vector<Bytes> tables() const override { return fft_.tables(); }
     void run(cpu::Frame& frame) const override;
     void record(gpu::Recorder& gpu) const override;
     void dump(Dump& dump) const override;
+
+  private:
+    gpu::BlockFft fft_;
 };
 
 /// Recovers the drifted charge: it transforms each group of rows across the wires, divides out the field and
@@ -40,6 +46,7 @@ class Deconvolve final : public PlaneStep {
     /// the transforms' scale. It is [padded_rows / 2 + 1][bins], since row frequencies k and padded_rows - k have the
     /// same.
     std::vector<Matrix<Complex>> factors_;
+    std::vector<gpu::BlockFft> ffts_; ///< for each group
 };
 
 } // namespace wirespeed::steps

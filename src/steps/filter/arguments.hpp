@@ -1,19 +1,37 @@
 #pragma once
 
-#include "runtime/gpu/kernels/arguments.hpp"
+#include "runtime/gpu/kernels/fft_arguments.hpp"
 
 namespace wirespeed::gpu {
 
-struct FilterPass {
+struct FilteredTarget {
+    Offset filter; ///< in the other buffer
+    Pitched rows;
+};
+
+enum { most_targets = 3 };
+
+/// From a plane's spectra to waveforms, or to every fourth tick of them, after each of a few filters.
+struct WaveformPass {
+    PlacedFft fft;
     Pitched padded;     ///< spectra in time, with the groups' padding rows; a column for each of the plan's bins
-    Offset padded_rows; ///< these two are in the other buffer
-    Offset filter;
-    Pitched target;
-    int slices; ///< for folding: the length of the signal that it gives
+    Offset padded_rows; ///< in the other buffer
+    FilteredTarget targets[most_targets]; // NOLINT(modernize-avoid-c-arrays)
+    int count;
+    int folds;
+};
+
+DECLARE_KERNEL(make_waveforms, WaveformPass);
+
+/// The same, up to a library's transform.
+struct FilterPass {
+    Pitched padded;
+    Offset padded_rows;
+    FilteredTarget target;
+    int folded_length; ///< 0 for whole waveforms
 };
 
 DECLARE_KERNEL(apply_filter, FilterPass);
-DECLARE_KERNEL(apply_filter_and_fold, FilterPass);
 
 struct TruncationPass {
     Pitched spectra;

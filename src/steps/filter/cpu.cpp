@@ -81,7 +81,7 @@ void Filter::run(cpu::Frame& frame) const
     }
 
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
-        for (std::size_t index = 0; index < slicings_.size(); ++index) {
+        for (int index = 0; index < filters_.size(); ++index) {
             std::span<float> const target = targets[index][row];
             switch (slicings_[index].rebin) {
             case Rebin::maximum:
@@ -105,7 +105,7 @@ void Filter::run(cpu::Frame& frame) const
 void DumpFiltered::run(cpu::Frame& frame) const
 {
     FilteredRows const filtered(frame, plane_);
-    for (int index = 0; index < std::ssize(filters_); ++index) {
+    for (int index = 0; index < filters_.size(); ++index) {
         cpu::Rows<float> const target = frame[waveforms(frame.shape(), index)];
         frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
             std::copy_n(filtered.waveform(row, filters_[index], scratch), target.columns(), target[row].begin());

@@ -1,14 +1,14 @@
-#include "steps/filter/filter.hpp"
-
 #include "core/check.hpp"
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/deconvolve/deconvolve.hpp"
 #include "steps/filter/arguments.hpp"
+#include "steps/filter/filter.hpp"
 
 #include <algorithm>
 #include <complex>
 #include <numbers>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,10 +16,16 @@
 namespace wirespeed::steps {
 namespace {
 
-gpu::FilterPass filter_pass(gpu::Recorder const& gpu, PlanePlan const& plane, Spectrum const& filter,
-                            gpu::Pitched const& target)
+/// Takes a plane's waveforms to its slices, through their spectrum over the frame's whole slices.
+void record_decimation(gpu::Recorder& gpu, gpu::Pitched const& waveforms, gpu::Pitched const& target)
 {
-    return {gpu[spectra(plane)], gpu.table(plane.padded_row_of), gpu.table(filter), target, slice_count(plane.length)};
+    int const ticks = ticks_per_slice * target.columns;
+    gpu::Pitched const spectra =
+        gpu.scratch<Complex>(target.rows, spectrum_bins(ticks), aligned_pitch<Complex>(spectrum_bins(ticks)));
+    gpu.real_forward(ticks, waveforms, spectra);
+    gpu.launch(gpu::truncate_spectra, gpu.over(target.rows, spectrum_bins(target.columns)),
+               {spectra, target.columns, 1.F / static_cast<float>(ticks)});
+    gpu.real_inverse(target.columns, spectra, target);
 }
 
 } // namespace
@@ -37,46 +43,60 @@ Spectrum sample_filter(PlanePlan const& plane, TimeFilter const& filter, int spa
     return spectrum;
 }
 
-std::vector<Bytes> filter_tables(PlanePlan const& plane, std::vector<Spectrum> const& filters)
+PlaneFilters::PlaneFilters(PlanePlan const& plane)
+    : plane_(plane), whole_(gpu::BlockFft::for_real(plane.length)),
+      folded_(gpu::BlockFft::for_real(slice_count(plane.length)))
 {
-    std::vector<Bytes> all = table_list(plane.padded_row_of);
-    for (Spectrum const& filter : filters) {
+}
+
+std::vector<Bytes> PlaneFilters::tables() const
+{
+    std::vector<Bytes> all = whole_.tables(folded_.tables(table_list(plane_.padded_row_of)));
+    for (Spectrum const& filter : filters_) {
         all.push_back(std::as_bytes(std::span(filter)));
     }
     return all;
 }
 
-FilteredPlane::FilteredPlane(gpu::Recorder& gpu, PlanePlan const& plane)
-    : gpu_(gpu), plane_(plane),
-      products_(gpu.scratch<Complex>(plane.rows, spectrum_bins(plane.length), adc_spectra(plane).pitch()))
+gpu::Pitched PlaneFilters::waveform_scratch(gpu::Recorder& gpu) const
 {
+    return gpu.scratch<float>(plane_.rows, gpu.shape().ticks, aligned_pitch<float>(plane_.length));
 }
 
-gpu::Pitched FilteredPlane::waveforms(Spectrum const& filter)
+void PlaneFilters::write_waveforms(gpu::Recorder& gpu, int filter, gpu::Pitched const& target) const
 {
-    if (!waveforms_) {
-        waveforms_ = gpu_.scratch<float>(plane_.rows, gpu_.shape().ticks, aligned_pitch<float>(plane_.length));
+    write(gpu, {{filter, target}}, false);
+}
+
+void PlaneFilters::write_slices(gpu::Recorder& gpu, std::map<int, gpu::Pitched> const& targets) const
+{
+    write(gpu, targets, true);
+}
+
+void PlaneFilters::write(gpu::Recorder& gpu, std::map<int, gpu::Pitched> const& targets, bool folds) const
+{
+    gpu::BlockFft const& fft = folds ? folded_ : whole_;
+    int const length = folds ? slice_count(plane_.length) : plane_.length;
+    gpu::WaveformPass pass{.fft = fft.place(gpu),
+                           .padded = gpu[spectra(plane_)],
+                           .padded_rows = gpu.table(plane_.padded_row_of),
+                           .folds = static_cast<int>(folds)};
+    for (auto const& [filter, rows] : targets) {
+        if (!fft.fits(gpu.card())) {
+            int const bins = spectrum_bins(length);
+            gpu::Pitched const products = gpu.scratch<Complex>(plane_.rows, bins, aligned_pitch<Complex>(bins));
+            gpu.launch(gpu::apply_filter, gpu.over(products),
+                       {pass.padded, pass.padded_rows, {gpu.table(filters_[filter]), products}, folds ? length : 0});
+            gpu.real_inverse(length, products, rows);
+            continue;
+        }
+        pass.targets[pass.count++] = {gpu.table(filters_[filter]), rows};
+        if (filter == targets.rbegin()->first || pass.count == gpu::most_targets ||
+            !fft.fits(gpu.card(), pass.count + 1)) {
+            gpu.launch(gpu::make_waveforms, {plane_.rows, 1, 0, fft.shared_bytes(pass.count)}, pass);
+            pass.count = 0;
+        }
     }
-    gpu_.launch(gpu::apply_filter, gpu_.over(products_), filter_pass(gpu_, plane_, filter, products_));
-    gpu_.real_inverse(plane_.length, products_, *waveforms_);
-    return *waveforms_;
-}
-
-void FilteredPlane::take_means(Spectrum const& filter, gpu::Pitched const& target)
-{
-    int const length = slice_count(plane_.length);
-    gpu_.launch(gpu::apply_filter_and_fold, gpu_.over(plane_.rows, spectrum_bins(length)),
-                filter_pass(gpu_, plane_, filter, products_));
-    gpu_.real_inverse(length, products_, target);
-}
-
-void FilteredPlane::decimate(Spectrum const& filter, gpu::Pitched const& target)
-{
-    int const ticks = ticks_per_slice * target.columns;
-    gpu_.real_forward(ticks, waveforms(filter), products_);
-    gpu_.launch(gpu::truncate_spectra, gpu_.over(plane_.rows, spectrum_bins(target.columns)),
-                {products_, target.columns, 1.F / static_cast<float>(ticks)});
-    gpu_.real_inverse(target.columns, products_, target);
 }
 
 std::vector<Slicing> slicings_of(PlanePlan const& plane)
@@ -111,7 +131,7 @@ Array<float> slices(PlanePlan const& plane, FrameShape const& shape, int slicing
 Filter::Filter(PlanePlan const& plane) : PlaneStep("filter", plane), slicings_(slicings_of(plane))
 {
     for (Slicing const& slicing : slicings_) {
-        filters_.push_back(sample_filter(plane, slicing.filter, slicing.rebin == Rebin::mean ? ticks_per_slice : 1));
+        filters_.add(sample_filter(plane, slicing.filter, slicing.rebin == Rebin::mean ? ticks_per_slice : 1));
     }
 }
 
@@ -126,38 +146,40 @@ Step::Arrays Filter::arrays(FrameShape const& shape) const
 
 std::vector<Bytes> Filter::tables() const
 {
-    return filter_tables(plane_, filters_);
+    return filters_.tables();
 }
 
 void Filter::record(gpu::Recorder& gpu) const
 {
-    FilteredPlane filtered(gpu, plane_);
-    for (int index = 0; index < std::ssize(slicings_); ++index) {
+    std::map<int, gpu::Pitched> means;
+    std::optional<gpu::Pitched> waveforms;
+    for (int index = 0; index < filters_.size(); ++index) {
         gpu::Pitched const target = gpu[slices(plane_, gpu.shape(), index)];
-        switch (slicings_[index].rebin) {
-        case Rebin::maximum:
-            gpu.launch(gpu::take_maxima, gpu.over(target), {filtered.waveforms(filters_[index]), target});
-            break;
-        case Rebin::spectral:
-            filtered.decimate(filters_[index], target);
-            break;
-        case Rebin::mean:
-            filtered.take_means(filters_[index], target);
-            break;
+        if (slicings_[index].rebin == Rebin::mean) {
+            means[index] = target;
+            continue;
+        }
+        waveforms = waveforms ? waveforms : filters_.waveform_scratch(gpu);
+        filters_.write_waveforms(gpu, index, *waveforms);
+        if (slicings_[index].rebin == Rebin::maximum) {
+            gpu.launch(gpu::take_maxima, gpu.over(target), {*waveforms, target});
+        } else {
+            record_decimation(gpu, *waveforms, target);
         }
     }
+    filters_.write_slices(gpu, means);
 }
 
 DumpFiltered::DumpFiltered(PlanePlan const& plane) : PlaneStep("dump", plane)
 {
     for (auto const& [name, filter] : plane.preset().filters) {
-        filters_.push_back(sample_filter(plane, name));
+        filters_.add(sample_filter(plane, name));
     }
 }
 
 Array<float> DumpFiltered::waveforms(FrameShape const& shape, int filter) const
 {
-    Array<float> const all("filtered", plane_.index, static_cast<int>(filters_.size()) * plane_.rows, shape.ticks,
+    Array<float> const all("filtered", plane_.index, filters_.size() * plane_.rows, shape.ticks,
                            aligned_pitch<float>(plane_.length));
     return all.row_range(filter * plane_.rows, plane_.rows);
 }
@@ -169,14 +191,13 @@ Step::Arrays DumpFiltered::arrays(FrameShape const& shape) const
 
 std::vector<Bytes> DumpFiltered::tables() const
 {
-    return filter_tables(plane_, filters_);
+    return filters_.tables();
 }
 
 void DumpFiltered::record(gpu::Recorder& gpu) const
 {
-    FilteredPlane filtered(gpu, plane_);
-    for (int index = 0; index < std::ssize(filters_); ++index) {
-        gpu.copy(filtered.waveforms(filters_[index]), gpu[waveforms(gpu.shape(), index)]);
+    for (int index = 0; index < filters_.size(); ++index) {
+        filters_.write_waveforms(gpu, index, gpu[waveforms(gpu.shape(), index)]);
     }
 }
 

@@ -2,11 +2,11 @@
 
 #include "core/fft.hpp"
 #include "runtime/cpu/frame.hpp"
-#include "runtime/gpu/kernels/arguments.hpp"
+#include "runtime/gpu/block_fft.hpp"
 #include "steps/plan.hpp"
 
+#include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,9 +24,6 @@ inline Spectrum sample_filter(PlanePlan const& plane, std::string const& name, i
     return sample_filter(plane, plane.preset().filters.at(name), span);
 }
 
-/// The tables of a step that uses these filters.
-std::vector<Bytes> filter_tables(PlanePlan const& plane, std::vector<Spectrum> const& filters);
-
 /// Gives deconvolved rows after a filter, on the CPU. The step must read `spectra`.
 class FilteredRows {
   public:
@@ -43,22 +40,31 @@ class FilteredRows {
     std::shared_ptr<RealFft const> fft_;
 };
 
-/// The same for a GPU, a whole plane at a time. The step must also name the filter and `plane.padded_row_of` as tables.
-class FilteredPlane {
+/// A step's filters for one plane. On a GPU, they give a whole plane at a time. The step must read `spectra`.
+class PlaneFilters {
   public:
-    FilteredPlane(gpu::Recorder& gpu, PlanePlan const& plane);
+    /// \param plane  it must outlive this
+    explicit PlaneFilters(PlanePlan const& plane);
 
-    /// [row][tick], in scratch that the next call uses again.
-    gpu::Pitched waveforms(Spectrum const& filter);
-    /// These two write a value for each slice, as their Rebin says.
-    void take_means(Spectrum const& filter, gpu::Pitched const& target);
-    void decimate(Spectrum const& filter, gpu::Pitched const& target);
+    void add(Spectrum filter) { filters_.push_back(std::move(filter)); }
+    int size() const { return static_cast<int>(filters_.size()); }
+    Spectrum const& operator[](int index) const { return filters_[index]; }
+    std::vector<Bytes> tables() const;
+
+    /// Scratch for `write_waveforms`.
+    gpu::Pitched waveform_scratch(gpu::Recorder& gpu) const;
+    /// As [row][tick].
+    void write_waveforms(gpu::Recorder& gpu, int filter, gpu::Pitched const& target) const;
+    /// Every fourth tick, for each of some filters.
+    void write_slices(gpu::Recorder& gpu, std::map<int, gpu::Pitched> const& targets) const;
 
   private:
-    gpu::Recorder& gpu_;
+    void write(gpu::Recorder& gpu, std::map<int, gpu::Pitched> const& targets, bool folds) const;
+
     PlanePlan const& plane_;
-    gpu::Pitched products_;
-    std::optional<gpu::Pitched> waveforms_;
+    std::vector<Spectrum> filters_;
+    gpu::BlockFft whole_;
+    gpu::BlockFft folded_;
 };
 
 /// A filtered waveform, reduced to one value for each slice.
@@ -91,7 +97,7 @@ class Filter final : public PlaneStep {
 
   private:
     std::vector<Slicing> slicings_;
-    std::vector<Spectrum> filters_; ///< for a mean, it includes the averaging over a slice
+    PlaneFilters filters_{plane_}; ///< for a mean, it includes the averaging over a slice
 };
 
 /// For a dump alone: makes the whole waveforms after each filter, which the chain itself never needs.
@@ -110,7 +116,7 @@ class DumpFiltered final : public PlaneStep {
     /// [row][tick] for each filter, one after another.
     Array<float> waveforms(FrameShape const& shape, int filter) const;
 
-    std::vector<Spectrum> filters_;
+    PlaneFilters filters_{plane_};
 };
 
 } // namespace wirespeed::steps

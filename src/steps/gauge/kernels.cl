@@ -13,11 +13,16 @@ KERNEL(gauge_rows)
     GLOBAL unsigned const* const unquiet = skipped_in(arena, args.unquiet, args.masks);
     int sum = 0;
     int count = 0;
-    for (int slice = THREAD; slice < args.slices.columns; slice += block_size) {
-        int const counts =
-            (int)(~skipped_slices(ROW(unsigned, arena, args.tight, BLOCK_X), unquiet, slice / 32) >> (slice % 32) & 1U);
-        sum += counts * (bits_of(fabs(values[slice])) >> gauge_shift);
-        count += counts;
+    for (int slice = 4 * THREAD; slice < args.slices.columns; slice += 4 * block_size) {
+        float4 const four = ((GLOBAL float4 const*)values)[slice / 4];
+        float const own[4] = {four.x, four.y, four.z, four.w};
+        unsigned const skipped =
+            skipped_slices(ROW(unsigned, arena, args.tight, BLOCK_X), unquiet, slice / 32) >> (slice % 32) |
+            15U << min(args.slices.columns - slice, 4);
+        FOR_UNROLLED (int index = 0; index < 4; ++index) {
+            sum += (skipped >> index & 1U) == 0 ? bits_of(fabs(own[index])) >> gauge_shift : 0;
+        }
+        count += (int)count_bits(~skipped & 15U);
     }
     sum = block_count(&reduction, sum).total;
     BARRIER();

@@ -25,6 +25,8 @@ struct FeaturePass {
     int slices;
 };
 
+enum { features_per_thread = 3 }; ///< pixels
+
 DECLARE_KERNEL(write_features, FeaturePass);
 
 /// A PlacedLogits from `first_row` onwards.
@@ -32,6 +34,7 @@ struct LogitPass {
     Tensor tensor;
     Pitched target; ///< a mask, or floats
     int block;
+    float inverse_block;
     int row_step;
     int slice_step;
     int first_row;

@@ -1,11 +1,10 @@
-#include "steps/infer/infer.hpp"
-
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/coincide/coincide.hpp"
 #include "steps/filter/filter.hpp"
 #include "steps/gauge/gauge.hpp"
 #include "steps/infer/arguments.hpp"
+#include "steps/infer/infer.hpp"
 #include "steps/infer/rules.hpp"
 #include "steps/mask/mask.hpp"
 #include "steps/threshold/threshold.hpp"
@@ -57,7 +56,9 @@ void write_features(Images const& images, gpu::Tensors const& tensors, Schedule 
             pass.sources[lane] = images.features[pass.first_channel + lane];
             pass.sources[lane].slices = in_band(pass.sources[lane].slices);
         }
-        tensors.queue.launch(gpu::write_features, tensors.queue.over(pass.input.height, pass.input.width), pass);
+        tensors.queue.launch(
+            gpu::write_features,
+            tensors.queue.over(pass.input.height, divide_up(pass.input.width, gpu::features_per_thread)), pass);
     }
 }
 
@@ -66,6 +67,7 @@ void read_logits(Images const& images, gpu::Tensors const& tensors, Schedule con
     gpu::LogitPass pass{.tensor = tensors.place(band.logits.tensor),
                         .target = gpu::row_range(images.rois, band.rows.first, band.rows.size()),
                         .block = band.logits.block,
+                        .inverse_block = 1.F / static_cast<float>(band.logits.block),
                         .row_step = band.logits.channel_steps.height,
                         .slice_step = band.logits.channel_steps.width,
                         .first_row = band.rows.first - band.first_row,

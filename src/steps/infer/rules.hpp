@@ -11,7 +11,7 @@ enum { slices_feature, tight_feature, mp2_feature, mp3_feature, masked_feature, 
 /// ones.
 WIRESPEED_RULE float compressed(float value)
 {
-    return value / root(1.F + 0.25F * magnitude(value));
+    return over_root(value, 1.F + 0.25F * magnitude(value));
 }
 
 /// A feature that is no mask.

@@ -8,17 +8,15 @@
 namespace wirespeed::steps {
 namespace {
 
-/// As `rules::baseline_at`, a straight piece at a time.
 WIRESPEED_VECTORISED void subtract_baseline(std::span<float> samples, std::span<float const> baseline)
 {
     int const count = static_cast<int>(baseline.size());
     int const ticks = static_cast<int>(samples.size());
     for (int first = 0; first < ticks; first += rules::segment_ticks / 2) {
-        float const start = rules::baseline_at(baseline.data(), count, first);
-        float const slope = (rules::baseline_at(baseline.data(), count, first + 15) - start) / 15;
+        rules::StraightLine const line = rules::baseline_from(baseline.data(), count, first);
         float* const piece = &samples[first];
         for (int tick = 0, end = std::min(rules::segment_ticks / 2, ticks - first); tick < end; ++tick) {
-            piece[tick] -= start + slope * static_cast<float>(tick);
+            piece[tick] -= line.level + line.slope * static_cast<float>(tick);
         }
     }
 }
@@ -52,14 +50,11 @@ void SubtractBaselines::run(cpu::Frame& frame) const
     for_live_rows(frame, [&](Row const& row, cpu::Scratch& /*scratch*/) {
         subtract_baseline(row.samples, found[row.index]);
         fill_masked(row.samples, row.masked, 0);
-        if (row.masked == nullptr && std::none_of(row.findings, row.findings + shape.segments(), std::identity())) {
-            std::ranges::fill(unquiet[row.index], 0);
-            return;
+        row.take_cells();
+        for (int word = 0; MaskWord & bits : unquiet[row.index]) {
+            bits = rules::unquiet_word(row.findings, shape.segments(), masks.slices(row.index), word++, shape.slices,
+                                       rows_->ratio.processed, rows_->ratio.recorded * ticks_per_slice);
         }
-        pack_row(unquiet[row.index], shape.slices, [&](int slice) {
-            return rules::is_unquiet(row.findings, shape.segments(), masks.slices(row.index), slice,
-                                     rows_->ratio.processed, rows_->ratio.recorded * ticks_per_slice);
-        });
     });
 }
 

@@ -37,14 +37,29 @@ KERNEL(subtract_baselines)
     GLOBAL float const* const baseline = ROW(float, arena, args.baselines, BLOCK_X);
     GLOBAL unsigned const* const masked = masked_ticks_of(arena, anode.masks, BLOCK_X);
     int const count = args.baselines.columns;
-    for (int tick = 4 * THREAD; tick < anode.padded.columns; tick += 4 * block_size) {
-        float4 const amounts = {baseline_at(baseline, count, tick), baseline_at(baseline, count, tick + 1),
-                                baseline_at(baseline, count, tick + 2), baseline_at(baseline, count, tick + 3)};
-        row[tick / 4] = less_where_known(row[tick / 4], amounts, masked, tick, anode.padded.columns);
+    GLOBAL float* const cells = ROW(float, arena, args.rows.cells, BLOCK_X);
+    int const ticks = anode.padded.columns;
+    for (int first = THREAD; 4 * first < ticks; first += loads_at_once * block_size) {
+        float4 samples[loads_at_once];
+        load_fours(row, first, ticks, samples);
+        FOR_UNROLLED (int index = 0; index < loads_at_once; ++index) {
+            int const cell = first + index * block_size;
+            if (4 * cell < ticks) {
+                StraightLine const line = baseline_from(baseline, count, 4 * cell);
+                float4 const amounts = {line.level, line.level + line.slope, line.level + 2 * line.slope,
+                                        line.level + 3 * line.slope};
+                float4 const rest = less_where_known(samples[index], amounts, masked, 4 * cell, ticks);
+                row[cell] = rest;
+                put_cell(cells, rest, masked, cell);
+            }
+        }
     }
-    PACK_ROW(ROW(unsigned, arena, args.unquiet, BLOCK_X), args.slices, slice,
-             is_unquiet(findings_of(arena, anode.masks, BLOCK_X), count, masked_slices_of(arena, anode.masks, BLOCK_X),
-                        slice, args.slices_per_period, args.ticks_per_period));
+    for (int word = THREAD; word < args.unquiet.columns; word += block_size) {
+        ROW(unsigned, arena, args.unquiet, BLOCK_X)
+        [word] =
+            unquiet_word(findings_of(arena, anode.masks, BLOCK_X), count, masked_slices_of(arena, anode.masks, BLOCK_X),
+                         word, args.slices, args.slices_per_period, args.ticks_per_period);
+    }
 }
 
 } // namespace wirespeed::gpu

@@ -1,7 +1,6 @@
-#include "steps/level/level.hpp"
-
 #include "core/check.hpp"
 #include "runtime/gpu/recorder.hpp"
+#include "steps/level/level.hpp"
 
 namespace wirespeed::steps {
 
@@ -45,7 +44,7 @@ gpu::LevelPass LevellingStep::pass(gpu::Recorder const& gpu) const
 
 void TrackBaselines::record(gpu::Recorder& gpu) const
 {
-    gpu.launch(gpu::track_baselines, gpu.small_blocks(gpu.shape().rows), pass(gpu));
+    gpu.launch(gpu::track_baselines, gpu.small_blocks(gpu.shape().rows, rules::most_trackers), pass(gpu));
 }
 
 void SubtractBaselines::record(gpu::Recorder& gpu) const

@@ -39,6 +39,7 @@ class TrackBaselines final : public LevellingStep {
     void record(gpu::Recorder& gpu) const override;
 };
 
+/// It takes the cells too.
 class SubtractBaselines final : public LevellingStep {
   public:
     using LevellingStep::LevellingStep;

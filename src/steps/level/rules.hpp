@@ -1,5 +1,6 @@
 #pragma once
 
+#include "steps/mask/rules.hpp"
 #include "steps/survey/rules.hpp"
 
 namespace wirespeed::rules {
@@ -10,21 +11,40 @@ namespace wirespeed::rules {
 
 enum {
     most_capacitors = 3,
-    knot_segments = 4, ///< from one knot of the baseline to the next
-    fit_reach = 12,    ///< segments on either side of a knot that it is fitted to
-    longest_dip = 40,  ///< segments; a longer one is taken for two steps
-    long_pulse = 8,    ///< segments
+    knot_segments = 4,  ///< from one knot of the baseline to the next
+    fit_reach = 12,     ///< segments on either side of a knot that it is fitted to
+    longest_dip = 40,   ///< segments; a longer one is taken for two steps
+    long_pulse = 8,     ///< segments
+    most_trackers = 32, ///< threads
 };
 
-enum Calm { calm_not, calm_passed_over, calm_accepted };
+/// Two or more consecutive calm segments, with the level at either end.
+struct Run {
+    int first;
+    int end;
+    float start_level;
+    float end_level;
+};
 
-/// For each segment of one row.
+/// The sums from which a straight line is fitted.
+struct FitSums {
+    float weights;
+    float distances;
+    float distance_squares;
+    float levels;
+    float products;
+};
+
+/// The work on one row. Its threads all take the same decisions, and share what is done to each segment.
 struct Track {
-    float level[most_segments];  ///< its mean, without the capacitors' effect; later less `offset`
-    float offset[most_segments]; ///< the part of the baseline that is not smoothed: its trend and its steps
+    float level[most_segments]; ///< a segment's mean, without the capacitors' effect; later less `offset` and the trend
+    float offset[most_segments]; ///< the steps in the baseline, which are not smoothed
+    unsigned char is_quiet[most_segments];
+    unsigned char is_accepted[most_segments]; ///< as baseline
+    unsigned in_runs[most_segments / 32];     ///< a bit for each segment
+    Run runs[most_segments / 3 + 1];
     float knots[(int)most_segments / (int)knot_segments + 2];
-    unsigned char calm[most_segments];
-    int accepted; ///< segments
+    FitSums parts[most_trackers];
     int has_sunk; ///< whether any two in a row lie low enough for a dip
 };
 
@@ -37,14 +57,6 @@ struct TrackedRow {
     AdcNoise usual;
     int collects;
     int finds_dips;
-};
-
-/// Consecutive calm segments, with the level at either end.
-struct Run {
-    int first;
-    int end;
-    float start_level;
-    float end_level;
 };
 
 WIRESPEED_RULE bool is_usable(TrackedRow row, int segment)
@@ -68,54 +80,105 @@ WIRESPEED_RULE void undo_capacitors(WIRESPEED_LOCAL Track* track, TrackedRow row
 
 WIRESPEED_RULE bool is_quiet(WIRESPEED_LOCAL Track const* track, TrackedRow row, AdcNoise noise, int segment)
 {
-    if (segment < 0 || segment >= row.segments.count) {
-        return true;
-    }
     bool const has_jumped = segment > 0 && is_usable(row, segment - 1) &&
                             magnitude(track->level[segment] - track->level[segment - 1]) > 4.F * noise.slow;
     return is_usable(row, segment) && row.segments.spread[segment] < 1.9F * noise.fine && !has_jumped;
 }
 
-/// The first run of two or more from `segment` onwards. It starts at `count` if there is none.
-WIRESPEED_RULE Run next_run(WIRESPEED_LOCAL Track const* track, int count, int segment)
+/// A word of `in_runs`. A segment is calm if it is quiet, and so are any that lie beside it.
+WIRESPEED_RULE unsigned run_bits(WIRESPEED_LOCAL Track const* track, int count, int word)
 {
-    while (segment < count &&
-           (track->calm[segment] == calm_not || segment + 1 == count || track->calm[segment + 1] == calm_not)) {
-        ++segment;
+    unsigned long quiet = 0; // these two reach two segments beyond the word on either side
+    unsigned long beyond = 0;
+    for (int bit = 0; bit < 36; ++bit) {
+        int const segment = 32 * word + bit - 2;
+        bool const exists = segment >= 0 && segment < count;
+        quiet |= (unsigned long)(exists ? track->is_quiet[segment] : 1) << bit;
+        beyond |= (unsigned long)(exists ? 0 : 1) << bit;
     }
-    Run run = {segment, segment, 0.F, 0.F};
-    while (run.end < count && track->calm[run.end] != calm_not) {
-        ++run.end;
+    unsigned long const calm = quiet & quiet << 1 & quiet >> 1 & ~beyond;
+    return (unsigned)((calm & (calm << 1 | calm >> 1)) >> 2);
+}
+
+WIRESPEED_RULE unsigned run_starts(WIRESPEED_LOCAL Track const* track, int word)
+{
+    return track->in_runs[word] & ~(track->in_runs[word] << 1 | (word > 0 ? track->in_runs[word - 1] >> 31 : 0U));
+}
+
+WIRESPEED_RULE int runs_before(WIRESPEED_LOCAL Track const* track, int word)
+{
+    int runs = 0;
+    for (int earlier = 0; earlier < word; ++earlier) {
+        runs += WIRESPEED_COUNT_BITS(run_starts(track, earlier));
     }
-    int const near = clamped(run.end - run.first, 0, 4);
-    for (int index = 0; index < near; ++index) {
-        run.start_level += track->level[run.first + index] / (float)near;
-        run.end_level += track->level[run.end - 1 - index] / (float)near;
+    return runs;
+}
+
+/// Lists those that start in one word.
+WIRESPEED_RULE void list_runs(WIRESPEED_LOCAL Track* track, int words, int word)
+{
+    int index = runs_before(track, word);
+    for (unsigned starts = run_starts(track, word); starts != 0; starts &= starts - 1) {
+        int last_word = word;
+        unsigned gaps = ~track->in_runs[word] & ~(starts ^ (starts - 1));
+        while (gaps == 0 && last_word + 1 < words) {
+            gaps = ~track->in_runs[++last_word];
+        }
+        Run run = {32 * word + lowest_bit(starts), 32 * last_word + lowest_bit(gaps), 0.F, 0.F};
+        int const near = clamped(run.end - run.first, 0, 4);
+        for (int along = 0; along < near; ++along) {
+            run.start_level += track->level[run.first + along];
+            run.end_level += track->level[run.end - 1 - along];
+        }
+        run.start_level /= (float)near;
+        run.end_level /= (float)near;
+        track->runs[index++] = run;
     }
+}
+
+/// The listed runs of a row, and their mean slope in counts per segment.
+struct Runs {
+    int count;
+    float trend;
+};
+
+/// The trend is zero unless it stands out from the noise.
+WIRESPEED_RULE Runs runs_with_trend(WIRESPEED_LOCAL Track const* track, int words, float change_noise)
+{
+    Runs runs = {runs_before(track, words), 0.F};
+    float rise = 0;
+    int span = 0;
+    int long_runs = 0;
+    for (int index = 0; index < runs.count; ++index) {
+        Run const run = track->runs[index];
+        rise += run.end_level - run.start_level;
+        span += clamped(run.end - run.first - 4, 0, most_segments);
+        long_runs += run.end - run.first > 4 ? 1 : 0;
+    }
+    if (span > 0 && rise * rise > 4.F * change_noise * change_noise * (float)long_runs) {
+        runs.trend = rise / (float)span;
+    }
+    return runs;
+}
+
+/// Without the trend.
+WIRESPEED_RULE Run run_at(WIRESPEED_LOCAL Track const* track, Runs runs, int index)
+{
+    Run run = track->runs[index];
+    float const inset = 0.5F * (float)(clamped(run.end - run.first, 0, 4) - 1);
+    run.start_level -= runs.trend * ((float)run.first + inset);
+    run.end_level -= runs.trend * ((float)(run.end - 1) - inset);
     return run;
 }
 
-/// The mean slope of the calm runs, in counts per segment; zero unless it stands out from the noise.
-WIRESPEED_RULE float trend_of(WIRESPEED_LOCAL Track const* track, int count, float change_noise)
-{
-    float rise = 0;
-    int span = 0;
-    int runs = 0;
-    for (Run run = next_run(track, count, 0); run.first < count; run = next_run(track, count, run.end)) {
-        rise += run.end_level - run.start_level;
-        span += clamped(run.end - run.first - 4, 0, count);
-        runs += run.end - run.first > 4 ? 1 : 0;
-    }
-    return span > 0 && rise * rise > 4.F * change_noise * change_noise * (float)runs ? rise / (float)span : 0.F;
-}
-
-/// Whether the row jumps back to `level` within `reach` segments after `run`.
-WIRESPEED_RULE bool comes_back(WIRESPEED_LOCAL Track const* track, int count, Run run, float level, float gate,
+/// Whether the row jumps back to `level` within `reach` segments of the start of a run.
+WIRESPEED_RULE bool comes_back(WIRESPEED_LOCAL Track const* track, Runs runs, int index, float level, float gate,
                                int reach)
 {
-    int const end = clamped(run.first + reach, 0, count);
-    for (Run next = next_run(track, count, run.end); next.first < end && magnitude(run.end_level - level) > gate;
-         next = next_run(track, count, next.end)) {
+    Run run = run_at(track, runs, index);
+    int const end = run.first + reach;
+    while (++index < runs.count && track->runs[index].first < end && magnitude(run.end_level - level) > gate) {
+        Run const next = run_at(track, runs, index);
         if (magnitude(next.start_level - level) < gate) {
             return magnitude(next.start_level - run.end_level) > gate;
         }
@@ -124,62 +187,83 @@ WIRESPEED_RULE bool comes_back(WIRESPEED_LOCAL Track const* track, int count, Ru
     return false;
 }
 
-/// For a run that does not start at the `level` at which the last accepted one ended. A track along the drift lifts a
+/// For a run that does not start at the level at which the `last` accepted one ended. A track along the drift lifts a
 /// collection wire for a while, and a dip lowers any wire; what never comes back is a step.
-WIRESPEED_RULE bool is_step(WIRESPEED_LOCAL Track const* track, TrackedRow row, Run last, Run run, float gate)
+WIRESPEED_RULE bool is_step(WIRESPEED_LOCAL Track const* track, TrackedRow row, Runs runs, int index, Run last,
+                            float gate)
 {
+    Run const run = run_at(track, runs, index);
     bool follows_fault = false;
     for (int segment = last.end; segment < run.first; ++segment) {
         follows_fault = follows_fault || !is_usable(row, segment);
     }
     float const jump = run.start_level - last.end_level;
-    int const count = row.segments.count;
     if (follows_fault || run.end - run.first < 4) {
         return follows_fault;
     }
     if (jump < 0.F) {
-        return !comes_back(track, count, run, last.end_level, gate, longest_dip);
+        return !comes_back(track, runs, index, last.end_level, gate, longest_dip);
     }
-    return row.collects == 0 || (jump < 10.F * gate && !comes_back(track, count, run, last.end_level, gate, count));
+    return row.collects == 0 ||
+           (jump < 10.F * gate && !comes_back(track, runs, index, last.end_level, gate, most_segments));
 }
 
-/// Fills the segments from `first` up to `end` with straight lines: `offset` and, for the fit, `level`.
-WIRESPEED_RULE void bridge_gap(WIRESPEED_LOCAL Track* track, int first, int end, float level, float next_level,
-                               float offset, float next_offset)
+/// Draws straight lines from the `last` accepted run to the next, and takes the trend and the steps out of that one.
+WIRESPEED_RULE void accept_run(WIRESPEED_LOCAL Track* track, Run last, Run run, float offset, float next_offset,
+                               float trend, ThreadShare threads)
 {
-    for (int segment = first; segment < end; ++segment) {
-        float const along = (float)(segment - first + 1) / (float)(end - first + 1);
-        track->offset[segment] = blended(offset, next_offset, along);
-        track->level[segment] = blended(level, next_level, along) - track->offset[segment];
+    float const share = 1.F / (float)(run.first - last.end + 1);
+    for (int segment = last.end + threads.own; segment < run.end; segment += threads.count) {
+        bool const is_gap = segment < run.first;
+        float const along = share * (float)(segment - last.end + 1);
+        float const own_offset = is_gap ? blended(offset, next_offset, along) : next_offset;
+        float const level =
+            is_gap ? blended(last.end_level, run.start_level, along) : track->level[segment] - trend * (float)segment;
+        track->is_accepted[segment] = is_gap ? 0 : 1;
+        track->offset[segment] = own_offset;
+        track->level[segment] = level - own_offset;
     }
 }
 
-/// Chooses the runs that are baseline, and takes their steps out of `level`.
-WIRESPEED_RULE void accept_runs(WIRESPEED_LOCAL Track* track, TrackedRow row, float gate)
+/// Chooses the runs that are baseline, and returns how many segments they have.
+WIRESPEED_RULE int accept_runs(WIRESPEED_LOCAL Track* track, TrackedRow row, Runs runs, float gate, ThreadShare threads)
 {
-    int const count = row.segments.count;
     Run last = {0, 0, 0.F, 0.F};
     float offset = 0;
-    track->accepted = 0;
-    for (Run run = next_run(track, count, 0); run.first < count; run = next_run(track, count, run.end)) {
-        last.end_level = track->accepted > 0 ? last.end_level : run.start_level;
+    int accepted = 0;
+    for (int index = 0; index < runs.count; ++index) {
+        Run const run = run_at(track, runs, index);
+        last.end_level = accepted > 0 ? last.end_level : run.start_level;
         float const jump = run.start_level - last.end_level;
         bool const has_jumped = magnitude(jump) > gate;
-        if (has_jumped && !is_step(track, row, last, run, gate)) {
-            continue;
+        if (!has_jumped || is_step(track, row, runs, index, last, gate)) {
+            accept_run(track, last, run, offset, offset + (has_jumped ? jump : 0.F), runs.trend, threads);
+            offset += has_jumped ? jump : 0.F;
+            accepted += run.end - run.first;
+            last = run;
         }
-        bridge_gap(track, last.end, run.first, last.end_level, run.start_level, offset,
-                   offset + (has_jumped ? jump : 0.F));
-        offset += has_jumped ? jump : 0.F;
-        for (int segment = run.first; segment < run.end; ++segment) {
-            track->calm[segment] = calm_accepted;
-            track->offset[segment] = offset;
-            track->level[segment] -= offset;
-        }
-        track->accepted += run.end - run.first;
-        last = run;
     }
-    bridge_gap(track, last.end, count, last.end_level, last.end_level, offset, offset);
+    Run const beyond = {row.segments.count, row.segments.count, last.end_level, last.end_level};
+    accept_run(track, last, beyond, offset, offset, runs.trend, threads);
+    return accepted;
+}
+
+/// Of every `step`th segment from `first` up to `end`, as seen from `middle`. The bridged ones count for little, and
+/// those beyond `reach` would count for nothing.
+WIRESPEED_RULE FitSums fit_sums(WIRESPEED_LOCAL Track const* track, int first, int end, int step, int middle, int reach)
+{
+    FitSums sums = {0.F, 0.F, 0.F, 0.F, 0.F};
+    float const taper = 1.F / (float)((reach + 1) * (reach + 1));
+    for (int segment = first; segment < end; segment += step) {
+        float const distance = (float)(segment - middle); // NOLINT(modernize-use-auto): OpenCL has none
+        float const weight = (track->is_accepted[segment] != 0 ? 1.F : 0.1F) * (1.F - distance * distance * taper);
+        sums.weights += weight;
+        sums.distances += weight * distance;
+        sums.distance_squares += weight * distance * distance;
+        sums.levels += weight * track->level[segment];
+        sums.products += weight * distance * track->level[segment];
+    }
+    return sums;
 }
 
 struct StraightLine {
@@ -187,28 +271,27 @@ struct StraightLine {
     float slope;
 };
 
-/// Through the segments within `reach` of `middle`, and from there. The bridged ones count for little.
-WIRESPEED_RULE StraightLine fit_line(WIRESPEED_LOCAL Track const* track, int count, int middle, int reach)
+WIRESPEED_RULE StraightLine fitted_line(FitSums sums)
 {
-    float weights = 0;
-    float moment = 0;
-    float second_moment = 1; // so that a few segments give no steep slope
-    float sum = 0;
-    float product = 0;
-    float const taper = 1.F / (float)((reach + 1) * (reach + 1));
-    for (int segment = clamped(middle - reach, 0, count); segment < clamped(middle + reach + 1, 0, count); ++segment) {
-        float const distance = (float)(segment - middle); // NOLINT(modernize-use-auto): OpenCL has none
-        float const weight = (track->calm[segment] == calm_accepted ? 1.F : 0.1F) * (1.F - distance * distance * taper);
-        weights += weight;
-        moment += weight * distance;
-        second_moment += weight * distance * distance;
-        sum += weight * track->level[segment];
-        product += weight * distance * track->level[segment];
-    }
-    float const determinant = second_moment * weights - moment * moment;
-    StraightLine const line = {(second_moment * sum - moment * product) / determinant,
-                               (weights * product - moment * sum) / determinant};
+    float const squares = sums.distance_squares + 1.F; // so that a few segments give no steep slope
+    float const determinant = squares * sums.weights - sums.distances * sums.distances;
+    StraightLine const line = {(squares * sums.levels - sums.distances * sums.products) / determinant,
+                               (sums.weights * sums.products - sums.distances * sums.levels) / determinant};
     return line;
+}
+
+/// Through all segments, from the middle one, once each thread has given its part.
+WIRESPEED_RULE StraightLine overall_line(WIRESPEED_LOCAL Track const* track, int parts)
+{
+    FitSums sums = track->parts[0];
+    for (int part = 1; part < parts; ++part) {
+        sums.weights += track->parts[part].weights;
+        sums.distances += track->parts[part].distances;
+        sums.distance_squares += track->parts[part].distance_squares;
+        sums.levels += track->parts[part].levels;
+        sums.products += track->parts[part].products;
+    }
+    return fitted_line(sums);
 }
 
 /// From 0 to 1 as `value` passes `limit`. With a sharp edge, rows that share slow noise would be levelled differently,
@@ -218,13 +301,19 @@ WIRESPEED_RULE float share_beyond(float value, float limit)
     return lesser(greater(value / (0.75F * limit) - 1.F, 0.F), 1.F);
 }
 
-/// Puts the knots on one straight line, unless they lie further from it than about `bend`. The line is level, unless it
-/// rises by half as much. All that an induction wire sees of a track along the drift is a few counts for a long time,
-/// and a supple baseline would take that away. \param trend  that has been taken out already
-WIRESPEED_RULE void straighten(WIRESPEED_LOCAL Track* track, int count, int knots, float trend, float bend)
+/// The smooth part of a baseline is a blend of a straight line and the knots.
+struct Straightening {
+    StraightLine line; ///< from the middle segment
+    float suppleness;  ///< the knots' share
+};
+
+/// The knots give way to one straight line, unless they lie further from it than about `bend`. The line is level,
+/// unless it rises by half as much. All that an induction wire sees of a track along the drift is a few counts for a
+/// long time, and a supple baseline would take that away. \param trend  that has been taken out already
+WIRESPEED_RULE Straightening straightened(WIRESPEED_LOCAL Track const* track, StraightLine line, int count, int knots,
+                                          float trend, float bend)
 {
     int const middle = count / 2;
-    StraightLine const line = fit_line(track, count, middle, 8 * count);
     float furthest = 0;
     for (int knot = 0; knot < knots - 1; ++knot) {
         furthest = greater(
@@ -232,12 +321,10 @@ WIRESPEED_RULE void straighten(WIRESPEED_LOCAL Track* track, int count, int knot
     }
     bool const has_step = count > 0 && track->offset[count - 1] != 0.F; // the slope makes up for an error in its height
     float const rise = magnitude(line.slope + trend) * (float)count;
-    float const slope = has_step ? line.slope : blended(-trend, line.slope, share_beyond(rise, 0.5F * bend));
-    float const suppleness = share_beyond(furthest, bend);
-    for (int knot = 0; knot < knots; ++knot) {
-        float const straight = line.level + slope * (float)(knot * knot_segments - middle);
-        track->knots[knot] = blended(straight, track->knots[knot], suppleness);
-    }
+    Straightening const result = {
+        {line.level, has_step ? line.slope : blended(-trend, line.slope, share_beyond(rise, 0.5F * bend))},
+        share_beyond(furthest, bend)};
+    return result;
 }
 
 WIRESPEED_RULE void mark_dip(TrackedRow row, int first, int end)
@@ -268,7 +355,7 @@ WIRESPEED_RULE void find_dips(WIRESPEED_LOCAL Track const* track, TrackedRow row
         }
         if (end == segment) {
             area = 0.3F * sigma - track->level[segment] + credit * (row.collects != 0 ? 0.15F : 0.01F);
-            is_blind = row.segments.mean[segment] == unknown() || (is_blind && track->calm[segment] != calm_accepted);
+            is_blind = row.segments.mean[segment] == unknown() || (is_blind && track->is_accepted[segment] == 0);
             ++end;
         }
         credit = greater(credit - area, 0.F);
@@ -280,11 +367,11 @@ WIRESPEED_RULE bool is_in_long_pulse(WIRESPEED_LOCAL Track const* track, int cou
 {
     int first = segment;
     int end = segment;
-    for (; end < count && end - first < long_pulse && track->calm[end] != calm_accepted; ++end) {
+    for (; end < count && end - first < long_pulse && track->is_accepted[end] == 0; ++end) {
     }
-    for (; first > 0 && end > segment && end - first < long_pulse && track->calm[first - 1] != calm_accepted; --first) {
+    for (; first > 0 && end > segment && end - first < long_pulse && track->is_accepted[first - 1] == 0; --first) {
     }
-    return track->accepted >= long_pulse && end - first >= long_pulse;
+    return end - first >= long_pulse;
 }
 
 /// What a calm segment is judged by: the row's own noise, unless that is low or a track fills the row.
@@ -303,14 +390,16 @@ WIRESPEED_RULE float usable_mean(TrackedRow row, int segment)
 }
 
 /// \param track  whose `level` is above the baseline
-WIRESPEED_RULE void find_pulses_and_dips(WIRESPEED_LOCAL Track* track, TrackedRow row, float sigma, ThreadShare threads)
+WIRESPEED_RULE void find_pulses_and_dips(WIRESPEED_LOCAL Track* track, TrackedRow row, float sigma, int accepted,
+                                         ThreadShare threads)
 {
     int const count = row.segments.count;
     for (int segment = threads.own; segment < count; segment += threads.count) {
         if (segment > 0 && track->level[segment - 1] < -3.F * sigma && track->level[segment] < -2.F * sigma) {
             WIRESPEED_RAISE(&track->has_sunk);
         }
-        row.findings[segment] |= is_in_long_pulse(track, count, segment) ? within_long_pulse : found_nothing;
+        row.findings[segment] |=
+            accepted >= long_pulse && is_in_long_pulse(track, count, segment) ? within_long_pulse : found_nothing;
     }
     WIRESPEED_BARRIER();
     if (threads.own == 0 && track->has_sunk != 0 && row.finds_dips != 0 && can_judge(row.usual)) {
@@ -329,66 +418,78 @@ WIRESPEED_RULE void track_baseline(WIRESPEED_LOCAL Track* track, TrackedRow row,
     WIRESPEED_BARRIER();
     if (threads.own == 0) {
         undo_capacitors(track, row);
+        track->has_sunk = 0;
     }
     WIRESPEED_BARRIER();
     for (int segment = threads.own; segment < count; segment += threads.count) {
-        bool const is_calm = is_quiet(track, row, noise, segment - 1) && is_quiet(track, row, noise, segment) &&
-                             is_quiet(track, row, noise, segment + 1);
-        track->calm[segment] = is_calm ? calm_passed_over : calm_not;
+        track->is_quiet[segment] = is_quiet(track, row, noise, segment) ? 1 : 0;
         row.baseline[segment] = usable_mean(row, segment) - track->level[segment];
     }
     WIRESPEED_BARRIER();
-    if (threads.own == 0) {
-        track->has_sunk = 0;
-        track->knots[0] = trend_of(track, count, noise.slow);
+    int const words = (count + 31) / 32;
+    for (int word = threads.own; word < words; word += threads.count) {
+        track->in_runs[word] = run_bits(track, count, word);
     }
     WIRESPEED_BARRIER();
-    float const trend = track->knots[0];
-    for (int segment = threads.own; segment < count; segment += threads.count) {
-        track->level[segment] -= trend * (float)segment;
+    for (int word = threads.own; word < words; word += threads.count) {
+        list_runs(track, words, word);
     }
     WIRESPEED_BARRIER();
-    if (threads.own == 0) {
-        accept_runs(track, row, (row.collects != 0 ? 2.5F : 6.F) * noise.slow);
-    }
+    Runs const runs = runs_with_trend(track, words, noise.slow);
+    int const accepted = accept_runs(track, row, runs, (row.collects != 0 ? 2.5F : 6.F) * noise.slow, threads);
     WIRESPEED_BARRIER();
     int const knots = count > 0 ? (count - 1) / knot_segments + 2 : 0;
     for (int knot = threads.own; knot < knots; knot += threads.count) {
-        track->knots[knot] = fit_line(track, count, knot * knot_segments, fit_reach).level;
+        int const at = knot * knot_segments;
+        track->knots[knot] = fitted_line(fit_sums(track, clamped(at - fit_reach, 0, count),
+                                                  clamped(at + fit_reach + 1, 0, count), 1, at, fit_reach))
+                                 .level;
     }
+    int const middle = count / 2;
+    track->parts[threads.own] = fit_sums(track, threads.own, count, threads.count, middle, 8 * count);
     WIRESPEED_BARRIER();
-    if (threads.own == 0) {
-        straighten(track, count, knots, trend, (row.collects != 0 ? 1.F : 3.F) * noise.slow);
-    }
-    WIRESPEED_BARRIER();
+    Straightening const smoothing = straightened(track, overall_line(track, threads.count), count, knots, runs.trend,
+                                                 (row.collects != 0 ? 1.F : 3.F) * noise.slow);
     for (int segment = threads.own; segment < count; segment += threads.count) {
         int const knot = segment / knot_segments;
-        float const smooth = blended(track->knots[knot], track->knots[knot + 1],
+        float const supple = blended(track->knots[knot], track->knots[knot + 1],
                                      (float)(segment % knot_segments) / (float)knot_segments);
-        row.baseline[segment] = track->accepted > 0
-                                    ? row.baseline[segment] + trend * (float)segment + track->offset[segment] + smooth
-                                    : 0.F;
-        track->level[segment] = is_usable(row, segment) ? row.segments.mean[segment] - row.baseline[segment] : 0.F;
+        float const smooth = blended(smoothing.line.level + smoothing.line.slope * (float)(segment - middle), supple,
+                                     smoothing.suppleness);
+        float const baseline =
+            accepted > 0 ? row.baseline[segment] + runs.trend * (float)segment + track->offset[segment] + smooth : 0.F;
+        row.baseline[segment] = baseline;
+        track->level[segment] = is_usable(row, segment) ? row.segments.mean[segment] - baseline : 0.F;
     }
     WIRESPEED_BARRIER();
-    find_pulses_and_dips(track, row, 0.707F * noise.slow, threads);
+    find_pulses_and_dips(track, row, 0.707F * noise.slow, accepted, threads);
 }
 
-/// On the line through the middles of the two nearest segments.
-WIRESPEED_RULE float baseline_at(WIRESPEED_GLOBAL float const* baseline, int count, int tick)
+/// The baseline from `tick` to the next multiple of 16: the line through the middles of the two nearest segments.
+WIRESPEED_RULE StraightLine baseline_from(WIRESPEED_GLOBAL float const* baseline, int count, int tick)
 {
     int const before = clamped((tick - segment_ticks / 2) / segment_ticks, 0, count > 1 ? count - 2 : 0);
-    float const along = ((float)(tick - before * segment_ticks) - 15.5F) / (float)segment_ticks;
-    return blended(baseline[before], baseline[count > 1 ? before + 1 : before], along);
+    float const slope = (baseline[count > 1 ? before + 1 : before] - baseline[before]) / (float)segment_ticks;
+    StraightLine const line = {baseline[before] + slope * ((float)(tick - before * segment_ticks) - 15.5F), slope};
+    return line;
 }
 
-/// Whether a slice says nothing of the row's noise.
-WIRESPEED_RULE bool is_unquiet(WIRESPEED_GLOBAL unsigned short const* findings, int segments,
-                               WIRESPEED_GLOBAL unsigned const* masked, int slice, int slices_per_period,
-                               int ticks_per_period)
+/// One word of the slices that say nothing of a row's noise. `masked` may be null.
+WIRESPEED_RULE unsigned unquiet_word(WIRESPEED_GLOBAL unsigned short const* findings, int segments,
+                                     WIRESPEED_GLOBAL unsigned const* masked, int word, int slices,
+                                     int slices_per_period, int ticks_per_period)
 {
-    int const segment = clamped(slice * ticks_per_period / slices_per_period / segment_ticks, 0, segments - 1);
-    return is_set(masked, slice) || (findings[segment] & within_long_pulse) != 0;
+    unsigned bits = masked ? masked[word] : 0U; // NOLINT(readability-implicit-bool-conversion)
+    int const last = clamped((word + 1) * ticks_per_period / slices_per_period, 0, segments - 1);
+    for (int segment = clamped(word * ticks_per_period / slices_per_period, 0, last); segment <= last; ++segment) {
+        if ((findings[segment] & within_long_pulse) != 0) { // the slices that start in it
+            int const period = segment_ticks * slices_per_period;
+            TickSpan const own = {(segment * period + ticks_per_period - 1) / ticks_per_period,
+                                  ((segment + 1) * period + ticks_per_period - 1) / ticks_per_period};
+            bits |= span_bits(own, word, slices, 1, 1);
+        }
+    }
+    return bits;
 }
 
 // NOLINTEND(modernize-avoid-c-arrays)

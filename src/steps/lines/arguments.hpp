@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/gpu/kernels/fft_arguments.hpp"
 #include "steps/lines/rules.hpp"
 #include "steps/survey/arguments.hpp"
 
@@ -7,13 +8,13 @@ namespace wirespeed::gpu {
 
 struct LinePass {
     SurveyedRows rows;
-    Pitched cells; ///< with zeros up to the length of their transform
+    PlacedFft fft;
     Pitched spectra;
     Pitched peaks;     ///< a mask of the bins
     Offset thresholds; ///< for each bin, in the other buffer
 };
 
-DECLARE_KERNEL(take_quiet_cells, LinePass);
+DECLARE_KERNEL(transform_cells, LinePass);
 DECLARE_KERNEL(remove_lines, LinePass);
 
 } // namespace wirespeed::gpu

@@ -11,13 +11,12 @@
 namespace wirespeed::steps {
 namespace {
 
-WIRESPEED_VECTORISED void take_quiet_cells(std::span<float const> row, float sigma, std::span<float> cells)
+WIRESPEED_VECTORISED void take_quiet_cells(std::span<float const> cells, float sigma, std::span<float> padded)
 {
-    int const count = static_cast<int>(row.size() / 4);
-    for (int cell = 0; cell < count; ++cell) {
-        cells[cell] = rules::searched_cell(rules::cell_of(row.data(), nullptr, cell), sigma);
-    }
-    std::ranges::fill(cells.subspan(count), 0.F);
+    auto const end = std::ranges::transform(cells, padded.begin(), [=](float cell) {
+                         return rules::searched_cell(cell, sigma);
+                     }).out;
+    std::fill(end, padded.end(), 0.F);
 }
 
 /// The mean of floats' bits is nearly that of their logarithms.
@@ -74,7 +73,7 @@ void RemoveLines::run(cpu::Frame& frame) const
     for_live_rows(frame, [&](Row const& row, cpu::Scratch& scratch) {
         float const sigma = rules::total_noise(row.noise);
         fill_masked(row.samples, row.masked, rules::unknown());
-        take_quiet_cells(row.samples, sigma, {scratch.waveform.as<float>(), static_cast<std::size_t>(length_)});
+        take_quiet_cells(row.cells, sigma, {scratch.waveform.as<float>(), static_cast<std::size_t>(length_)});
         fft->forward(scratch.waveform.as<float>(), scratch.spectrum.as<Complex>());
         float const* const spectrum = scratch.spectrum.as<float>();
         std::span const floors(scratch.waveform.as<float>(), fft->bins() / rules::floor_bins);

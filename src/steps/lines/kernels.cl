@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/gpu/kernels/fft.cl"
 #include "steps/lines/arguments.hpp"
 #include "steps/survey/kernels.cl"
 
@@ -7,16 +8,21 @@ namespace wirespeed::gpu {
 
 // Each kernel has a block for each row.
 
-KERNEL(take_quiet_cells)
+/// A block may be of any size.
+KERNEL(transform_cells)
 {
-    CentredRows const anode = args.rows.anode;
-    int const count = is_live(arena, anode.masks, BLOCK_X) ? anode.padded.columns / 4 : 0;
-    GLOBAL float const* const row = centred_row(arena, other, anode, BLOCK_X);
-    GLOBAL unsigned const* const masked = masked_ticks_of(arena, anode.masks, BLOCK_X);
+    LOCAL float2* const data = (LOCAL float2*)shared;
+    int const count = is_live(arena, args.rows.anode.masks, BLOCK_X) ? args.rows.cells.columns : 0;
     float const sigma = total_noise(noise_of(arena, args.rows, BLOCK_X));
-    for (int cell = THREAD; cell < args.cells.columns; cell += block_size) {
-        ROW(float, arena, args.cells, BLOCK_X)
-        [cell] = cell < count ? searched_cell(cell_of(row, masked, cell), sigma) : 0;
+#pragma unroll 4
+    for (int point = THREAD; point < args.fft.length; point += THREADS) {
+        float2 const cells = 2 * point < count ? ROW(float2, arena, args.rows.cells, BLOCK_X)[point] : pair_of(0, 0);
+        data[place_of_point(args.fft, point)] =
+            pair_of(searched_cell(cells.x, sigma), 2 * point + 1 < count ? searched_cell(cells.y, sigma) : 0);
+    }
+    block_transform(data, other, args.fft, 1, false);
+    for (int bin = THREAD; bin < args.spectra.columns; bin += THREADS) {
+        ROW(float2, arena, args.spectra, BLOCK_X)[bin] = real_bin(data, other, args.fft, bin);
     }
 }
 
@@ -85,7 +91,7 @@ KERNEL(remove_lines)
         for (int alias = 0, round = 0; round < line_rounds;) { // one loop, so that the fit is compiled once
             bool const tries_alias = alias < 4 && round == 0 && !explains(line, power_at(spectrum, bin), ticks / 4);
             Line const tried = refine_line(
-                &reduction, tries_alias ? first_guess(spectrum, args.cells.columns, bin, alias, sigma) : line, row,
+                &reduction, tries_alias ? first_guess(spectrum, 2 * args.fft.length, bin, alias, sigma) : line, row,
                 masked, ticks);
             line = !tries_alias || alias == 0 || line_power(tried) > line_power(line) ? tried : line;
             alias += 1;

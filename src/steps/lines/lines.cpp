@@ -1,6 +1,5 @@
-#include "steps/lines/lines.hpp"
-
 #include "runtime/gpu/recorder.hpp"
+#include "steps/lines/lines.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,9 +7,11 @@
 namespace wirespeed::steps {
 
 RemoveLines::RemoveLines(std::shared_ptr<AnodeRows const> rows)
-    : SurveyedStep("lines", std::move(rows)), length_(divide_up(rows_->length, 8))
+    : SurveyedStep("lines", std::move(rows)),
+      length_(2 *
+              smooth_length(divide_up(std::min(rows_->length, rules::most_segments * int{rules::segment_ticks}), 8))),
+      fft_(gpu::BlockFft::for_real(length_))
 {
-    length_ = 2 * smooth_length(length_);
     constexpr float listed_above = 7; // noise passes that in one bin of a thousand
     LineRemoval const& removal = rows_->anode->preset.line_removal.value();
     thresholds_.resize(spectrum_bins(length_), removal.search_above);
@@ -30,12 +31,11 @@ void RemoveLines::record(gpu::Recorder& gpu) const
     int const rows = gpu.shape().rows;
     int const bins = spectrum_bins(length_);
     gpu::LinePass const pass{.rows = surveyed(gpu),
-                             .cells = gpu.scratch<float>(rows, length_, aligned_pitch<float>(length_)),
+                             .fft = fft_.place(gpu),
                              .spectra = gpu.scratch<Complex>(rows, bins, aligned_pitch<Complex>(bins)),
                              .peaks = gpu.scratch<MaskWord>(rows, word_count(bins)),
                              .thresholds = gpu.table(thresholds_)};
-    gpu.launch(gpu::take_quiet_cells, {rows}, pass);
-    gpu.real_forward(length_, pass.cells, pass.spectra);
+    gpu.launch(gpu::transform_cells, {rows, 1, gpu.small_blocks(rows, 96).threads, fft_.shared_bytes()}, pass);
     gpu.launch(gpu::remove_lines, {rows}, pass);
 }
 

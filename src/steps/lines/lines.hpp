@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/gpu/block_fft.hpp"
 #include "steps/lines/arguments.hpp"
 #include "steps/survey/survey.hpp"
 
@@ -15,12 +16,13 @@ class RemoveLines final : public SurveyedStep {
     explicit RemoveLines(std::shared_ptr<AnodeRows const> rows);
 
     bool applies(FrameShape const& shape) const override { return shape.recorded_ticks >= 8 * rules::floor_bins; }
-    std::vector<Bytes> tables() const override { return table_list(rows_->facts, thresholds_); }
+    std::vector<Bytes> tables() const override { return fft_.tables(table_list(rows_->facts, thresholds_)); }
     void run(cpu::Frame& frame) const override;
     void record(gpu::Recorder& gpu) const override;
 
   private:
-    int length_;                    ///< of the transform, in cells of four ticks
+    int length_; ///< of the transform, in cells of four ticks
+    gpu::BlockFft fft_;
     std::vector<float> thresholds_; ///< for each bin: times the floor
 };
 

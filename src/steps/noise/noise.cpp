@@ -1,9 +1,8 @@
-#include "steps/noise/noise.hpp"
-
 #include "runtime/gpu/recorder.hpp"
 #include "runtime/mask.hpp"
 #include "steps/deconvolve/deconvolve.hpp"
 #include "steps/noise/arguments.hpp"
+#include "steps/noise/noise.hpp"
 #include "steps/threshold/threshold.hpp"
 
 #include <span>
@@ -21,7 +20,7 @@ void MeasureNoise::run(cpu::Frame& frame) const
     cpu::Rows<MaskWord> const unquiet = frame[unquiet_in(plane_, frame.shape())];
     FilteredRows const filtered(frame, plane_);
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
-        std::span const samples(filtered.waveform(row, wiener_, scratch), frame.shape().ticks);
+        std::span const samples(filtered.waveform(row, wiener_[0], scratch), frame.shape().ticks);
         for (int slice = 0; slice < frame.shape().slices; ++slice) {
             samples[slice] = samples[slice * ticks_per_slice];
         }
@@ -33,8 +32,10 @@ void MeasureNoise::run(cpu::Frame& frame) const
 
 void MeasureNoise::record(gpu::Recorder& gpu) const
 {
+    gpu::Pitched const waveforms = wiener_.waveform_scratch(gpu);
+    wiener_.write_waveforms(gpu, 0, waveforms);
     gpu.launch(gpu::measure_rms, {plane_.rows},
-               {.waveforms = FilteredPlane(gpu, plane_).waveforms(wiener_),
+               {.waveforms = waveforms,
                 .samples = gpu.scratch<float>(plane_.rows, gpu.shape().slices),
                 .masks = plane_masks(gpu, plane_),
                 .unquiet = gpu[unquiet_in(plane_, gpu.shape())]});

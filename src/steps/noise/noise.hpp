@@ -11,17 +11,18 @@ namespace wirespeed::steps {
 /// slices themselves, which the thresholds come from, is less.
 class MeasureNoise final : public PlaneStep {
   public:
-    explicit MeasureNoise(PlanePlan const& plane) : PlaneStep("noise", plane), wiener_(sample_filter(plane, "wiener"))
+    explicit MeasureNoise(PlanePlan const& plane) : PlaneStep("noise", plane)
     {
+        wiener_.add(sample_filter(plane, "wiener"));
     }
 
     Arrays arrays(FrameShape const& shape) const override;
-    std::vector<Bytes> tables() const override { return table_list(plane_.padded_row_of, wiener_); }
+    std::vector<Bytes> tables() const override { return wiener_.tables(); }
     void run(cpu::Frame& frame) const override;
     void record(gpu::Recorder& gpu) const override;
 
   private:
-    Spectrum wiener_;
+    PlaneFilters wiener_{plane_};
 };
 
 } // namespace wirespeed::steps

@@ -1,15 +1,16 @@
 #pragma once
 
-#include "steps/mask/arguments.hpp"
 #include "steps/refine/rules.hpp"
+#include "steps/rois/arguments.hpp"
 
 namespace wirespeed::gpu {
 
 struct RefinePass {
     Pitched gauss;
-    Pitched rois;
+    RoiLists lists;
     RowMasks masks;
-    Pitched image; ///< with its border
+    Pitched image;     ///< with its border
+    Pitched baselines; ///< [row][ROI]
     Pitched corrections;
     Offset unit;
     Offset weights; ///< in the other buffer
@@ -17,10 +18,9 @@ struct RefinePass {
     float most_correction;
 };
 
-/// The small blocks that share a row.
-enum { refining_blocks = 8 };
-
 DECLARE_KERNEL(prepare_patches, RefinePass);
 DECLARE_KERNEL(refine_rois, RefinePass);
+/// Only where the network runs in halves.
+DECLARE_KERNEL(refine_in_halves, RefinePass);
 
 } // namespace wirespeed::gpu

@@ -1,101 +1,102 @@
 #pragma once
 
-#include "steps/mask/kernels.cl"
 #include "steps/refine/arguments.hpp"
+#include "steps/refine/halves.cl"
+#include "steps/rois/kernels.cl"
 
 namespace wirespeed::gpu {
 
+// Each kernel has a block for each row.
+
 DEVICE RefinedPlane refined_plane(Memory arena, RefinePass pass)
 {
-    RefinedPlane const plane = {ROW(unsigned, arena, pass.rois, 0),
+    RefinedPlane const plane = {ROW(unsigned, arena, pass.lists.mask, 0),
                                 ROW(float, arena, pass.image, patch_rows / 2) + (patch_slices - 1),
-                                pass.rois.rows,
+                                pass.gauss.rows,
                                 pass.gauss.columns,
-                                pass.rois.columns,
+                                pass.lists.mask.columns,
                                 pass.image.columns,
                                 pass.anchor_slices,
                                 *AT(float, arena, pass.unit)};
     return plane;
 }
 
-/// The first slice of the ROI that a slice is in.
-DEVICE int roi_start(GLOBAL unsigned const* rois, int slice)
-{
-    int word = slice / 32;
-    unsigned gaps = ~rois[word] & ((1U << slice % 32) - 1);
-    while (gaps == 0 && word > 0) {
-        gaps = ~rois[--word];
-    }
-    return 32 * word + 32 - (int)leading_zeros(gaps);
-}
-
-/// A block for each row of the image. A thread first takes a block of slices, and then single ones.
+/// Its rows are those of the image. A thread first takes an ROI or a block of slices, and then single ones.
 KERNEL(prepare_patches)
 {
-    SHARED float levels[2 * most_segments]; // `unknown()` for a block that is not needed
+    LOCAL float* const levels = shared; // `unknown()` for a block that is not needed
     RefinedPlane const plane = refined_plane(arena, args);
-    int const row = BLOCK_X - patch_rows / 2;
-    bool const is_border = row < 0 || row >= plane.rows;
+    bool const is_border = BLOCK_X < patch_rows / 2 || BLOCK_X - patch_rows / 2 >= plane.rows;
     GLOBAL float* const line = ROW(float, arena, args.image, BLOCK_X);
     for (int index = THREAD; index < (is_border ? args.image.columns : patch_slices - 1); index += block_size) {
         line[index] = 0;
         line[args.image.columns - 1 - index] = 0;
     }
+    int const row = is_border ? 0 : BLOCK_X - patch_rows / 2;
     int const slices = is_border ? 0 : plane.slices;
+    RoiCounts const none = {0, 0, 0};
+    RoiCounts const counts = is_border ? none : counts_of(arena, args.lists, row);
     GLOBAL float const* const gauss = ROW(float, arena, args.gauss, row);
-    GLOBAL unsigned const* const rois = rois_of(plane, row);
-    GLOBAL unsigned const* const masked = is_border ? 0 : masked_slices_of(arena, args.masks, row);
-    GLOBAL float* const lines =
-        ROW(float, arena, args.corrections, row); // each ROI's is at its start, until they are needed
+    GLOBAL unsigned const* const masked = masked_slices_of(arena, args.masks, row);
+    GLOBAL ListedRoi const* const rois = ROW(ListedRoi, arena, args.lists.rois, row);
+    GLOBAL Baseline* const baselines = ROW(Baseline, arena, args.baselines, row);
+    for (int roi = block_size - 1 - THREAD; roi < counts.rois; roi += block_size) { // by the threads that have no block
+        baselines[roi] = roi_baseline(plane, gauss, masked, row, rois[roi].first);
+    }
     for (int block = THREAD; block * block_slices < slices; block += block_size) {
         levels[block] = is_near_roi(plane, row, block) ? block_level(plane, gauss, masked, row, block) : unknown();
-        int const first = block * block_slices;
-        unsigned const own = rois[first / 32] >> (first % 32) & 255U;
-        unsigned starts = own & ~(own << 1 | (first > 0 && is_set(rois, first - 1) ? 1U : 0U));
-        for (; starts != 0; starts &= starts - 1) {
-            int const start = first + (int)count_bits(~starts & (starts - 1));
-            Baseline const baseline = roi_baseline(plane, gauss, masked, row, start);
-            lines[start] = baseline.level;
-            if (start + 1 < slices) {
-                lines[start + 1] = baseline.slope;
-            }
-        }
     }
     BARRIER();
+    bool const is_silent = !is_live(arena, args.masks, row);
     for (int slice = THREAD; slice < slices; slice += block_size) {
-        if (levels[slice / block_slices] != unknown()) {
-            bool const is_inside = is_set(rois, slice);
-            int const start = is_inside ? roi_start(rois, slice) : slice;
-            Baseline const baseline = {is_inside ? lines[start] : levels[slice / block_slices],
-                                       slice > start ? lines[start + 1] : 0};
-            put_pixel(plane, row, slice, rebaselined(gauss[slice], slice - start, baseline, false), is_inside ? 1 : 0,
-                      !is_live(arena, args.masks, row) || is_set(masked, slice));
+        float const level = levels[slice / block_slices];
+        if (level != unknown() && !is_set(rois_of(plane, row), slice)) {
+            put_pixel(plane, row, slice, gauss[slice] - level, 0, is_silent || is_set(masked, slice));
         }
+    }
+    for (int index = THREAD; index < counts.slices; index += block_size) {
+        int roi = 0;
+        int const slice = lit_slice(arena, args.lists, row, index, &roi);
+        put_pixel(plane, row, slice, rebaselined(gauss[slice], slice - rois[roi].first, baselines[roi], false), 1,
+                  is_silent || is_set(masked, slice));
     }
 }
 
-/// Some small blocks for each row. Their threads take the pixels of its ROIs in order, so that few warps are part full.
 KERNEL(refine_rois)
 {
     RefinedPlane const plane = refined_plane(arena, args);
-    GLOBAL unsigned const* const rois = rois_of(plane, BLOCK_X);
-    int word = 0;
-    int before = 0; // pixels, in the words before that
-    for (int index = BLOCK_Y * THREADS + THREAD;; index += refining_blocks * THREADS) {
-        for (; word < plane.words && before + (int)count_bits(rois[word]) <= index; ++word) {
-            before += (int)count_bits(rois[word]);
-        }
-        if (word == plane.words) {
-            return;
-        }
-        unsigned bits = rois[word];
-        for (int skipped = before; skipped < index; ++skipped) {
-            bits &= bits - 1;
-        }
-        int const slice = 32 * word + (int)count_bits(~bits & (bits - 1));
+    for (int index = THREAD; index < counts_of(arena, args.lists, BLOCK_X).slices; index += THREADS) {
+        int roi = 0;
+        int const slice = lit_slice(arena, args.lists, BLOCK_X, index, &roi);
         ROW(float, arena, args.corrections, BLOCK_X)
         [slice] = refine_pixel(plane, AT(float, other, args.weights), args.most_correction, BLOCK_X, slice);
     }
 }
+
+#ifdef HAS_TENSOR_CORES
+/// A warp takes 16 pixels at a time.
+KERNEL(refine_in_halves)
+{
+    SHARED uint2 fragments[fragment_count][warp_size];
+    int const count = counts_of(arena, args.lists, BLOCK_X).slices;
+    if (count == 0) {
+        return;
+    }
+    float const* const weights = AT(float, other, args.weights);
+    stage_fragments(weights, fragments);
+    RefinedPlane const plane = refined_plane(arena, args);
+    for (int first = 16 * WARP; first < count; first += 16 * warps) {
+        int roi = 0;
+        int const upper = lit_slice(arena, args.lists, BLOCK_X, min(first + LANE / 4, count - 1), &roi);
+        int const lower = lit_slice(arena, args.lists, BLOCK_X, min(first + 8 + LANE / 4, count - 1), &roi);
+        float2 const results = refine_sixteen(plane, weights, fragments, BLOCK_X, upper, lower);
+        if (LANE % 4 < 2) {
+            ROW(float, arena, args.corrections, BLOCK_X)
+            [LANE % 4 == 0 ? upper : lower] =
+                correction_from(plane, LANE % 4 == 0 ? results.x : results.y, args.most_correction);
+        }
+    }
+}
+#endif
 
 } // namespace wirespeed::gpu

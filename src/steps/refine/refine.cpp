@@ -1,5 +1,3 @@
-#include "steps/refine/refine.hpp"
-
 #include "core/check.hpp"
 #include "core/simd.hpp"
 #include "runtime/dump.hpp"
@@ -9,6 +7,8 @@
 #include "steps/gauge/gauge.hpp"
 #include "steps/mask/mask.hpp"
 #include "steps/refine/arguments.hpp"
+#include "steps/refine/refine.hpp"
+#include "steps/rois/rois.hpp"
 
 #include <algorithm>
 
@@ -78,8 +78,9 @@ Array<float> Refine::image(FrameShape const& shape) const
 
 Step::Arrays Refine::arrays(FrameShape const& shape) const
 {
-    return with_masks(shape, {.reads = {slices(plane_, shape, slicing_), shape.rois(), noise_unit(plane_)},
-                              .writes = {image(shape), corrections(plane_, shape)}});
+    return with_masks(shape, with_rois(plane_, shape,
+                                       {.reads = {slices(plane_, shape, slicing_), noise_unit(plane_)},
+                                        .writes = {image(shape), corrections(plane_, shape)}}));
 }
 
 void Refine::run(cpu::Frame& frame) const
@@ -114,17 +115,20 @@ void Refine::run(cpu::Frame& frame) const
 void Refine::record(gpu::Recorder& gpu) const
 {
     FrameShape const& shape = gpu.shape();
+    gpu::RoiLists const lists = roi_lists(gpu, plane_);
     gpu::RefinePass const pass{.gauss = gpu[slices(plane_, shape, slicing_)],
-                               .rois = gpu[plane_.part_of(shape.rois())],
+                               .lists = lists,
                                .masks = plane_masks(gpu, plane_),
                                .image = gpu[image(shape)],
+                               .baselines = gpu.scratch<rules::Baseline>(plane_.rows, lists.rois.columns),
                                .corrections = gpu[corrections(plane_, shape)],
                                .unit = gpu[noise_unit(plane_)].start,
                                .weights = gpu.table(plane_.anode->network.refinement),
                                .anchor_slices = plane_.preset().rebaselining.anchor_slices,
                                .most_correction = plane_.anode->network.most_correction};
-    gpu.launch(gpu::prepare_patches, {pass.image.rows}, pass);
-    gpu.launch(gpu::refine_rois, {plane_.rows, gpu::refining_blocks, gpu.small_blocks(1).threads}, pass);
+    gpu.launch(gpu::prepare_patches,
+               {pass.image.rows, 1, 0, sizeof(float) * divide_up(shape.slices, rules::block_slices)}, pass);
+    gpu.launch(gpu.uses_halves() ? gpu::refine_in_halves : gpu::refine_rois, {plane_.rows}, pass);
 }
 
 void Refine::dump(Dump& dump) const

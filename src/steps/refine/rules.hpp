@@ -104,7 +104,13 @@ WIRESPEED_RULE Baseline roi_baseline(RefinedPlane plane, WIRESPEED_GLOBAL float 
                             slice_anchor(gauss, rois, masked, plane.slices, start, stop, stop + plane.anchor_slices));
 }
 
-/// The noise in a pixel of an ROI, in electrons per tick. It stays within `most` times the plane's.
+/// From the network's result to electrons per tick, within `most` times the plane's noise.
+WIRESPEED_RULE float correction_from(RefinedPlane plane, float result, float most)
+{
+    return over_root(plane.unit * most * result, most * most + result * result);
+}
+
+/// The noise in a pixel of an ROI.
 WIRESPEED_RULE float refine_pixel(RefinedPlane plane, WIRESPEED_GLOBAL float const* all_weights, float most, int row,
                                   int slice)
 {
@@ -142,7 +148,7 @@ WIRESPEED_RULE float refine_pixel(RefinedPlane plane, WIRESPEED_GLOBAL float con
     for (int input = 0; input < second_width; ++input) {
         result += greater(second[input], 0.F) * weights[last_weights + input];
     }
-    return plane.unit * most * result / root(most * most + result * result);
+    return correction_from(plane, result, most);
 }
 
 // NOLINTEND(modernize-avoid-c-arrays)

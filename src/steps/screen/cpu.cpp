@@ -47,7 +47,7 @@ void MaskFaults::run(cpu::Frame& frame) const
             return;
         }
         rules::mask_findings(screened(row), &row.report, ticks[index].data(), slices[index].data(), shape.slices,
-                             rows_->ratio.processed, rows_->ratio.recorded * ticks_per_slice);
+                             rows_->ratio.processed, rows_->ratio.recorded * ticks_per_slice, {0, 1});
         if (!row.is_live()) {
             std::ranges::fill(row.samples, 0.F);
         } else if (row.report.faults > 0 && row.report.masked_ticks > 0) {

@@ -43,7 +43,7 @@ KERNEL(mask_faults)
 {
     SHARED int has_faults;
     RowMasks const masks = args.rows.anode.masks;
-    ScreenedRow const row = screened_row(arena, other, args.rows);
+    ScreenedRow row = screened_row(arena, other, args.rows);
     if (THREAD == 0) {
         has_faults = 0;
     }
@@ -54,15 +54,15 @@ KERNEL(mask_faults)
         }
     }
     BARRIER();
-    if (has_faults != 0 && THREAD == 0) {
-        mask_findings(row, report_of(arena, masks, BLOCK_X), ROW(unsigned, arena, masks.ticks, BLOCK_X),
-                      ROW(unsigned, arena, masks.slices, BLOCK_X), args.slices, args.slices_per_period,
-                      args.ticks_per_period);
-    }
+    row.segments.count = has_faults != 0 ? row.segments.count : 0;
+    mask_findings(row, report_of(arena, masks, BLOCK_X), ROW(unsigned, arena, masks.ticks, BLOCK_X),
+                  ROW(unsigned, arena, masks.slices, BLOCK_X), args.slices, args.slices_per_period,
+                  args.ticks_per_period, whole_block());
     BARRIER();
     bool const is_kept = is_live(arena, masks, BLOCK_X);
-    for (int tick = THREAD; has_faults != 0 && tick < row.ticks; tick += THREADS) {
-        if (!is_kept || (row.findings[tick / segment_ticks] & reason_bits) != 0) {
+    for (int segment = THREAD; segment < row.segments.count; segment += THREADS) {
+        int const end = !is_kept || (row.findings[segment] & reason_bits) != 0 ? (segment + 1) * segment_ticks : 0;
+        for (int tick = segment * segment_ticks; tick < min(end, row.ticks); ++tick) {
             row.samples[tick] = 0;
         }
     }
@@ -83,8 +83,9 @@ KERNEL(screen_rows)
         }
     }
     BARRIER();
-    for (int tick = THREAD; status != row_live && tick < anode.padded.columns; tick += THREADS) {
-        centred_row(arena, other, anode, BLOCK_X)[tick] = 0;
+    GLOBAL float* const samples = centred_row(arena, other, anode, BLOCK_X);
+    for (int tick = status != row_live ? THREAD : anode.padded.columns; tick < anode.padded.columns; tick += THREADS) {
+        samples[tick] = 0;
     }
 }
 

@@ -135,49 +135,65 @@ WIRESPEED_RULE int finding_in(ScreenedRow row, int segment, int saturation)
     return saturation | (is_too_sharp(row, segment) && !is_clipped ? found_garbled : found_nothing);
 }
 
+/// The slices of one word that the row's segments with a reason cover.
+WIRESPEED_RULE unsigned faulty_slices(ScreenedRow row, int word, int slices, int slices_per_period,
+                                      int ticks_per_period)
+{
+    unsigned bits = 0;
+    int const end = clamped((word + 1) * ticks_per_period / slices_per_period + 1, 0, row.segments.count);
+    for (int segment = word * ticks_per_period / slices_per_period; segment < end; ++segment) {
+        TickSpan const span = {segment * segment_ticks, clamped((segment + 1) * segment_ticks, 0, row.ticks)};
+        bits |= (row.findings[segment] & reason_bits) != 0
+                    ? span_bits(span, word, slices, slices_per_period, ticks_per_period)
+                    : 0U;
+    }
+    return bits;
+}
+
+WIRESPEED_RULE int set_bits_in(WIRESPEED_GLOBAL unsigned const* words, int bits)
+{
+    int count = 0;
+    for (int word = 0; 32 * word < bits; ++word) {
+        count += WIRESPEED_COUNT_BITS(words[word]);
+    }
+    return count;
+}
+
 /// Adds the segments with a reason to a live row's masks, and counts its faults.
 /// \param ticks_mask, slices_mask  the row's; they hold nothing unless its report counts masked ticks
 WIRESPEED_RULE void mask_findings(ScreenedRow row, WIRESPEED_GLOBAL RowReport* report,
                                   WIRESPEED_GLOBAL unsigned* ticks_mask, WIRESPEED_GLOBAL unsigned* slices_mask,
-                                  int slices, int slices_per_period, int ticks_per_period)
+                                  int slices, int slices_per_period, int ticks_per_period, ThreadShare threads)
 {
+    int faults = 0;
     int masked_segments = 0;
     int stuck = 0;
-    report->faults = 0;
     for (int segment = 0; segment < row.segments.count; ++segment) {
         int const finding = row.findings[segment];
-        report->faults += (finding & (reason_bits | found_saturated)) != 0 ? 1 : 0;
+        faults += (finding & (reason_bits | found_saturated)) != 0 ? 1 : 0;
         masked_segments += (finding & reason_bits) != 0 ? 1 : 0;
         stuck += (finding & reason_bits) == found_stuck ? 1 : 0;
     }
-    if (masked_segments == 0) {
-        return;
-    }
     bool const had_masks = report->masked_ticks > 0;
-    for (int word = 0; !had_masks && 32 * word < slices; ++word) {
-        slices_mask[word] = 0;
+    for (int segment = threads.own; masked_segments > 0 && segment < row.segments.count; segment += threads.count) {
+        TickSpan const whole = {0, row.ticks};
+        ticks_mask[segment] = (row.findings[segment] & reason_bits) != 0 ? span_bits(whole, segment, row.ticks, 1, 1)
+                                                                         : (had_masks ? ticks_mask[segment] : 0U);
     }
-    int masked_ticks = 0;
-    for (int segment = 0; segment < row.segments.count; ++segment) {
-        TickSpan const span = {segment * segment_ticks, clamped((segment + 1) * segment_ticks, 0, row.ticks)};
-        ticks_mask[segment] = had_masks ? ticks_mask[segment] : 0;
-        if ((row.findings[segment] & reason_bits) != 0) {
-            ticks_mask[segment] = span_bits(span, segment, row.ticks, 1, 1);
-            int const word = span.first * slices_per_period / ticks_per_period / 32;
-            for (int near = word; near <= word + 1 && 32 * near < slices; ++near) {
-                slices_mask[near] |= span_bits(span, near, slices, slices_per_period, ticks_per_period);
-            }
+    for (int word = threads.own; masked_segments > 0 && 32 * word < slices; word += threads.count) {
+        slices_mask[word] = (had_masks ? slices_mask[word] : 0U) |
+                            faulty_slices(row, word, slices, slices_per_period, ticks_per_period);
+    }
+    WIRESPEED_BARRIER();
+    if (threads.own == 0 && faults > 0) {
+        report->faults = faults;
+    }
+    if (threads.own == 0 && masked_segments > 0) {
+        note_masked(report, set_bits_in(ticks_mask, row.ticks), set_bits_in(slices_mask, slices), slices);
+        if (report->status != row_live && 2 * stuck > row.segments.count) {
+            report->status = row_dead;
+            report->faults = 0;
         }
-        masked_ticks += WIRESPEED_COUNT_BITS(ticks_mask[segment]);
-    }
-    int masked_slices = 0;
-    for (int word = 0; 32 * word < slices; ++word) {
-        masked_slices += WIRESPEED_COUNT_BITS(slices_mask[word]);
-    }
-    note_masked(report, masked_ticks, masked_slices, slices);
-    if (report->status != row_live && 2 * stuck > row.segments.count) {
-        report->status = row_dead;
-        report->faults = 0;
     }
 }
 

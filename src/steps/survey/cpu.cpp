@@ -18,7 +18,7 @@ WIRESPEED_VECTORISED void summarise_row(float const* row, MaskWord const* masked
     for (int segment = 0; segment < segments.count; ++segment) {
         int const first = segment * rules::segment_ticks;
         if (rules::are_usable(masked, ticks, first - 2, first + rules::segment_ticks + 2)) {
-            rules::store_summary(segments, segment, rules::summarise(row + first, 0, rules::segment_ticks));
+            rules::store_summary(segments, segment, rules::summarise(row + first, true, true));
         } else {
             rules::survey_segment(row, masked, ticks, segments, segment);
         }
@@ -38,7 +38,28 @@ rules::AdcNoise measure_noise(rules::Segments segments, Buffer& scratch)
     return noise;
 }
 
+WIRESPEED_VECTORISED void take_means(float const* row, MaskWord const* masked, std::span<float> cells)
+{
+    auto const take = [&](MaskWord const* skipped) {
+        for (int cell = 0; cell < std::ssize(cells); ++cell) {
+            float const* const ticks = row + std::ptrdiff_t{4} * cell;
+            cells[cell] = rules::cell_of(ticks[0], ticks[1], ticks[2], ticks[3], skipped, cell);
+        }
+    };
+    masked == nullptr ? take(nullptr) : take(masked); // so that the usual case is vectorised
+}
+
 } // namespace
+
+void SurveyedStep::Row::take_cells() const
+{
+    take_means(samples.data(), masked, cells);
+}
+
+void TakeCells::run(cpu::Frame& frame) const
+{
+    for_live_rows(frame, [](Row const& row, cpu::Scratch& /*scratch*/) { row.take_cells(); });
+}
 
 void Survey::run(cpu::Frame& frame) const
 {

@@ -5,7 +5,7 @@
 
 namespace wirespeed::gpu {
 
-// These three are for the later steps' kernels too.
+// These four are for the later steps' kernels too.
 
 DEVICE Segments segments_of(Memory arena, SurveyedRows rows, int row)
 {
@@ -20,6 +20,37 @@ DEVICE AdcNoise noise_of(Memory arena, SurveyedRows rows, int row)
 DEVICE AdcNoise typical_of(Memory arena, SurveyedRows rows, RowFacts facts)
 {
     return AT(AdcNoise, arena, rows.typical)[facts.plane];
+}
+
+DEVICE void put_cell(GLOBAL float* cells, float4 samples, GLOBAL unsigned const* masked, int cell)
+{
+    cells[cell] = cell_of(samples.x, samples.y, samples.z, samples.w, masked, cell);
+}
+
+/// As `survey_segment`, with wide loads for all but the last.
+DEVICE Summary summary_of(GLOBAL float const* row, GLOBAL unsigned const* masked, int ticks, int segment)
+{
+    int const first = first_tick_of(segment, ticks);
+    int const end = first + segment_ticks;
+    Summary const none = {unknown(), unknown(), unknown(), unknown()};
+    if (!are_usable(masked, ticks, first, end)) {
+        return none;
+    }
+    float window[segment_ticks + 4];
+    if (first % 8 == 0) {
+        FOR_UNROLLED (int part = 0; part < segment_ticks; part += 8) {
+            load_eight(row + first + part, window + 2 + part);
+        }
+    } else {
+        FOR_UNROLLED (int index = 0; index < segment_ticks; ++index) {
+            window[2 + index] = row[first + index];
+        }
+    }
+    FOR_UNROLLED (int index = 0; index < 2; ++index) {
+        window[index] = row[max(first - 2 + index, 0)];
+        window[segment_ticks + 2 + index] = row[min(end + index, ticks - 1)];
+    }
+    return summarise(window + 2, are_usable(masked, ticks, first - 2, first), are_usable(masked, ticks, end, end + 2));
 }
 
 DEVICE void measure_noise(Segments segments, int scale, GLOBAL float* noise)
@@ -47,20 +78,7 @@ KERNEL(survey_rows)
     Segments const segments = segments_of(arena, args.rows, BLOCK_X);
     int const count = is_wanted ? segments.count : 0;
     for (int segment = THREAD; segment < count; segment += block_size) {
-        int const first = segment * segment_ticks;
-        if (are_usable(masked, anode.padded.columns, first - 2, first + segment_ticks + 2)) {
-            float window[segment_ticks + 4];
-            for (int part = 0; part < segment_ticks; part += 8) {
-                load_eight(row + first + part, window + 2 + part);
-            }
-            for (int index = 0; index < 2; ++index) {
-                window[index] = row[first - 2 + index];
-                window[segment_ticks + 2 + index] = row[first + segment_ticks + index];
-            }
-            store_summary(segments, segment, summarise(window + 2, 0, segment_ticks));
-        } else {
-            survey_segment(row, masked, anode.padded.columns, segments, segment);
-        }
+        store_summary(segments, segment, summary_of(row, masked, anode.padded.columns, segment));
     }
     BARRIER();
     for (int segment = THREAD; segment < count; segment += block_size) {
@@ -84,12 +102,11 @@ KERNEL(survey_rows)
     }
 }
 
-/// 0 for a row that says nothing of the block's plane, 2 for a plausible one, and 1 for any other.
+/// 0 for a row that says nothing of its plane, 2 for a plausible one, and 1 for any other.
 DEVICE int worth_as_example(Memory arena, Memory other, SurveyPass pass, int row)
 {
     RowFacts const facts = facts_of(other, pass.rows.anode, row);
-    if (facts.plane != BLOCK_X || !is_live(arena, pass.rows.anode.masks, row) ||
-        noise_of(arena, pass.rows, row).slow == unknown()) {
+    if (!is_live(arena, pass.rows.anode.masks, row) || noise_of(arena, pass.rows, row).slow == unknown()) {
         return 0;
     }
     return pass.knows_noise != 0 && is_plausible(noise_of(arena, pass.rows, row).fine, facts.noise) ? 2 : 1;
@@ -100,10 +117,11 @@ KERNEL(find_typical_noise)
 {
     SHARED Reduction reduction;
     SHARED Histogram histogram;
-    int const rows = args.rows.anode.rows;
+    int const first = args.first_rows[BLOCK_X];
+    int const end = args.first_rows[BLOCK_X + 1];
     int measured = 0;
     int plausible = 0;
-    for (int row = THREAD; row < rows; row += block_size) {
+    for (int row = first + THREAD; row < end; row += block_size) {
         int const worth = worth_as_example(arena, other, args, row);
         measured += worth > 0 ? 1 : 0;
         plausible += worth > 1 ? 1 : 0;
@@ -113,18 +131,28 @@ KERNEL(find_typical_noise)
     plausible = block_count(&reduction, plausible).total;
     int const least_worth = are_enough_examples(plausible, measured) ? 2 : 1;
 
-    GLOBAL float* const ratios = ROW(float, arena, args.candidates, BLOCK_X* noise_scales + BLOCK_Y);
-    for (int row = THREAD; row < rows; row += block_size) {
+    GLOBAL float* const ratios = ROW(float, arena, args.candidates, BLOCK_Y);
+    for (int row = first + THREAD; row < end; row += block_size) {
         float const own = AT(float, arena, args.rows.noise)[noise_scales * row + BLOCK_Y];
         ratios[row] = worth_as_example(arena, other, args, row) >= least_worth
                           ? own / facts_of(other, args.rows.anode, row).noise
                           : unknown();
     }
     BARRIER();
-    float const typical = block_select(&reduction, &histogram, values_of(ratios, 0, rows, of_floats, 0),
+    float const typical = block_select(&reduction, &histogram, values_of(ratios + first, 0, end - first, of_floats, 0),
                                        median_rank(max(least_worth == 2 ? plausible : measured, 1)));
     if (THREAD == 0) {
         AT(float, arena, args.rows.typical)[noise_scales * BLOCK_X + BLOCK_Y] = typical;
+    }
+}
+
+/// A block for each row.
+KERNEL(take_cells)
+{
+    GLOBAL float4 const* const row = (GLOBAL float4 const*)centred_row(arena, other, args.anode, BLOCK_X);
+    GLOBAL unsigned const* const masked = masked_ticks_of(arena, args.anode.masks, BLOCK_X);
+    for (int cell = THREAD; cell < args.cells.columns; cell += block_size) {
+        put_cell(ROW(float, arena, args.cells, BLOCK_X), row[cell], masked, cell);
     }
 }
 

@@ -72,8 +72,8 @@ WIRESPEED_RULE bool are_usable(WIRESPEED_GLOBAL unsigned const* masked, int tick
 }
 
 /// \param x  the segment's samples, with two more on either side
-/// \param first, end  the samples whose neighbours may be used
-WIRESPEED_RULE Summary summarise(float const* x, int first, int end)
+/// \param has_before, has_after  whether those may be used
+WIRESPEED_RULE Summary summarise(float const* x, bool has_before, bool has_after)
 {
     enum { lanes = 8 };
     float sums[lanes] = {0};
@@ -83,7 +83,7 @@ WIRESPEED_RULE Summary summarise(float const* x, int first, int end)
     for (int start = 0; start < segment_ticks; start += lanes) {
         for (int lane = 0; lane < lanes; ++lane) {
             int const at = start + lane;
-            float const weight = at >= first && at < end ? 1.F : 0.F;
+            float const weight = (at >= 2 || has_before) && (at < segment_ticks - 2 || has_after) ? 1.F : 0.F;
             sums[lane] += x[at] - x[0];
             squares[lane] += (x[at] - x[0]) * (x[at] - x[0]);
             roughness[lane] = greater(
@@ -127,8 +127,8 @@ WIRESPEED_RULE void survey_segment(WIRESPEED_GLOBAL float const* row, WIRESPEED_
         for (int index = 0; index < segment_ticks + 4; ++index) {
             window[index] = row[clamped(first - 2 + index, 0, ticks - 1)];
         }
-        summary = summarise(window + 2, are_usable(masked, ticks, first - 2, first) ? 0 : 2,
-                            are_usable(masked, ticks, end, end + 2) ? segment_ticks : segment_ticks - 2);
+        summary =
+            summarise(window + 2, are_usable(masked, ticks, first - 2, first), are_usable(masked, ticks, end, end + 2));
     }
     store_summary(segments, segment, summary);
 }
@@ -196,13 +196,12 @@ WIRESPEED_RULE float total_noise(AdcNoise noise)
     return is_known ? root(noise.fine * noise.fine + 0.5F * noise.slow * noise.slow) + 0.1F : 0.1F;
 }
 
-/// The mean of four ticks, or `unknown()` if any is masked.
-WIRESPEED_RULE float cell_of(WIRESPEED_GLOBAL float const* row, WIRESPEED_GLOBAL unsigned const* masked, int cell)
+/// A *cell* is the mean of four ticks, or `unknown()` if any is masked.
+WIRESPEED_RULE float cell_of(float a, float b, float c, float d, WIRESPEED_GLOBAL unsigned const* masked, int cell)
 {
-    int const tick = 4 * cell;
     bool const is_masked =
-        masked && (masked[cell / 8] >> (tick % 32) & 15U) != 0; // NOLINT(readability-implicit-bool-conversion)
-    return is_masked ? unknown() : 0.25F * ((row[tick] + row[tick + 1]) + (row[tick + 2] + row[tick + 3]));
+        masked && (masked[cell / 8] >> (4 * cell % 32) & 15U) != 0; // NOLINT(readability-implicit-bool-conversion)
+    return is_masked ? unknown() : 0.25F * ((a + b) + (c + d));
 }
 
 // NOLINTEND(modernize-avoid-c-arrays)

@@ -19,6 +19,7 @@ class SurveyedStep : public ConditioningStep {
     struct Row {
         int index;
         std::span<float> samples;
+        std::span<float> cells; ///< once they have been taken; only those of a live row
         MaskWord const* masked; ///< null if none of it is
         RowReport& report;
         std::uint16_t* findings;
@@ -29,6 +30,7 @@ class SurveyedStep : public ConditioningStep {
 
         bool is_live() const { return report.status == rules::row_live; }
         int ticks() const { return static_cast<int>(samples.size()); }
+        void take_cells() const;
     };
 
     static std::vector<ArrayRef> survey_arrays(FrameShape const& shape);
@@ -54,6 +56,15 @@ class Survey final : public SurveyedStep {
 
   private:
     bool is_repeat_;
+};
+
+/// Takes the cells of the live rows, for a chain in which SubtractBaselines does not.
+class TakeCells final : public SurveyedStep {
+  public:
+    explicit TakeCells(std::shared_ptr<AnodeRows const> rows) : SurveyedStep("cells", std::move(rows)) {}
+
+    void run(cpu::Frame& frame) const override;
+    void record(gpu::Recorder& gpu) const override;
 };
 
 } // namespace wirespeed::steps

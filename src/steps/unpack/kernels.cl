@@ -18,17 +18,23 @@ KERNEL(unpack_packets)
         packet = AT(PlacedPacket, arena, args.lists.packets)[BLOCK_X];
     }
     GLOBAL unsigned const* const words = AT(unsigned, arena, header->samples.start) + packet.first_word;
+#pragma unroll 7
     for (int index = THREAD; index < packet.ticks * words_per_line; index += block_size) {
-        lines[index / words_per_line * line_pitch + index % words_per_line] = words[index];
+        lines[index + index / words_per_line] = words[index];
     }
     BARRIER();
-    for (int index = THREAD; index < packet_rows * packet_ticks; index += block_size) {
-        int const row = index / packet_ticks;
+    enum { run_rows = 16 }; // they fill whole words, so their shifts are constants
+    for (int index = THREAD; index < packet_rows / run_rows * packet_ticks; index += block_size) {
+        int const first_row = index / packet_ticks * run_rows;
         int const tick = index % packet_ticks;
+        LOCAL unsigned const* const run = lines + tick * line_pitch + first_word_of(first_row);
+        Memory const target =
+            (Memory)(ROW(short, arena, args.target, packet.first_row + first_row) + packet.first_tick + tick);
         if (tick < packet.ticks) {
-            LOCAL unsigned const* const pair = lines + tick * line_pitch + first_word_of(row);
-            GLOBAL short* const samples = ROW(short, arena, args.target, packet.first_row + row);
-            samples[packet.first_tick + tick] = unpacked_sample(pair[0], pair[1], row);
+            FOR_UNROLLED (int row = 0; row < run_rows; ++row) {
+                *AT(short, target, row* args.target.pitch) =
+                    unpacked_sample(run[first_word_of(row)], run[first_word_of(row) + 1], row);
+            }
         }
     }
 }

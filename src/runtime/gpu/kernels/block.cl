@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/gpu/kernels/arguments.hpp"
-#include "runtime/gpu/kernels/dialect.hpp"
+#include "runtime/gpu/kernels/butterfly.cl"
 #include "runtime/rules.hpp"
 
 /// What the threads of a block work out together. Each has `block_size` threads, and all get the result.
@@ -15,6 +15,7 @@ enum {
     groups = warps / group_size,
     bin_bits = 10,
     bins_per_thread = (1 << bin_bits) / block_size,
+    few_values = 96, ///< that are quicker to compare with one another than to count into bins
 };
 
 /// The shared memory for the functions below. It may be used again at once.
@@ -33,6 +34,9 @@ struct Histogram {
     int counts[1 << bin_bits];
     int found_bin;
     int below_found;
+    int in_found;
+    int gathered;
+    int answer;
 };
 
 struct Range {
@@ -165,46 +169,86 @@ DEVICE int key_at(Values values, int index)
             body                                                                                                       \
     }
 
+DEVICE void clear_bins(LOCAL Histogram* histogram)
+{
+    FOR_UNROLLED (int bin = 0; bin < bins_per_thread; ++bin) {
+        histogram->counts[THREAD * bins_per_thread + bin] = 0;
+    }
+    BARRIER();
+}
+
+/// Once the threads have counted their values, this notes the bin of the one with `rank` others before it.
+DEVICE void find_bin(LOCAL Reduction* reduction, LOCAL Histogram* histogram, int rank)
+{
+    BARRIER();
+    int own[bins_per_thread];
+    int in_own = 0;
+    FOR_UNROLLED (int bin = 0; bin < bins_per_thread; ++bin) {
+        own[bin] = histogram->counts[THREAD * bins_per_thread + bin];
+        in_own += own[bin];
+    }
+    int below = block_count(reduction, in_own).before;
+    if (below <= rank && rank < below + in_own) {
+        FOR_UNROLLED (int bin = 0; bin < bins_per_thread; below += own[bin++]) {
+            if (below <= rank && rank < below + own[bin]) {
+                histogram->found_bin = THREAD * bins_per_thread + bin;
+                histogram->below_found = below;
+                histogram->in_found = own[bin];
+            }
+        }
+    }
+    BARRIER();
+}
+
 /// The value that has `rank` of the others before it in order; nothing in particular if there are none.
-/// Each pass counts them into 1024 bins across the range that is left, so ADC counts seldom need more than two.
+/// Each pass counts them into 1024 bins across the range that is left. As a rule, one leaves few enough to compare.
 DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram, Values values, int rank)
 {
     Range range = {INT_MAX, INT_MIN};
     FOR_KEYS(values, key, { range = widened(range, key, key); });
     range = block_range(reduction, range);
+    if (THREAD == 0) {
+        histogram->in_found = 0;
+        histogram->gathered = 0;
+        histogram->answer = INT_MIN;
+    }
     unsigned low = (unsigned)range.low;
-    int bits = 32 - (int)leading_zeros((unsigned)range.high - low);
-    LOCAL int* const own = histogram->counts + THREAD * bins_per_thread;
+    unsigned reach = (unsigned)range.high - low; // of the keys that are left, above `low`
     do {
-        int const shift = max(bits - (int)bin_bits, 0);
-        for (int bin = 0; bin < bins_per_thread; ++bin) {
-            own[bin] = 0;
-        }
-        BARRIER();
+        int const shift = max(32 - (int)leading_zeros(reach) - (int)bin_bits, 0);
+        clear_bins(histogram);
         FOR_KEYS(values, key, {
-            unsigned const bin = ((unsigned)key - low) >> shift;
-            if (key >= (int)low && bin < 1U << (bits - shift)) {
-                atomic_add(&histogram->counts[bin], 1);
+            if ((unsigned)key - low <= reach) {
+                atomic_add(&histogram->counts[((unsigned)key - low) >> shift], 1);
             }
         });
-        BARRIER();
-        int in_own = 0;
-        for (int bin = 0; bin < bins_per_thread; ++bin) {
-            in_own += own[bin];
-        }
-        int below = block_count(reduction, in_own).before;
-        for (int bin = 0; bin < bins_per_thread; below += own[bin++]) {
-            if (below <= rank && rank < below + own[bin]) {
-                histogram->found_bin = THREAD * bins_per_thread + bin;
-                histogram->below_found = below;
-            }
-        }
-        BARRIER();
-        low += (unsigned)histogram->found_bin << shift;
+        find_bin(reduction, histogram, rank);
+        unsigned const skipped = (unsigned)histogram->found_bin << shift;
+        low += skipped;
+        reach = min(reach - skipped, (1U << shift) - 1);
         rank -= histogram->below_found;
-        bits = shift;
-    } while (bits > 0);
-    return values.kind == of_shorts ? (float)(int)low : float_of(ordered_bits((int)low));
+    } while (reach > 0 && histogram->in_found > few_values);
+
+    FOR_KEYS(values, key, {
+        if (reach > 0 && (unsigned)key - low <= reach) {
+            histogram->counts[atomic_add(&histogram->gathered, 1)] = key;
+        }
+    });
+    BARRIER();
+    int const count = histogram->gathered;
+    for (int own = THREAD; own < count; own += block_size) {
+        int const key = histogram->counts[own];
+        int below = 0;
+        for (int index = 0; index < count; ++index) {
+            below += histogram->counts[index] < key ? 1 : 0;
+        }
+        if (below <= rank) {
+            atomic_max(&histogram->answer, key);
+        }
+    }
+    BARRIER();
+    int const found = max(histogram->answer, (int)low);
+    return values.kind == of_shorts ? (float)found : float_of(ordered_bits(found));
 }
 
 /// The same for a row's segments' values, which are not negative, by one warp and with no barrier. It is rounded
@@ -249,17 +293,5 @@ DEVICE ThreadShare whole_block()
             (words)[word] = bits;                                                                                      \
         }                                                                                                              \
     }
-
-DEVICE float2 pair_of(float x, float y)
-{
-    float2 const pair = {x, y};
-    return pair;
-}
-
-/// As complex numbers.
-DEVICE float2 times(float2 a, float2 b)
-{
-    return pair_of(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
-}
 
 } // namespace wirespeed::gpu

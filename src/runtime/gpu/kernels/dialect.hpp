@@ -80,6 +80,7 @@ DEVICE void store_eight(float const* floats, GLOBAL float* address)
 #define count_bits __popc
 #define atomic_add atomicAdd
 #define atomic_or atomicOr
+#define atomic_max atomicMax
 
 #define warp_count(value) __reduce_add_sync(full_mask, value)
 #define warp_min(value) __reduce_min_sync(full_mask, value)
@@ -114,6 +115,24 @@ DEVICE int warp_count_before(int value)
         sum += THREAD % warp_size >= distance ? earlier : 0;
     }
     return sum - value;
+}
+
+#define HAS_TENSOR_CORES
+
+DEVICE unsigned as_halves(float low, float high)
+{
+    __half2 const pair = __floats2half2_rn(low, high);
+    return *reinterpret_cast<unsigned const*>(&pair);
+}
+
+/// A warp's sum += a b, for 16 rows, 16 terms and 8 columns. A lane's first two sums are of row lane / 4, and the
+/// others of the row eight further on.
+DEVICE void multiply_add(float4& sum, uint4 a, uint2 b)
+{
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
+        "%3};"
+        : "+f"(sum.x), "+f"(sum.y), "+f"(sum.z), "+f"(sum.w)
+        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
 }
 
 template <class T>
@@ -159,3 +178,11 @@ DEVICE void store_eight(float const* floats, T* address)
 #define COLUMN (BLOCK_Y * block_size + THREAD)
 #define WARP (THREAD / warp_size)
 #define LANE (THREAD % warp_size)
+
+#define FOR_UNROLLED(header) _Pragma("unroll") for (header)
+
+/// Of a number from 0 to 2^20 and the integer whose `inverse` this is. A card is slow to divide.
+DEVICE int quotient(int number, float inverse)
+{
+    return (int)(((float)number + 0.5F) * inverse);
+}

@@ -11,7 +11,7 @@ struct Octet {
     float lanes[octet_size];
 };
 
-#define FOR_LANES(lane) _Pragma("unroll") for (int lane = 0; lane < octet_size; ++lane)
+#define FOR_LANES(lane) FOR_UNROLLED (int lane = 0; lane < octet_size; ++lane)
 
 DEVICE Octet zero_octet()
 {
@@ -49,16 +49,26 @@ DEVICE bool lies_in(Source source, int y, int x)
     return y >= source.top && y - source.top < source.height && x >= source.left && x - source.left < source.width;
 }
 
-/// The pixel that a step sees at (y, x), which lies in a source that is at most enlarged by repeating pixels.
-DEVICE GLOBAL Element* seen_pixel(Memory arena, Source source, int y, int x)
+/// The line of a source that a step sees at `place`, or -1 for none. It is at most enlarged by repeating pixels.
+DEVICE int seen_line(int resampling, int place, int original, int resampled)
 {
-    y -= source.top;
-    x -= source.left;
-    if (source.resampling == by_nearest) {
-        y = nearest_pixel(y, source.whole_height, source.height);
-        x = nearest_pixel(x, source.whole_width, source.width);
+    if (place < 0 || place >= resampled) {
+        return -1;
     }
-    return stored_pixel(arena, source, y, x);
+    if (resampling != by_nearest) {
+        return place;
+    }
+    return resampled == 2 * original ? place / 2 : nearest_pixel(place, original, resampled);
+}
+
+DEVICE int seen_row(Source source, int y)
+{
+    return seen_line(source.resampling, y - source.top, source.whole_height, source.height);
+}
+
+DEVICE int seen_column(Source source, int x)
+{
+    return seen_line(source.resampling, x - source.left, source.whole_width, source.width);
 }
 
 DEVICE Tap tap_for(int resampling, int pixel, int original, int resampled)
@@ -74,7 +84,7 @@ DEVICE Octet read_source(Memory arena, Source source, int y, int x, int channel)
         return zero_octet();
     }
     if (source.resampling == as_stored || source.resampling == by_nearest) {
-        return load_octet(seen_pixel(arena, source, y, x) + channel);
+        return load_octet(stored_pixel(arena, source, seen_row(source, y), seen_column(source, x)) + channel);
     }
     Tap const down = tap_for(source.resampling, y - source.top, source.whole_height, source.height);
     Tap const across = tap_for(source.resampling, x - source.left, source.whole_width, source.width);

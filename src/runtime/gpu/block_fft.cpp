@@ -1,0 +1,99 @@
+#include "runtime/gpu/block_fft.hpp"
+#include "runtime/gpu/recorder.hpp"
+
+#include <algorithm>
+#include <complex>
+#include <numbers>
+
+namespace wirespeed::gpu {
+namespace {
+
+constexpr int most_fft_points = 1 << 15;        // so that places fit 16 bits
+constexpr std::size_t kept_shared_bytes = 4096; // for a kernel's other uses
+
+/// In the order of the passes; empty if they cannot make the length.
+std::vector<int> radices_of(int length)
+{
+    std::vector<int> radices;
+    for (int const radix : {16, 10, 8, 7, 5, 4, 3, 2}) {
+        for (; length > 1 && length % radix == 0; length /= radix) {
+            radices.push_back(radix);
+        }
+    }
+    if (!radices.empty() && radices.front() == 16) { // the last pass needs no twiddles
+        std::ranges::reverse(radices);
+    }
+    return length == 1 ? radices : std::vector<int>();
+}
+
+Complex turned_back(double turns)
+{
+    return Complex(std::polar(1.0, -2 * std::numbers::pi * turns));
+}
+
+} // namespace
+
+// If the last radix is 16, each 16 points are followed by a gap, or that pass would use one bank of shared memory.
+BlockFft::BlockFft(int length)
+{
+    std::vector<int> const radices = radices_of(length <= most_fft_points ? length : 0);
+    if (radices.empty()) {
+        return;
+    }
+    int const shift = radices.back() == 16 ? 4 : 31;
+    placed_ = {.pass_count = static_cast<int>(radices.size()),
+               .length = length,
+               .gap_shift = shift,
+               .pitch = length + (length >> shift)};
+    for (int bin = 0; bin <= length; ++bin) {
+        twiddles_.push_back(turned_back(0.5 * bin / length));
+        int point = 0;
+        for (int rest = bin, span = length; int const radix : radices) {
+            span /= radix;
+            point += rest % radix * span;
+            rest /= radix;
+        }
+        places_.push_back(point + (point >> shift));
+    }
+    for (int span = length; int const radix : radices) {
+        add_pass(radix, span /= radix);
+    }
+}
+
+void BlockFft::add_pass(int radix, int span)
+{
+    auto const with_gaps = [&](int points) { return points + (points >> placed_.gap_shift); };
+    passes_.push_back({.radix = radix,
+                       .span = with_gaps(span),
+                       .pitch = with_gaps(radix * span),
+                       .butterflies = placed_.length / (radix * span) * with_gaps(span),
+                       .first_twiddle = static_cast<int>(twiddles_.size()),
+                       .inverse_span = 1.F / static_cast<float>(with_gaps(span))});
+    twiddles_.resize(twiddles_.size() + with_gaps(span));
+    for (int point = 0; point < span; ++point) {
+        twiddles_[passes_.back().first_twiddle + with_gaps(point)] =
+            turned_back(static_cast<double>(point) / (radix * span));
+    }
+}
+
+bool BlockFft::fits(CardFacts const& card, int batch) const
+{
+    return !passes_.empty() && shared_bytes(batch) + kept_shared_bytes <= card.shared_bytes;
+}
+
+std::vector<Bytes> BlockFft::tables(std::vector<Bytes> others) const
+{
+    std::ranges::copy(table_list(passes_, twiddles_, places_), std::back_inserter(others));
+    return others;
+}
+
+PlacedFft BlockFft::place(Recorder const& gpu) const
+{
+    PlacedFft placed = placed_;
+    placed.passes = gpu.table(passes_);
+    placed.twiddles = gpu.table(twiddles_);
+    placed.places = gpu.table(places_);
+    return placed;
+}
+
+} // namespace wirespeed::gpu
