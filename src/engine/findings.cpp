@@ -1,8 +1,6 @@
-#include "engine/findings.hpp"
-
 #include "core/masks.hpp"
-#include "core/simd.hpp"
 #include "engine/admission.hpp"
+#include "engine/findings.hpp"
 
 #include <fmt/format.h>
 
@@ -40,15 +38,6 @@ void add_findings(std::span<std::uint16_t const> findings, std::int32_t channel,
         }
         first += rules::segment_ticks;
     }
-}
-
-WIRESPEED_VECTORISED bool are_all_finite(std::span<float const> values)
-{
-    int bad = 0;
-    for (float const value : values) {
-        bad |= static_cast<int>(!std::isfinite(value));
-    }
-    return bad == 0;
 }
 
 /// Over the live rows; 0 if there are none.
@@ -128,7 +117,8 @@ std::vector<std::string> doubts_about(ChargeFrame const& result, PackedCharge co
                                       int ident)
 {
     std::vector<std::string> doubts;
-    if (!are_all_finite(result.charge) || !are_all_finite(result.thresholds)) {
+    if (std::any_of(packed.reports, packed.reports + packed.rois.rows(),
+                    [](RowReport const& row) { return row.overflows != 0 || !std::isfinite(row.threshold); })) {
         doubts.push_back(fmt::format("anode {}: its charge or its thresholds are not finite", ident));
     }
     for (int index = 0; AnodePlan::Plane const& plane : plan.planes) {

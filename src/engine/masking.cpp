@@ -1,30 +1,11 @@
-#include "engine/masking.hpp"
-
 #include "core/masks.hpp"
+#include "engine/masking.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 namespace wirespeed {
-namespace {
-
-/// Calls `use(first, end)` for each part of a range of ticks that none of one channel's `spans` covers.
-template <class Use>
-void for_unmasked(std::span<MaskedSpan const> spans, int first, int end, Use const& use)
-{
-    for (MaskedSpan const& span : spans) {
-        if (first < std::min(span.first_tick, end)) {
-            use(first, std::min(span.first_tick, end));
-        }
-        first = std::max(first, span.end_tick);
-    }
-    if (first < end) {
-        use(first, end);
-    }
-}
-
-} // namespace
 
 std::span<MaskedSpan const> of_channel(std::span<MaskedSpan const> sorted, std::int32_t channel)
 {
@@ -45,7 +26,12 @@ void clear_masked(ChargeFrame& frame)
             }
         }
     }
-    if (std::ranges::all_of(frame.rois, [&](Roi const& roi) { return of_row[roi.row].empty(); })) {
+    auto const is_masked = [&](Roi const& roi) {
+        return std::ranges::any_of(of_row[roi.row], [&](MaskedSpan const& span) {
+            return span.first_tick < roi.first_tick + roi.ticks && span.end_tick > roi.first_tick;
+        });
+    };
+    if (bad.empty() || std::ranges::none_of(frame.rois, is_masked)) {
         return;
     }
 

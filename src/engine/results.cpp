@@ -1,8 +1,7 @@
-#include "engine/results.hpp"
-
 #include "core/masks.hpp"
 #include "core/simd.hpp"
 #include "engine/masking.hpp"
+#include "engine/results.hpp"
 #include "runtime/mask.hpp"
 
 #include <algorithm>
@@ -148,39 +147,63 @@ void prefetch(std::span<float const> charge)
     }
 }
 
+/// Appends the next row's ROIs and their samples, but for those in its `bad` spans.
+void append_row(ChargeFrame& frame, std::span<MaskWord const> rois, std::span<float const> charge, int outputs,
+                std::span<MaskedSpan const> bad)
+{
+    int const row = frame.rows();
+    std::size_t const samples = charge.size() / outputs;
+    auto const append = [&](std::size_t first, std::size_t count) {
+        frame.charge.insert(frame.charge.end(), charge.data() + first, charge.data() + first + count);
+        if (outputs > 1) {
+            frame.wiener.insert(frame.wiener.end(), charge.data() + samples + first,
+                                charge.data() + samples + first + count);
+        }
+    };
+    if (bad.empty()) {
+        for_each_roi(rois, frame.ticks, [&](int first, int end) { frame.rois.push_back({row, first, end - first}); });
+        append(0, samples);
+        return;
+    }
+    std::size_t sample = 0;
+    for_each_roi(rois, frame.ticks, [&](int start, int stop) {
+        for_unmasked(bad, start, stop, [&](int first, int end) {
+            frame.rois.push_back({row, first, end - first});
+            append(sample + (first - start), end - first);
+        });
+        sample += stop - start;
+    });
+}
+
 } // namespace
 
-ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t const> row_channels, int ticks)
+ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t const> row_channels, int ticks,
+                         std::span<MaskedSpan const> bad)
 {
     ChargeFrame frame{.ticks = ticks};
     std::vector<std::size_t> starts(row_channels.size() + 1);
-    frame.rois.reserve(locate_rows(packed.rois, ticks, starts.data()));
+    frame.rois.reserve(locate_rows(packed.rois, ticks, starts.data()) + bad.size());
     frame.charge.reserve(starts[packed.rois.rows()]);
-    auto const append = [&](std::vector<float>& target, int row, int output) {
-        std::size_t const count = starts[row + 1] - starts[row];
-        std::span const samples(packed.charge + packed.outputs * starts[row] + output * count, count);
-        prefetch(samples);
-        target.insert(target.end(), samples.begin(), samples.end());
+    auto const charge_of = [&](int row) {
+        return std::span(packed.charge + packed.outputs * starts[row],
+                         packed.outputs * (starts[row + 1] - starts[row]));
     };
 
     std::vector<int> order(row_channels.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](int row) { return row_channels[row]; });
-    for (int place = 0; int const row : order) {
-        frame.info.channels.push_back(row_channels[row]);
+    for (std::size_t place = 0; place < order.size(); ++place) {
+        int const row = order[place];
         frame.thresholds.push_back(ticks > 0 ? packed.reports[row].threshold : 0);
         if (ticks > 0) {
-            append(frame.charge, row, 0);
-            for_each_roi(packed.rois[row], ticks, [&](int first, int end) {
-                frame.rois.push_back({place, first, end - first});
-            });
+            prefetch(charge_of(order[std::min(place + 1, order.size() - 1)]));
+            append_row(frame, packed.rois[row], charge_of(row), packed.outputs, of_channel(bad, row_channels[row]));
         }
         if (packed.outputs > 1) {
             frame.noise.push_back(ticks > 0 && packed.reports[row].status == rules::row_live ? packed.reports[row].rms
                                                                                              : 0);
-            append(frame.wiener, row, 1);
         }
-        ++place;
+        frame.info.channels.push_back(row_channels[row]);
     }
     return frame;
 }

@@ -10,7 +10,9 @@
 namespace wirespeed {
 
 /// One anode's result, with its rows in the order of their channels. Its `info` has only those.
-ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t const> row_channels, int ticks);
+/// \param bad  sorted spans, whose charge is left out
+ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t const> row_channels, int ticks,
+                         std::span<MaskedSpan const> bad = {});
 
 /// The frame's result, from those of its anodes.
 ChargeFrame assemble(AdmittedFrame const& admitted, std::vector<ChargeFrame> parts);

@@ -1,8 +1,8 @@
-#include "engine/submitted_frame.hpp"
-
 #include "core/check.hpp"
+#include "core/masks.hpp"
 #include "engine/findings.hpp"
 #include "engine/results.hpp"
+#include "engine/submitted_frame.hpp"
 #include "runtime/frame_server.hpp"
 
 #include <fmt/format.h>
@@ -58,8 +58,9 @@ class SubmittedFrame::Task final : DeviceQueue::Task {
         stages_.reset();
         backend_.reset(); // or a frame of many anodes would keep every chain from leaving the cache
         Scope const scope(&events_, "collect");
-        result_ = collect_rows(packed, channels_, static_cast<int>(ratio_.of(ticks())));
-        result_.info.masks = found_masks(packed, channels_, ticks(), ratio_, window_.first);
+        std::vector<ChannelMask> masks = found_masks(packed, channels_, ticks(), ratio_, window_.first);
+        result_ = collect_rows(packed, channels_, static_cast<int>(ratio_.of(ticks())), spans_of(masks, bad_mask));
+        result_.info.masks = std::move(masks);
         result_.warnings = doubts_about(result_, packed, *plan_, ident_);
     }
 

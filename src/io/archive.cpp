@@ -1,12 +1,12 @@
-#include "io/archive.hpp"
-
 #include "core/check.hpp"
 #include "core/limits.hpp"
+#include "io/archive.hpp"
 #include "io/file.hpp"
 #include "io/tar.hpp"
 #include "io/zip.hpp"
 
 #include <libdeflate.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -151,6 +151,14 @@ void ArchiveWriter::append(PackedMember const& member)
 {
     write(member);
     ++members_;
+}
+
+void ArchiveWriter::put_in_file(PackedMember const& member)
+{
+    member.stored.pour([&](Bytes bytes) { member.adler32 ? file_->write(bytes) : put_in_file(bytes); });
+    if (member.adler32) {
+        checksum_ = adler32_combine(checksum_, *member.adler32, static_cast<z_off_t>(member.stored.size));
+    }
 }
 
 void ArchiveWriter::put_in_file(Bytes bytes)

@@ -59,6 +59,7 @@ struct PackedMember {
     std::uint64_t size = 0; ///< before compression
     std::uint32_t crc = 0;
     bool is_deflated = false;
+    std::optional<std::uint32_t> adler32; ///< of the stored bytes, if it is known already
 };
 
 /// A place between two members.
@@ -102,6 +103,7 @@ class ArchiveWriter {
   protected:
     virtual void write(PackedMember const& member) = 0;
     void put_in_file(Bytes bytes);
+    void put_in_file(PackedMember const& member); ///< its stored bytes
 
     std::uint64_t members_ = 0;
 

@@ -63,11 +63,18 @@ Buffer deflated(Content const& content, std::pmr::memory_resource* scratch)
     return content.size <= most_at_once ? deflated_at_once(content, scratch) : deflated_in_pieces(content);
 }
 
-std::uint32_t crc_of(Content const& content)
+Checksums checksums_of(Content const& content)
 {
-    std::uint32_t crc = 0;
-    content.pour([&](Bytes bytes) { crc = bytes.empty() ? crc : libdeflate_crc32(crc, bytes.data(), bytes.size()); });
-    return crc;
+    constexpr std::size_t cached_bytes = 32U << 10U;
+    Checksums sums;
+    content.pour([&](Bytes bytes) {
+        for (std::size_t at = 0; at < bytes.size(); at += cached_bytes) {
+            std::size_t const count = std::min(cached_bytes, bytes.size() - at);
+            sums = {libdeflate_crc32(sums.crc32, &bytes[at], count),
+                    libdeflate_adler32(sums.adler32, &bytes[at], count)};
+        }
+    });
+    return sums;
 }
 
 } // namespace wirespeed

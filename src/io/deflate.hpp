@@ -8,6 +8,12 @@ namespace wirespeed {
 /// \param scratch  gives room for the content, twice, for the length of the call
 Buffer deflated(Content const& content, std::pmr::memory_resource* scratch);
 
-std::uint32_t crc_of(Content const& content);
+struct Checksums {
+    std::uint32_t crc32 = 0;
+    std::uint32_t adler32 = 1;
+};
+
+/// In one pass over memory.
+Checksums checksums_of(Content const& content);
 
 } // namespace wirespeed

@@ -96,8 +96,10 @@ class ZipWriter final : public ArchiveWriter {
 
     PackedMember pack(std::string name, Content content, bool compresses) const override
     {
-        return {std::move(name), compresses ? Content::of(deflated(content, &scratch_)) : content, content.size,
-                crc_of(content), compresses};
+        Checksums const sums = checksums_of(content);
+        return {std::move(name), compresses ? Content::of(deflated(content, &scratch_)) : content,
+                content.size,    sums.crc32,
+                compresses,      compresses ? std::nullopt : std::optional(sums.adler32)};
     }
 
     void close() override
@@ -123,7 +125,7 @@ class ZipWriter final : public ArchiveWriter {
     {
         auto const [local, central] = headers_of(member, file().size());
         put_in_file(bytes_of(local));
-        member.stored.pour([this](Bytes bytes) { put_in_file(bytes); });
+        put_in_file(member);
         directory_ += central;
     }
 

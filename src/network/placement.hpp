@@ -33,6 +33,9 @@ struct PlacedSource {
     Extent whole;
     int first_row = 0;
 
+    float row_shrinkage() const { return static_cast<float>(whole.height) / static_cast<float>(resampled.height); }
+    float column_shrinkage() const { return static_cast<float>(whole.width) / static_cast<float>(resampled.width); }
+
     /// Where a pixel of the whole image lies. A row outside the band becomes the nearest one in it.
     constexpr std::size_t at(int y, int x) const
     {

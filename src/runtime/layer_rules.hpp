@@ -12,9 +12,10 @@ struct Tap {
     float weight;
 };
 
-WIRESPEED_RULE int nearest_pixel(int pixel, int original, int enlarged)
+/// \param shrinkage  `original` over the enlarged line's pixels
+WIRESPEED_RULE int nearest_pixel(int pixel, int original, float shrinkage)
 {
-    return clamped((int)((float)pixel * ((float)original / (float)enlarged)), 0, original - 1);
+    return clamped((int)((float)pixel * shrinkage), 0, original - 1);
 }
 
 WIRESPEED_RULE Tap linear_tap(int pixel, int original, int enlarged, bool corners_aligned)

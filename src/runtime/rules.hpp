@@ -16,7 +16,7 @@
 #define WIRESPEED_COUNT_BITS (int)popcount
 #define WIRESPEED_ALIGNED(floats) (floats)
 #define WIRESPEED_UNROLLED
-#define WIRESPEED_RAISE(flag) atomic_or(flag, 1)
+#define WIRESPEED_ADD(sum, count) atomic_add(sum, count)
 #define WIRESPEED_SIDE_BY_SIDE
 #elif defined(__CUDACC__)
 #define WIRESPEED_RULE __device__ inline
@@ -31,7 +31,7 @@
 #define WIRESPEED_COUNT_BITS __popc
 #define WIRESPEED_ALIGNED(floats) static_cast<float const*>(__builtin_assume_aligned(floats, 16))
 #define WIRESPEED_UNROLLED _Pragma("unroll")
-#define WIRESPEED_RAISE(flag) atomicOr(flag, 1)
+#define WIRESPEED_ADD(sum, count) atomicAdd(sum, count)
 #define WIRESPEED_SIDE_BY_SIDE _Pragma("unroll")
 #else
 #define WIRESPEED_RULE inline
@@ -46,7 +46,7 @@
 #define WIRESPEED_COUNT_BITS __builtin_popcount
 #define WIRESPEED_ALIGNED(floats) (floats)
 #define WIRESPEED_UNROLLED
-#define WIRESPEED_RAISE(flag) (*(flag) = 1)
+#define WIRESPEED_ADD(sum, count) (*(sum) += (count))
 #define WIRESPEED_SIDE_BY_SIDE _Pragma("omp simd")
 #endif
 
@@ -78,6 +78,7 @@ struct RowReport {
     int pulses;     ///< segments that stand far out of that noise
     int is_cleaned; ///< whether shared noise or a line has been taken from it
     int faults;     ///< segments whose Finding is to be reported
+    int overflows;  ///< whether any of its charge is not finite
 };
 
 /// Faults are sought in segments of a row. Each is one word of a mask of recorded ticks. A window has at most so many.
@@ -185,7 +186,7 @@ WIRESPEED_RULE float gaussian_sigma(float deviation)
 /// Of a row of a mask. A null one has no bit set.
 WIRESPEED_RULE bool is_set(WIRESPEED_GLOBAL unsigned const* words, int index)
 {
-    return words && (words[index / 32] >> (index % 32) & 1U) != 0; // NOLINT(readability-implicit-bool-conversion)
+    return words && (words[index >> 5] >> (index & 31) & 1U) != 0; // NOLINT(readability-implicit-bool-conversion)
 }
 
 /// The position of the lowest set bit; 32 if there is none.

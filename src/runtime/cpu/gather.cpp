@@ -1,6 +1,5 @@
-#include "runtime/cpu/gather.hpp"
-
 #include "core/simd.hpp"
+#include "runtime/cpu/gather.hpp"
 #include "runtime/layer_rules.hpp"
 
 #include <algorithm>
@@ -61,9 +60,10 @@ void read_pooled(float const* arena, PlacedSource const& source, Run const& run)
 void read_nearest(float const* arena, PlacedSource const& source, Run const& run)
 {
     PlacedTensor const& tensor = source.tensor;
-    int const y = rules::nearest_pixel(run.y, source.whole.height, source.resampled.height);
+    int const y = rules::nearest_pixel(run.y, source.whole.height, source.row_shrinkage());
+    float const shrinkage = source.column_shrinkage();
     for (int x = run.first; x < run.end; ++x) {
-        int const column = rules::nearest_pixel(x, source.whole.width, source.resampled.width);
+        int const column = rules::nearest_pixel(x, source.whole.width, shrinkage);
         copy_pixel(arena + source.at(y, column), tensor.channels, run.pixel(x));
     }
 }

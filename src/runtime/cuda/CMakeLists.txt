@@ -15,5 +15,6 @@ set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 wirespeed_add_module(cuda arrays.cpp convolution.cpp driver.cpp fft.cpp graph_cache.cpp kernel_table.cpp
                      narrow_convolution.cpp runtime.cpp stream.cpp ${kernels})
 set_property(TARGET wirespeed_cuda APPEND PROPERTY INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR} /usr/local/cuda/lib64)
-target_compile_options(wirespeed_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+set(cuda_flags --expt-relaxed-constexpr -ftz=true -prec-div=false -prec-sqrt=false) # two roundings are close enough
+target_compile_options(wirespeed_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 target_link_libraries(wirespeed_cuda PRIVATE CUDA::cudart_static CUDA::cudnn CUDA::cufft)

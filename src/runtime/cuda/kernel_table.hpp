@@ -5,7 +5,7 @@
 
 namespace wirespeed::cuda {
 
-inline constexpr int block_size = 256;
+inline constexpr int block_size = 128;
 
 /// A static one of these makes a kernel known by its name.
 struct KernelEntry {

@@ -94,22 +94,19 @@ struct Sums {
             return;
         }
         Source const& addend = pass.epilogue.addend;
-        int const columns[2] = {seen_column(addend, x), seen_column(addend, x + 8)};
+        Run runs[Rows][2]; // loaded with no branch, so that they wait together
+        FOR_UNROLLED (int index = 0; index < 2 * Rows; ++index) {
+            runs[index / 2][index % 2] =
+                *reinterpret_cast<Run const*>(seen_pixel(arena, addend, y + index / 2, x + index % 2 * 8) + channel);
+        }
         FOR_UNROLLED (int row = 0; row < Rows; ++row) {
-            int const line = seen_row(addend, y + row);
-            __half const* const pixels = stored_pixel(arena, addend, line, 0) + channel;
-            auto const run = [&](int column) {
-                return line >= 0 && column >= 0
-                           ? *reinterpret_cast<Run const*>(pixels + column * addend.tensor.channels)
-                           : Run{};
-            };
-            Run const left = run(columns[0]);
-            Run const right = run(columns[1]);
+            float const left = lies_in(addend, y + row, x) ? 1 : 0;
+            float const right = lies_in(addend, y + row, x + 8) ? 1 : 0;
             FOR_UNROLLED (int product = 0; product < Octets; ++product) {
-                float2 const a = __half22float2(left.values[product]);
-                float2 const b = __half22float2(right.values[product]);
+                float2 const a = __half22float2(runs[row][0].values[product]);
+                float2 const b = __half22float2(runs[row][1].values[product]);
                 float4& sum = values[row][product];
-                sum = {sum.x + a.x, sum.y + a.y, sum.z + b.x, sum.w + b.y};
+                sum = {sum.x + left * a.x, sum.y + left * a.y, sum.z + right * b.x, sum.w + right * b.y};
             }
         }
     }
@@ -153,6 +150,11 @@ __global__ __launch_bounds__(NarrowTile::most_warps* warp_size,
     for (int source = 0, octet = 0; source < pass.source_count; ++source) {
         fetch(arena, pass, pass.sources[source], octet, input);
         octet += pass.sources[source].tensor.channels / octet_size;
+    }
+
+    // Between two frames the weights have left the cache, and each step of the sum would wait for its own.
+    for (int line = threadIdx.x; line < tile.octet_warps * tile.steps * Lines * Octets * 2; line += blockDim.x) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(pass.weights + 16 * line));
     }
 
     int const first_column = WARP % 2 * 16;

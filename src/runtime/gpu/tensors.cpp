@@ -39,7 +39,9 @@ Source Tensors::place(PlacedSource const& source) const
             .left = source.shift.width,
             .whole_height = source.whole.height,
             .whole_width = source.whole.width,
-            .first_row = source.first_row};
+            .first_row = source.first_row,
+            .row_shrinkage = source.row_shrinkage(),
+            .column_shrinkage = source.column_shrinkage()};
 }
 
 Epilogue Tensors::epilogue(Schedule::Step const& step) const

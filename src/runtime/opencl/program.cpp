@@ -1,8 +1,7 @@
-#include "runtime/opencl/program.hpp"
-
 #include "core/check.hpp"
 #include "core/grid.hpp"
 #include "io/disk_cache.hpp"
+#include "runtime/opencl/program.hpp"
 
 #include <algorithm>
 #include <array>
@@ -85,14 +84,10 @@ Kernels::Kernels(Card const& card, int most_threads) : block_size_(most_threads)
 
 std::size_t Kernels::build(Card const& card)
 {
-    // Masks then agree with the other back ends', since resampling rounds a quotient down.
-    bool const divides_exactly = (property<cl_device_fp_config>(card.device, CL_DEVICE_SINGLE_FP_CONFIG) &
-                                  CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     Program const program =
         build_program(card, kernel_source,
-                      fmt::format("-cl-std=CL1.2 -w -Dblock_size={} -Dticks_per_slice={} -Dslices_per_word={}{}",
-                                  block_size_, ticks_per_slice, slices_per_word,
-                                  divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : ""));
+                      fmt::format("-cl-std=CL1.2 -w -Dblock_size={} -Dticks_per_slice={} -Dslices_per_word={}",
+                                  block_size_, ticks_per_slice, slices_per_word));
     cl_uint count = 0;
     check(clCreateKernelsInProgram(program.get(), 0, nullptr, &count), "listing the kernels");
     std::vector<cl_kernel> kernels(count);

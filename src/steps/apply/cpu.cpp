@@ -1,12 +1,27 @@
+#include "core/simd.hpp"
 #include "runtime/mask.hpp"
 #include "steps/apply/apply.hpp"
 #include "steps/apply/rules.hpp"
 #include "steps/mask/mask.hpp"
 #include "steps/refine/refine.hpp"
 
+#include <cmath>
+#include <span>
 #include <vector>
 
 namespace wirespeed::steps {
+namespace {
+
+WIRESPEED_VECTORISED bool are_all_finite(std::span<float const> values)
+{
+    int bad = 0;
+    for (float const value : values) {
+        bad |= static_cast<int>(!std::isfinite(value));
+    }
+    return bad == 0;
+}
+
+} // namespace
 
 void Apply::run(cpu::Frame& frame) const
 {
@@ -46,6 +61,8 @@ void Apply::run(cpu::Frame& frame) const
             pack(row, filtered.waveform(row, filters_[output], scratch),
                  output == 0 && corrected.rows() > 0 ? corrected[row].data() : nullptr, charge);
         }
+        masks.reports()[row].overflows =
+            static_cast<int>(!are_all_finite({frame.charge().data() + starts[row], charge}));
     });
 }
 

@@ -55,8 +55,12 @@ KERNEL(pack_charge)
             int const first = rois[roi].first * ticks_per_slice;
             float const correction =
                 correction_in(corrections, first, min(rois[roi].end * ticks_per_slice, ticks), tick);
-            charge[index] =
+            float const value =
                 rebaselined(waveform[tick] - correction, tick - first, baselines[roi], args.clips_negative != 0);
+            charge[index] = value;
+            if (!isfinite(value)) {
+                report_of(arena, args.masks, BLOCK_X)->overflows = 1;
+            }
         }
     }
 }

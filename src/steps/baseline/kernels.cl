@@ -5,7 +5,7 @@
 
 namespace wirespeed::gpu {
 
-// The first four are for the later steps' kernels.
+// These three are for the later steps' kernels.
 
 DEVICE RowFacts facts_of(Memory other, CentredRows anode, int row)
 {
@@ -25,16 +25,6 @@ DEVICE float4 less_where_known(float4 samples, float4 amounts, GLOBAL unsigned c
         (skipped & 1U) != 0 ? 0 : samples.x - amounts.x, (skipped & 2U) != 0 ? 0 : samples.y - amounts.y,
         (skipped & 4U) != 0 ? 0 : samples.z - amounts.z, (skipped & 8U) != 0 ? 0 : samples.w - amounts.w};
     return rest;
-}
-
-enum { loads_at_once = 3 };
-
-/// Every `block_size`th four of a row from `first`, so that a thread that changes them waits for memory only once.
-DEVICE void load_fours(GLOBAL float4 const* row, int first, int ticks, float4* fours)
-{
-    FOR_UNROLLED (int index = 0; index < loads_at_once; ++index) {
-        fours[index] = row[min(first + index * (int)block_size, (ticks - 1) / 4)];
-    }
 }
 
 /// The first that counts and is a NaN or an infinity, or `values.count`.
@@ -64,14 +54,12 @@ DEVICE float nearby_median(LOCAL Reduction* reduction, LOCAL Histogram* histogra
 {
     int const low = (samples.count > 0 ? key_at(samples, 0) : 0) - (1 << bin_bits) / 2;
     clear_bins(histogram);
-#pragma unroll 3
-    for (int four = THREAD; four < fours; four += block_size) {
-        short4 const codes = ((GLOBAL short4 const*)samples.data)[four];
+    FOR_LOADED(6, short4, codes, four, THREAD, fours, block_size, ((GLOBAL short4 const*)samples.data)[four], {
         count_code(histogram, codes.x, low);
         count_code(histogram, codes.y, low);
         count_code(histogram, codes.z, low);
         count_code(histogram, codes.w, low);
-    }
+    });
     for (int tick = 4 * fours + THREAD; tick < samples.count; tick += block_size) {
         if (!is_set(samples.skipped, tick)) {
             count_code(histogram, key_at(samples, tick), low);
@@ -117,11 +105,10 @@ DEVICE void centre(Memory arena, Memory other, BaselinePass pass, LOCAL Reductio
         report_of(arena, pass.masks, row)->pedestal = baseline;
     }
     GLOBAL float* const centred = ROW(float, arena, pass.centred, BLOCK_X);
-    for (int four = THREAD; four < fours; four += block_size) {
-        short4 const codes = ((GLOBAL short4 const*)samples.data)[four];
-        float4 const values = {codes.x - baseline, codes.y - baseline, codes.z - baseline, codes.w - baseline};
-        ((GLOBAL float4*)centred)[four] = values;
-    }
+    FOR_LOADED(6, short4, codes, four, THREAD, fours, block_size, ((GLOBAL short4 const*)samples.data)[four], {
+        ((GLOBAL float4*)centred)[four] =
+            four_of(codes.x - baseline, codes.y - baseline, codes.z - baseline, codes.w - baseline);
+    });
     for (int tick = 4 * fours + THREAD; tick < pass.length; tick += block_size) {
         centred[tick] = tick < samples.count && !is_set(samples.skipped, tick) ? value_at(samples, tick) - baseline : 0;
     }

@@ -64,16 +64,12 @@ KERNEL(link_rows)
     float count = 0;
     GLOBAL float const* const own_cells = cells_at(arena, other, args, BLOCK_X);
     GLOBAL float const* const next_cells = cells_at(arena, other, args, next);
-#pragma unroll 6
-    for (int cell = THREAD; cell < cells; cell += block_size) {
-        float const own = own_cells[cell];
-        float const beside = next_cells[cell];
-        if (is_within(own, own_sigma) && is_within(beside, next_sigma)) {
-            products += own * beside;
-            squares += own * own;
-            count += 1;
-        }
-    }
+    FOR_LOADED(6, float2, pair, cell, THREAD, cells, block_size, pair_of(own_cells[cell], next_cells[cell]), {
+        bool const counts = is_within(pair.x, own_sigma) && is_within(pair.y, next_sigma);
+        products += counts ? pair.x * pair.y : 0;
+        squares += counts ? pair.x * pair.x : 0;
+        count += counts ? 1 : 0;
+    });
     products = block_sum(&reduction, products);
     squares = block_sum(&reduction, squares);
     count = block_sum(&reduction, count);
@@ -247,17 +243,19 @@ KERNEL(couple_rows)
     float sigma = total_noise_at(arena, other, args, BLOCK_X);
     float products = 0;
     float median_squares = 0;
-    for (int cell = THREAD; cell < count; cell += block_size) {
-        if (tells_share(cells[cell], medians[cell], sigma)) {
-            products += medians[cell] * cells[cell];
-            median_squares += medians[cell] * medians[cell];
-        }
-    }
+    FOR_LOADED(6, float2, pair, cell, THREAD, count, block_size, pair_of(cells[cell], medians[cell]), {
+        bool const counts = tells_share(pair.x, pair.y, sigma);
+        products += counts ? pair.y * pair.x : 0;
+        median_squares += counts ? pair.y * pair.y : 0;
+    });
     products = block_sum(&reduction, products);
     float const share = share_from(products, block_sum(&reduction, median_squares));
     FIND_NOISE_SIGMA(sigma, 2, count, cell, residual_of(cells[cell], medians[cell], share));
-    PACK_ROW(ROW(unsigned, arena, args.loud, BLOCK_X), 32 * args.loud.columns, cell,
-             cell < count && is_loud(cells[cell], medians[cell], share, sigma));
+    PACK_ROW(ROW(unsigned, arena, args.loud, BLOCK_X), args.medians.columns, cell,
+             count > 0 && is_loud(cells[cell], medians[cell], share, sigma));
+    if (THREAD == 0 && 32 * (args.loud.columns - 1) >= args.medians.columns) { // a last cell that is not whole
+        ROW(unsigned, arena, args.loud, BLOCK_X)[args.loud.columns - 1] = 0;
+    }
     if (THREAD == 0) {
         Coupling const coupling = {share, count > 0 ? sigma * sigma : unknown()};
         AT(Coupling, arena, args.couplings)[BLOCK_X] = coupling;
@@ -335,6 +333,11 @@ KERNEL(bridge_common)
     }
 }
 
+DEVICE float4 scaled_four(float4 values, float factor)
+{
+    return four_of(factor * values.x, factor * values.y, factor * values.z, factor * values.w);
+}
+
 /// A block for each place.
 KERNEL(subtract_common)
 {
@@ -350,22 +353,12 @@ KERNEL(subtract_common)
     GLOBAL float4* const samples = (GLOBAL float4*)centred_row(arena, other, args.rows.anode, row);
     GLOBAL unsigned const* const masked = masked_ticks_of(arena, args.rows.anode.masks, row);
     int const ticks = args.common.columns;
-    for (int first = THREAD; 4 * first < ticks; first += loads_at_once * block_size) {
-        float4 own[loads_at_once];
-        float4 common[loads_at_once];
-        load_fours(samples, first, ticks, own);
-        load_fours(ROW(float4, arena, args.bridged, group.first / least_group), first, ticks, common);
-        FOR_UNROLLED (int index = 0; index < loads_at_once; ++index) {
-            int const cell = first + index * block_size;
-            float4 const amounts = {share * common[index].x, share * common[index].y, share * common[index].z,
-                                    share * common[index].w};
-            if (4 * cell < ticks) {
-                float4 const rest = less_where_known(own[index], amounts, masked, 4 * cell, ticks);
-                samples[cell] = rest;
-                put_cell(ROW(float, arena, args.rows.cells, row), rest, masked, cell);
-            }
-        }
-    }
+    GLOBAL float4 const* const common = ROW(float4, arena, args.bridged, group.first / least_group);
+    FOR_LOADED(4, float4, rest, cell, THREAD, (ticks + 3) / 4, block_size,
+               less_where_known(samples[cell], scaled_four(common[cell], share), masked, 4 * cell, ticks), {
+                   samples[cell] = rest;
+                   put_cell(ROW(float, arena, args.rows.cells, row), rest, masked, cell);
+               });
 }
 
 } // namespace wirespeed::gpu

@@ -178,11 +178,11 @@ WIRESPEED_RULE bool are_enough_rows(int used, int live_rows)
 WIRESPEED_RULE float bridged(WIRESPEED_GLOBAL float const* common, int ticks, int tick)
 {
     int const reach = 4 * bridge_cells;
-    int before = 1;
-    int after = 1;
-    for (; before < reach && (tick < before || common[tick - before] == unknown()); ++before) {
+    int before = 1 + tick % 4; // the ticks of a cell are all known, or none
+    int after = 4 - tick % 4;
+    for (; before < reach && (tick < before || common[tick - before] == unknown()); before += 4) {
     }
-    for (; after < reach && (tick + after >= ticks || common[tick + after] == unknown()); ++after) {
+    for (; after < reach && (tick + after >= ticks || common[tick + after] == unknown()); after += 4) {
     }
     int const span = clamped(before + after, 0, reach);
     return (before < reach ? common[tick - before] * greater(1.F - (float)before / (float)span, 0.F) : 0.F) +

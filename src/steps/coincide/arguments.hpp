@@ -18,6 +18,6 @@ struct CoincidencePass {
 DECLARE_KERNEL(find_seen, CoincidencePass);
 
 /// The most rows of the driver that one block takes.
-enum { driving_rows = 64 };
+enum { driving_rows = 32 };
 
 } // namespace wirespeed::gpu

@@ -20,12 +20,18 @@ CellTables::CellTables(AnodePlan const& anode)
         for (Cell const& cell : anode.cells) {
             ++starts[plane][cell[plane] + 1];
         }
-        std::partial_sum(starts[plane].begin(), starts[plane].end(), starts[plane].begin());
+        std::transform_inclusive_scan(starts[plane].begin(), starts[plane].end(), starts[plane].begin(), std::plus(),
+                                      [](int count) { return round_up(count, 4); });
 
-        partners[plane].resize(anode.cells.size());
+        partners[plane].resize(starts[plane].back());
         std::vector<std::int32_t> next = starts[plane];
         for (Cell const& cell : anode.cells) {
             partners[plane][next[cell[plane]]++] = {cell[(plane + 1) % plane_count], cell[(plane + 2) % plane_count]};
+        }
+        for (int row = 0; row < anode.planes[plane].rows; ++row) { // a card loads four at once
+            for (int place = next[row]; place < starts[plane][row + 1]; ++place) {
+                partners[plane][place] = partners[plane][place - 1];
+            }
         }
     }
 }
@@ -62,7 +68,7 @@ void Coincide::record(gpu::Recorder& gpu) const
             pass.third = gpu::row_range(third, pass.first_third, std::min(most_rows, third.rows - pass.first_third));
             gpu.launch(gpu::find_seen,
                        {target.columns, divide_up(pass.driver.rows, gpu::driving_rows), 0,
-                        sizeof(MaskWord) * (pass.seen.rows + pass.third.rows)},
+                        sizeof(MaskWord) * (pass.seen.rows + pass.third.rows + 2)},
                        pass);
         }
     }

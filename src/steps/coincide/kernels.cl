@@ -5,6 +5,22 @@
 
 namespace wirespeed::gpu {
 
+/// \param third, seen  each with a spare word at its end, for rows beyond them; that of `third` is zero
+DEVICE void visit_cells(LOCAL unsigned const* third, LOCAL unsigned* seen, CoincidencePass pass, unsigned driving,
+                        uint4 four)
+{
+    unsigned const partners[4] = {four.x, four.y, four.z, four.w}; // the third plane's row, above the target's
+    unsigned both[4];
+    FOR_UNROLLED (int cell = 0; cell < 4; ++cell) {
+        both[cell] = driving & third[min((partners[cell] >> 16) - pass.first_third, (unsigned)pass.third.rows)];
+    }
+    if ((both[0] | both[1] | both[2] | both[3]) != 0) {
+        FOR_UNROLLED (int cell = 0; cell < 4; ++cell) {
+            atomic_or(seen + min((partners[cell] & 0xFFFFU) - pass.first_seen, (unsigned)pass.seen.rows), both[cell]);
+        }
+    }
+}
+
 /// A block takes one word of some rows of the driver plane. It visits a row's cells only if that word is not empty, as
 /// about one in five is not. The seen mask must start as zeros.
 KERNEL(find_seen)
@@ -13,14 +29,14 @@ KERNEL(find_seen)
     SHARED int busy_rows[driving_rows];
     SHARED int busy;
     LOCAL unsigned* const third = (LOCAL unsigned*)shared;
-    LOCAL unsigned* const seen = third + args.third.rows;
+    LOCAL unsigned* const seen = third + args.third.rows + 1;
     int const word = BLOCK_X;
     if (THREAD == 0) {
         busy = 0;
+        third[args.third.rows] = 0;
     }
-    for (int row = THREAD; row < args.third.rows; row += block_size) {
-        third[row] = ROW(unsigned, arena, args.third, row)[word];
-    }
+    FOR_LOADED(8, unsigned, bits, row, THREAD, args.third.rows, block_size, ROW(unsigned, arena, args.third, row)[word],
+               { third[row] = bits; });
     for (int row = THREAD; row < args.seen.rows; row += block_size) {
         seen[row] = 0;
     }
@@ -35,20 +51,10 @@ KERNEL(find_seen)
     for (int index = THREAD / team_size; index < busy; index += block_size / team_size) {
         unsigned const driving = ROW(unsigned, arena, args.driver, busy_rows[index])[word];
         GLOBAL int const* const starts = AT(int, other, args.starts) + busy_rows[index];
-        for (int first = starts[0] + THREAD % team_size, end = starts[1]; first < end; first += 4 * team_size) {
-            ushort2 partners[4]; // the target's row, and the third plane's; a cell may be visited twice
-            FOR_UNROLLED (int cell = 0; cell < 4; ++cell) {
-                partners[cell] = AT(ushort2, other, args.partners)[min(first + cell * team_size, end - 1)];
-            }
-            FOR_UNROLLED (int cell = 0; cell < 4; ++cell) {
-                unsigned const target = partners[cell].x - args.first_seen;
-                unsigned const partner = partners[cell].y - args.first_third;
-                unsigned const both = partner < (unsigned)args.third.rows ? driving & third[partner] : 0;
-                if (both != 0 && target < (unsigned)args.seen.rows) {
-                    atomic_or(seen + target, both);
-                }
-            }
-        }
+        int const end = starts[1] / 4;
+        GLOBAL uint4 const* const fours = AT(uint4, other, args.partners);
+        FOR_LOADED(4, uint4, four, at, starts[0] / 4 + THREAD % team_size, end, team_size, fours[at],
+                   { visit_cells(third, seen, args, driving, four); });
     }
     BARRIER();
     for (int row = THREAD; row < args.seen.rows; row += block_size) {

@@ -10,15 +10,10 @@ KERNEL(transform_rows)
 {
     LOCAL float2* const data = (LOCAL float2*)shared;
     GLOBAL float2 const* const pairs = ROW(float2, arena, args.source, BLOCK_X);
-#pragma unroll 8
-    for (int point = THREAD; point < args.fft.length; point += THREADS) {
-        data[place_of_point(args.fft, point)] = pairs[point];
-    }
+    FOR_LOADED(13, float2, pair, point, THREAD, args.fft.length, block_size, pairs[point],
+               { data[place_of_point(args.fft, point)] = pair; });
     block_transform(data, other, args.fft, 1, false);
-#pragma unroll 2
-    for (int bin = THREAD; bin < args.spectra.columns; bin += THREADS) {
-        ROW(float2, arena, args.spectra, BLOCK_X)[bin] = real_bin(data, other, args.fft, bin);
-    }
+    write_real_bins(data, other, args.fft, ROW(float2, arena, args.spectra, BLOCK_X), args.spectra.columns);
 }
 
 KERNEL(keep_bins)
@@ -33,22 +28,29 @@ DEVICE float2 factor_at(Memory other, ResponsePass pass, int frequency, int bin)
     return ROW(float2, other, pass.factors, min(frequency, pass.spectrum.rows - frequency))[bin];
 }
 
+struct PlacedFactor {
+    float2 factor;
+    int place;
+};
+
+DEVICE PlacedFactor placed_factor(Memory other, ResponsePass pass, int frequency, int bin)
+{
+    PlacedFactor const own = {factor_at(other, pass, frequency, bin), place_of_bin(other, pass.fft, frequency)};
+    return own;
+}
+
 KERNEL(deconvolve_bins)
 {
     int const bin = min(BLOCK_X * block_bins + THREAD % block_bins, args.spectrum.columns - 1);
     LOCAL float2* const column = (LOCAL float2*)shared + THREAD % block_bins * args.fft.pitch;
     int const first = THREAD / block_bins;
-    int const step = THREADS / block_bins;
-#pragma unroll 8
-    for (int row = first; row < args.fft.length; row += step) {
-        column[place_of_point(args.fft, row)] = ROW(float2, arena, args.spectrum, row)[bin];
-    }
+    int const step = block_size / block_bins;
+    FOR_LOADED(13, float2, value, row, first, args.fft.length, step, ROW(float2, arena, args.spectrum, row)[bin],
+               { column[place_of_point(args.fft, row)] = value; });
     block_transform((LOCAL float2*)shared, other, args.fft, block_bins, false);
-#pragma unroll 8
-    for (int frequency = first; frequency < args.fft.length; frequency += step) {
-        int const place = place_of_bin(other, args.fft, frequency);
-        column[place] = times(column[place], factor_at(other, args, frequency, bin));
-    }
+    FOR_LOADED(13, PlacedFactor, own, frequency, first, args.fft.length, step,
+               placed_factor(other, args, frequency, bin),
+               { column[own.place] = times(column[own.place], own.factor); });
     block_transform((LOCAL float2*)shared, other, args.fft, block_bins, true);
     for (int row = first; row < args.fft.length; row += step) {
         ROW(float2, arena, args.spectrum, row)[bin] = column[place_of_point(args.fft, row)];

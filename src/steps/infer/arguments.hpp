@@ -20,12 +20,13 @@ struct FeaturePass {
     Offset reports;
     Offset unit;
     Tensor input;
+    int has_unit;
     int count;
     int first_channel;
     int slices;
 };
 
-enum { features_per_thread = 3 }; ///< pixels
+enum { features_per_thread = 4 }; ///< pixels
 
 DECLARE_KERNEL(write_features, FeaturePass);
 

@@ -35,7 +35,7 @@ struct Images {
     gpu::Pitched rois;
     gpu::Pitched logits;
     gpu::RowMasks masks;
-    gpu::Offset unit;
+    gpu::Pitched unit;
 };
 
 void write_features(Images const& images, gpu::Tensors const& tensors, Schedule const& band)
@@ -47,8 +47,9 @@ void write_features(Images const& images, gpu::Tensors const& tensors, Schedule 
                           .seen = in_band(images.seen),
                           .masked = in_band(images.masks.slices),
                           .reports = images.masks.reports + sizeof(RowReport) * band.first_row,
-                          .unit = images.unit,
+                          .unit = images.unit.start,
                           .input = tensors.place(band.input),
+                          .has_unit = images.unit.rows,
                           .slices = images.logits.columns};
     for (; pass.first_channel < pass.input.channels; pass.first_channel += gpu::octet_size) {
         pass.count = std::min<int>(static_cast<int>(images.features.size()) - pass.first_channel, gpu::octet_size);
@@ -141,7 +142,7 @@ void Infer::record(gpu::Recorder& gpu) const
                   .logits = gpu[logits(shape)],
 
                   .masks = plane_masks(gpu, plane_),
-                  .unit = gpu[unit()].start};
+                  .unit = gpu[unit()]};
     for (Feature const& feature : features_) {
         images.features.push_back(
             {feature.kind == FeatureKind::noise

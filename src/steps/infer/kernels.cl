@@ -7,41 +7,60 @@
 /// The way into a network, and out of it.
 namespace wirespeed::gpu {
 
-/// A word of a feature that is a mask.
-DEVICE unsigned feature_word(Memory arena, FeaturePass const* pass, int kind, int word)
+/// What a row's features that are masks come from, with a bit for each of a thread's pixels.
+struct PixelBits {
+    unsigned seen;
+    unsigned tight;
+    unsigned masked;
+};
+
+/// One lane of a thread's pixels. The branches are outside the loops, so that their loads wait together.
+DEVICE void put_feature(Memory arena, FeatureSource source, float unit, int const* slices, PixelBits const* bits,
+                        int lane, Octet* pixels)
 {
-    if (kind != masked_feature) {
-        return feature_bits(kind, ROW(unsigned, arena, pass->seen, BLOCK_X)[word],
-                            ROW(unsigned, arena, pass->tight, BLOCK_X)[word]);
+    if (source.kind == slices_feature || source.kind == noise_feature) {
+        GLOBAL float const* const row = ROW(float, arena, source.slices, BLOCK_X);
+        int const last = source.slices.columns - 1;
+        FOR_UNROLLED (int pixel = 0; pixel < features_per_thread; ++pixel) {
+            pixels[pixel].lanes[lane] = row[min(slices[pixel], last)];
+        }
+        FOR_UNROLLED (int pixel = 0; pixel < features_per_thread; ++pixel) {
+            pixels[pixel].lanes[lane] =
+                scaled_feature(pixels[pixel].lanes[lane], source.scale, source.is_relative != 0 ? unit : 0);
+        }
+        return;
     }
-    GLOBAL RowReport const* const report = AT(RowReport, arena, pass->reports) + BLOCK_X;
-    if (report->status != row_live) {
-        return 0xFFFFFFFFU;
+    unsigned const own =
+        source.kind == masked_feature ? bits->masked : feature_bits(source.kind, bits->seen, bits->tight);
+    FOR_UNROLLED (int pixel = 0; pixel < features_per_thread; ++pixel) {
+        pixels[pixel].lanes[lane] = (own >> pixel & 1U) != 0 ? source.scale : 0;
     }
-    return report->masked_ticks > 0 ? ROW(unsigned, arena, pass->masked, BLOCK_X)[word] : 0U;
 }
 
 /// A thread's pixels lie a block apart. Beyond the plane, they are zeros.
 KERNEL(write_features)
 {
     int const first = BLOCK_Y * features_per_thread * block_size + THREAD;
-    int const count = BLOCK_X < args.tight.rows ? args.count : 0;
-    Octet pixels[features_per_thread];
-    FOR_LANES (lane) {
-        FeatureSource const source = args.sources[lane];
-        bool const is_mask = source.kind != slices_feature && source.kind != noise_feature;
-        float const unit = lane < count && source.is_relative != 0 ? *AT(float, arena, args.unit) : 0;
+    Octet pixels[features_per_thread] = {{{0}}};
+    if (BLOCK_X < args.tight.rows) {
+        RowReport const report = AT(RowReport, arena, args.reports)[BLOCK_X];
+        float const unit = args.has_unit != 0 ? *AT(float, arena, args.unit) : 0;
+        int slices[features_per_thread];
+        PixelBits bits = {0, 0, report.status != row_live ? ~0U : 0U};
         FOR_UNROLLED (int pixel = 0; pixel < features_per_thread; ++pixel) {
-            int const slice = min(first + pixel * (int)block_size, args.slices - 1);
-            float value = 0;
-            if (lane < count && is_mask) {
-                value =
-                    (feature_word(arena, &args, source.kind, slice / 32) >> slice % 32 & 1U) != 0 ? source.scale : 0;
-            } else if (lane < count) {
-                value = scaled_feature(ROW(float, arena, source.slices, BLOCK_X)[min(slice, source.slices.columns - 1)],
-                                       source.scale, unit);
+            int const slice = slices[pixel] = min(first + pixel * (int)block_size, args.slices - 1);
+            bits.seen |= (ROW(unsigned, arena, args.seen, BLOCK_X)[slice >> 5] >> (slice & 31) & 1U) << pixel;
+            bits.tight |= (ROW(unsigned, arena, args.tight, BLOCK_X)[slice >> 5] >> (slice & 31) & 1U) << pixel;
+        }
+        if (report.masked_ticks > 0) {
+            FOR_UNROLLED (int pixel = 0; pixel < features_per_thread; ++pixel) {
+                bits.masked |= is_set(ROW(unsigned, arena, args.masked, BLOCK_X), slices[pixel]) ? 1U << pixel : 0U;
             }
-            pixels[pixel].lanes[lane] = value;
+        }
+        FOR_LANES (lane) {
+            if (lane < args.count) {
+                put_feature(arena, args.sources[lane], unit, slices, &bits, lane, pixels);
+            }
         }
     }
     FOR_UNROLLED (int pixel = 0; pixel < features_per_thread; ++pixel) {

@@ -39,21 +39,14 @@ KERNEL(subtract_baselines)
     int const count = args.baselines.columns;
     GLOBAL float* const cells = ROW(float, arena, args.rows.cells, BLOCK_X);
     int const ticks = anode.padded.columns;
-    for (int first = THREAD; 4 * first < ticks; first += loads_at_once * block_size) {
-        float4 samples[loads_at_once];
-        load_fours(row, first, ticks, samples);
-        FOR_UNROLLED (int index = 0; index < loads_at_once; ++index) {
-            int const cell = first + index * block_size;
-            if (4 * cell < ticks) {
-                StraightLine const line = baseline_from(baseline, count, 4 * cell);
-                float4 const amounts = {line.level, line.level + line.slope, line.level + 2 * line.slope,
-                                        line.level + 3 * line.slope};
-                float4 const rest = less_where_known(samples[index], amounts, masked, 4 * cell, ticks);
-                row[cell] = rest;
-                put_cell(cells, rest, masked, cell);
-            }
-        }
-    }
+    FOR_LOADED(4, float4, samples, cell, THREAD, (ticks + 3) / 4, block_size, row[cell], {
+        StraightLine const line = baseline_from(baseline, count, 4 * cell);
+        float4 const amounts =
+            four_of(line.level, line.level + line.slope, line.level + 2 * line.slope, line.level + 3 * line.slope);
+        float4 const rest = less_where_known(samples, amounts, masked, 4 * cell, ticks);
+        row[cell] = rest;
+        put_cell(cells, rest, masked, cell);
+    });
     for (int word = THREAD; word < args.unquiet.columns; word += block_size) {
         ROW(unsigned, arena, args.unquiet, BLOCK_X)
         [word] =

@@ -18,6 +18,8 @@ enum {
     most_trackers = 32, ///< threads
 };
 
+enum SegmentState { segment_masked, segment_faulty, segment_usable };
+
 /// Two or more consecutive calm segments, with the level at either end.
 struct Run {
     int first;
@@ -38,7 +40,8 @@ struct FitSums {
 /// The work on one row. Its threads all take the same decisions, and share what is done to each segment.
 struct Track {
     float level[most_segments]; ///< a segment's mean, without the capacitors' effect; later less `offset` and the trend
-    float offset[most_segments]; ///< the steps in the baseline, which are not smoothed
+    float offset[most_segments];        ///< the steps in the baseline, which are not smoothed
+    unsigned char state[most_segments]; ///< a SegmentState
     unsigned char is_quiet[most_segments];
     unsigned char is_accepted[most_segments]; ///< as baseline
     unsigned in_runs[most_segments / 32];     ///< a bit for each segment
@@ -59,9 +62,9 @@ struct TrackedRow {
     int finds_dips;
 };
 
-WIRESPEED_RULE bool is_usable(TrackedRow row, int segment)
+WIRESPEED_RULE bool is_usable(WIRESPEED_LOCAL Track const* track, int segment)
 {
-    return row.segments.mean[segment] != unknown() && (row.findings[segment] & reason_bits) == 0;
+    return track->state[segment] == segment_usable;
 }
 
 /// A capacitor takes from a waveform in proportion to its integral. Once that is given back, an error in the pedestal
@@ -80,9 +83,9 @@ WIRESPEED_RULE void undo_capacitors(WIRESPEED_LOCAL Track* track, TrackedRow row
 
 WIRESPEED_RULE bool is_quiet(WIRESPEED_LOCAL Track const* track, TrackedRow row, AdcNoise noise, int segment)
 {
-    bool const has_jumped = segment > 0 && is_usable(row, segment - 1) &&
+    bool const has_jumped = segment > 0 && is_usable(track, segment - 1) &&
                             magnitude(track->level[segment] - track->level[segment - 1]) > 4.F * noise.slow;
-    return is_usable(row, segment) && row.segments.spread[segment] < 1.9F * noise.fine && !has_jumped;
+    return is_usable(track, segment) && row.segments.spread[segment] < 1.9F * noise.fine && !has_jumped;
 }
 
 /// A word of `in_runs`. A segment is calm if it is quiet, and so are any that lie beside it.
@@ -195,7 +198,7 @@ WIRESPEED_RULE bool is_step(WIRESPEED_LOCAL Track const* track, TrackedRow row, 
     Run const run = run_at(track, runs, index);
     bool follows_fault = false;
     for (int segment = last.end; segment < run.first; ++segment) {
-        follows_fault = follows_fault || !is_usable(row, segment);
+        follows_fault = follows_fault || !is_usable(track, segment);
     }
     float const jump = run.start_level - last.end_level;
     if (follows_fault || run.end - run.first < 4) {
@@ -327,11 +330,11 @@ WIRESPEED_RULE Straightening straightened(WIRESPEED_LOCAL Track const* track, St
     return result;
 }
 
-WIRESPEED_RULE void mark_dip(TrackedRow row, int first, int end)
+WIRESPEED_RULE void mark_dip(WIRESPEED_LOCAL Track const* track, TrackedRow row, int first, int end)
 {
     for (int segment = clamped(first, 0, row.segments.count); segment < clamped(end, 0, row.segments.count);
          ++segment) {
-        row.findings[segment] |= is_usable(row, segment) ? found_dip : found_nothing;
+        row.findings[segment] |= is_usable(track, segment) ? found_dip : found_nothing;
     }
 }
 
@@ -351,11 +354,11 @@ WIRESPEED_RULE void find_dips(WIRESPEED_LOCAL Track const* track, TrackedRow row
         }
         if (end - segment >= 2 && !is_blind &&
             area - 1.5F * credit > greater((end - segment > 2 ? 20.F : 30.F) * sigma, 0.5F * area)) {
-            mark_dip(row, segment - 1, end + 1);
+            mark_dip(track, row, segment - 1, end + 1);
         }
         if (end == segment) {
             area = 0.3F * sigma - track->level[segment] + credit * (row.collects != 0 ? 0.15F : 0.01F);
-            is_blind = row.segments.mean[segment] == unknown() || (is_blind && track->is_accepted[segment] == 0);
+            is_blind = track->state[segment] == segment_masked || (is_blind && track->is_accepted[segment] == 0);
             ++end;
         }
         credit = greater(credit - area, 0.F);
@@ -384,11 +387,6 @@ WIRESPEED_RULE AdcNoise calm_noise(TrackedRow row)
     return noise;
 }
 
-WIRESPEED_RULE float usable_mean(TrackedRow row, int segment)
-{
-    return is_usable(row, segment) ? row.segments.mean[segment] : 0.F;
-}
-
 /// \param track  whose `level` is above the baseline
 WIRESPEED_RULE void find_pulses_and_dips(WIRESPEED_LOCAL Track* track, TrackedRow row, float sigma, int accepted,
                                          ThreadShare threads)
@@ -396,10 +394,11 @@ WIRESPEED_RULE void find_pulses_and_dips(WIRESPEED_LOCAL Track* track, TrackedRo
     int const count = row.segments.count;
     for (int segment = threads.own; segment < count; segment += threads.count) {
         if (segment > 0 && track->level[segment - 1] < -3.F * sigma && track->level[segment] < -2.F * sigma) {
-            WIRESPEED_RAISE(&track->has_sunk);
+            WIRESPEED_ADD(&track->has_sunk, 1);
         }
-        row.findings[segment] |=
-            accepted >= long_pulse && is_in_long_pulse(track, count, segment) ? within_long_pulse : found_nothing;
+        if (accepted >= long_pulse && is_in_long_pulse(track, count, segment)) {
+            row.findings[segment] |= within_long_pulse;
+        }
     }
     WIRESPEED_BARRIER();
     if (threads.own == 0 && track->has_sunk != 0 && row.finds_dips != 0 && can_judge(row.usual)) {
@@ -413,7 +412,11 @@ WIRESPEED_RULE void track_baseline(WIRESPEED_LOCAL Track* track, TrackedRow row,
     int const count = row.segments.count;
     AdcNoise const noise = calm_noise(row);
     for (int segment = threads.own; segment < count; segment += threads.count) {
-        track->level[segment] = usable_mean(row, segment);
+        float const mean = row.segments.mean[segment];
+        int const state = (row.findings[segment] & reason_bits) != 0 ? segment_faulty : segment_usable;
+        track->state[segment] = (unsigned char)(mean == unknown() ? segment_masked : state);
+        track->level[segment] = is_usable(track, segment) ? mean : 0.F;
+        track->offset[segment] = track->level[segment];
     }
     WIRESPEED_BARRIER();
     if (threads.own == 0) {
@@ -423,7 +426,7 @@ WIRESPEED_RULE void track_baseline(WIRESPEED_LOCAL Track* track, TrackedRow row,
     WIRESPEED_BARRIER();
     for (int segment = threads.own; segment < count; segment += threads.count) {
         track->is_quiet[segment] = is_quiet(track, row, noise, segment) ? 1 : 0;
-        row.baseline[segment] = usable_mean(row, segment) - track->level[segment];
+        row.baseline[segment] = track->offset[segment] - track->level[segment];
     }
     WIRESPEED_BARRIER();
     int const words = (count + 31) / 32;
@@ -459,7 +462,7 @@ WIRESPEED_RULE void track_baseline(WIRESPEED_LOCAL Track* track, TrackedRow row,
         float const baseline =
             accepted > 0 ? row.baseline[segment] + runs.trend * (float)segment + track->offset[segment] + smooth : 0.F;
         row.baseline[segment] = baseline;
-        track->level[segment] = is_usable(row, segment) ? row.segments.mean[segment] - baseline : 0.F;
+        track->level[segment] = is_usable(track, segment) ? row.segments.mean[segment] - baseline : 0.F;
     }
     WIRESPEED_BARRIER();
     find_pulses_and_dips(track, row, 0.707F * noise.slow, accepted, threads);

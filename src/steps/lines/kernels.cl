@@ -8,22 +8,19 @@ namespace wirespeed::gpu {
 
 // Each kernel has a block for each row.
 
-/// A block may be of any size.
 KERNEL(transform_cells)
 {
     LOCAL float2* const data = (LOCAL float2*)shared;
     int const count = is_live(arena, args.rows.anode.masks, BLOCK_X) ? args.rows.cells.columns : 0;
     float const sigma = total_noise(noise_of(arena, args.rows, BLOCK_X));
-#pragma unroll 4
-    for (int point = THREAD; point < args.fft.length; point += THREADS) {
-        float2 const cells = 2 * point < count ? ROW(float2, arena, args.rows.cells, BLOCK_X)[point] : pair_of(0, 0);
-        data[place_of_point(args.fft, point)] =
-            pair_of(searched_cell(cells.x, sigma), 2 * point + 1 < count ? searched_cell(cells.y, sigma) : 0);
-    }
+    FOR_LOADED(7, float2, cells, point, THREAD, args.fft.length, block_size,
+               ROW(float2, arena, args.rows.cells, BLOCK_X)[min(point, (args.rows.cells.columns - 1) / 2)], {
+                   data[place_of_point(args.fft, point)] =
+                       pair_of(2 * point < count ? searched_cell(cells.x, sigma) : 0,
+                               2 * point + 1 < count ? searched_cell(cells.y, sigma) : 0);
+               });
     block_transform(data, other, args.fft, 1, false);
-    for (int bin = THREAD; bin < args.spectra.columns; bin += THREADS) {
-        ROW(float2, arena, args.spectra, BLOCK_X)[bin] = real_bin(data, other, args.fft, bin);
-    }
+    write_real_bins(data, other, args.fft, ROW(float2, arena, args.spectra, BLOCK_X), args.spectra.columns);
 }
 
 DEVICE Line refine_line(LOCAL Reduction* reduction, Line line, GLOBAL float const* row, GLOBAL unsigned const* masked,

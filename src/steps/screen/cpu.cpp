@@ -46,8 +46,9 @@ void MaskFaults::run(cpu::Frame& frame) const
         if (!row.is_live()) {
             return;
         }
+        rules::FaultTally tally{};
         rules::mask_findings(screened(row), &row.report, ticks[index].data(), slices[index].data(), shape.slices,
-                             rows_->ratio.processed, rows_->ratio.recorded * ticks_per_slice, {0, 1});
+                             rows_->ratio.processed, rows_->ratio.recorded * ticks_per_slice, &tally, {0, 1});
         if (!row.is_live()) {
             std::ranges::fill(row.samples, 0.F);
         } else if (row.report.faults > 0 && row.report.masked_ticks > 0) {

@@ -41,29 +41,24 @@ KERNEL(screen_segments)
 
 KERNEL(mask_faults)
 {
-    SHARED int has_faults;
+    SHARED FaultTally tally;
     RowMasks const masks = args.rows.anode.masks;
-    ScreenedRow row = screened_row(arena, other, args.rows);
+    ScreenedRow const row = screened_row(arena, other, args.rows);
     if (THREAD == 0) {
-        has_faults = 0;
+        FaultTally const none = {0, 0, 0, 0, 0};
+        tally = none;
     }
     BARRIER();
-    for (int segment = THREAD; segment < row.segments.count; segment += THREADS) {
-        if ((row.findings[segment] & (reason_bits | found_saturated)) != 0) {
-            atomic_or(&has_faults, 1);
-        }
-    }
-    BARRIER();
-    row.segments.count = has_faults != 0 ? row.segments.count : 0;
     mask_findings(row, report_of(arena, masks, BLOCK_X), ROW(unsigned, arena, masks.ticks, BLOCK_X),
                   ROW(unsigned, arena, masks.slices, BLOCK_X), args.slices, args.slices_per_period,
-                  args.ticks_per_period, whole_block());
+                  args.ticks_per_period, &tally, whole_block());
     BARRIER();
     bool const is_kept = is_live(arena, masks, BLOCK_X);
-    for (int segment = THREAD; segment < row.segments.count; segment += THREADS) {
+    for (int segment = THREAD; tally.masked_segments > 0 && segment < row.segments.count; segment += THREADS) {
         int const end = !is_kept || (row.findings[segment] & reason_bits) != 0 ? (segment + 1) * segment_ticks : 0;
-        for (int tick = segment * segment_ticks; tick < min(end, row.ticks); ++tick) {
-            row.samples[tick] = 0;
+        for (int tick = segment * segment_ticks; tick < min(end, row.ticks);
+             tick += 4) { // rows have room for whole fours
+            *(GLOBAL float4*)(row.samples + tick) = four_of(0, 0, 0, 0);
         }
     }
 }

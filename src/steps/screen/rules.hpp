@@ -150,47 +150,53 @@ WIRESPEED_RULE unsigned faulty_slices(ScreenedRow row, int word, int slices, int
     return bits;
 }
 
-WIRESPEED_RULE int set_bits_in(WIRESPEED_GLOBAL unsigned const* words, int bits)
-{
-    int count = 0;
-    for (int word = 0; 32 * word < bits; ++word) {
-        count += WIRESPEED_COUNT_BITS(words[word]);
-    }
-    return count;
-}
+/// What the threads of one row count together. It must start as zeros.
+struct FaultTally {
+    int faults;
+    int masked_segments;
+    int stuck;
+    int masked_ticks;
+    int masked_slices;
+};
 
 /// Adds the segments with a reason to a live row's masks, and counts its faults.
 /// \param ticks_mask, slices_mask  the row's; they hold nothing unless its report counts masked ticks
 WIRESPEED_RULE void mask_findings(ScreenedRow row, WIRESPEED_GLOBAL RowReport* report,
                                   WIRESPEED_GLOBAL unsigned* ticks_mask, WIRESPEED_GLOBAL unsigned* slices_mask,
-                                  int slices, int slices_per_period, int ticks_per_period, ThreadShare threads)
+                                  int slices, int slices_per_period, int ticks_per_period,
+                                  WIRESPEED_LOCAL FaultTally* tally, ThreadShare threads)
 {
-    int faults = 0;
-    int masked_segments = 0;
-    int stuck = 0;
-    for (int segment = 0; segment < row.segments.count; ++segment) {
+    for (int segment = threads.own; segment < row.segments.count; segment += threads.count) {
         int const finding = row.findings[segment];
-        faults += (finding & (reason_bits | found_saturated)) != 0 ? 1 : 0;
-        masked_segments += (finding & reason_bits) != 0 ? 1 : 0;
-        stuck += (finding & reason_bits) == found_stuck ? 1 : 0;
-    }
-    bool const had_masks = report->masked_ticks > 0;
-    for (int segment = threads.own; masked_segments > 0 && segment < row.segments.count; segment += threads.count) {
-        TickSpan const whole = {0, row.ticks};
-        ticks_mask[segment] = (row.findings[segment] & reason_bits) != 0 ? span_bits(whole, segment, row.ticks, 1, 1)
-                                                                         : (had_masks ? ticks_mask[segment] : 0U);
-    }
-    for (int word = threads.own; masked_segments > 0 && 32 * word < slices; word += threads.count) {
-        slices_mask[word] = (had_masks ? slices_mask[word] : 0U) |
-                            faulty_slices(row, word, slices, slices_per_period, ticks_per_period);
+        if ((finding & (reason_bits | found_saturated)) != 0) {
+            WIRESPEED_ADD(&tally->faults, 1);
+            WIRESPEED_ADD(&tally->masked_segments, (finding & reason_bits) != 0 ? 1 : 0);
+            WIRESPEED_ADD(&tally->stuck, (finding & reason_bits) == found_stuck ? 1 : 0);
+        }
     }
     WIRESPEED_BARRIER();
-    if (threads.own == 0 && faults > 0) {
-        report->faults = faults;
+    bool const masks = tally->masked_segments > 0;
+    bool const had_masks = report->masked_ticks > 0;
+    for (int segment = threads.own; masks && segment < row.segments.count; segment += threads.count) {
+        TickSpan const whole = {0, row.ticks};
+        unsigned const bits = (row.findings[segment] & reason_bits) != 0 ? span_bits(whole, segment, row.ticks, 1, 1)
+                                                                         : (had_masks ? ticks_mask[segment] : 0U);
+        ticks_mask[segment] = bits;
+        WIRESPEED_ADD(&tally->masked_ticks, WIRESPEED_COUNT_BITS(bits));
     }
-    if (threads.own == 0 && masked_segments > 0) {
-        note_masked(report, set_bits_in(ticks_mask, row.ticks), set_bits_in(slices_mask, slices), slices);
-        if (report->status != row_live && 2 * stuck > row.segments.count) {
+    for (int word = threads.own; masks && 32 * word < slices; word += threads.count) {
+        unsigned const bits = (had_masks ? slices_mask[word] : 0U) |
+                              faulty_slices(row, word, slices, slices_per_period, ticks_per_period);
+        slices_mask[word] = bits;
+        WIRESPEED_ADD(&tally->masked_slices, WIRESPEED_COUNT_BITS(bits));
+    }
+    WIRESPEED_BARRIER();
+    if (threads.own == 0 && tally->faults > 0) {
+        report->faults = tally->faults;
+    }
+    if (threads.own == 0 && masks) {
+        note_masked(report, tally->masked_ticks, tally->masked_slices, slices);
+        if (report->status != row_live && 2 * tally->stuck > row.segments.count) {
             report->status = row_dead;
             report->faults = 0;
         }

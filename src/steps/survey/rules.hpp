@@ -182,9 +182,10 @@ WIRESPEED_RULE bool has_quiet_stretch(Segments segments, AdcNoise usual)
 {
     int const needed = clamped(segments.count / 4, 2, 6);
     int run = 0;
-    for (int segment = 0; segment < segments.count && run < needed; ++segment) {
-        run =
-            segments.spread[segment] < 1.6F * usual.fine && segments.change[segment] < 2.5F * usual.slow ? run + 1 : 0;
+    for (int segment = 0; segment < segments.count;
+         ++segment) { // to the end, so that a card need not wait for each load
+        bool const is_steady = segments.change[segment] < 2.5F * usual.slow;
+        run = (segments.spread[segment] < 1.6F * usual.fine && is_steady) || run >= needed ? run + 1 : 0;
     }
     return run >= needed;
 }

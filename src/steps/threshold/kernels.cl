@@ -19,7 +19,7 @@ DEVICE GLOBAL unsigned const* skipped_in(Memory arena, Pitched unquiet, RowMasks
 DEVICE int count_skipped(GLOBAL unsigned const* skipped, int words)
 {
     int count = 0;
-    for (int word = LANE; skipped && word < words; word += warp_size) {
+    FOR_ROLLED (int word = LANE; skipped && word < words; word += warp_size) {
         count += (int)count_bits(skipped[word]);
     }
     return warp_count(count);

@@ -157,16 +157,43 @@ DEVICE int key_at(Values values, int index)
                                     : ordered_bits(bits_of(value_at(values, index)));
 }
 
-/// Runs `body` for this thread's share of the values that count. Most rows have no mask, and get a loop without one.
-#define FOR_KEYS(values, key, body)                                                                                    \
-    for (int index = THREAD; !(values).skipped && index < (values).count; index += block_size) {                       \
-        int const key = key_at(values, index);                                                                         \
+enum { held_keys = 1536 / block_size < 12 ? 1536 / block_size : 12 };
+
+/// A thread's first keys, which stay in its registers. Those that do not count are INT_MAX, as no finite value is.
+struct HeldKeys {
+    int keys[held_keys];
+};
+
+DEVICE int key_if_counted(Values values, int index)
+{
+    return is_set(values.skipped, index) ? INT_MAX : key_at(values, index);
+}
+
+DEVICE HeldKeys hold_keys(Values values)
+{
+    HeldKeys held;
+    FOR_UNROLLED (int slot = 0; slot < held_keys; ++slot) {
+        int const index = THREAD + slot * block_size;
+        held.keys[slot] = index < values.count ? key_at(values, index) : INT_MAX;
+    }
+    if (values.skipped) {
+        FOR_UNROLLED (int slot = 0; slot < held_keys; ++slot) {
+            int const index = THREAD + slot * block_size;
+            held.keys[slot] = index < values.count && is_set(values.skipped, index) ? INT_MAX : held.keys[slot];
+        }
+    }
+    return held;
+}
+
+/// Runs `body` for this thread's share of the keys.
+#define FOR_KEYS(values, held, key, body)                                                                              \
+    FOR_UNROLLED (int slot = 0; slot < held_keys; ++slot) {                                                            \
+        int const key = (held).keys[slot];                                                                             \
         body                                                                                                           \
     }                                                                                                                  \
-    for (int index = THREAD; (values).skipped && index < (values).count; index += block_size) {                        \
-        int const key = key_at(values, index);                                                                         \
-        if (!is_set((values).skipped, index))                                                                          \
-            body                                                                                                       \
+    FOR_ROLLED (int index = held_keys * block_size + THREAD; index < (values).count; index += block_size) {            \
+        int const key = key_if_counted(values, index);                                                                 \
+        body                                                                                                           \
     }
 
 DEVICE void clear_bins(LOCAL Histogram* histogram)
@@ -205,7 +232,8 @@ DEVICE void find_bin(LOCAL Reduction* reduction, LOCAL Histogram* histogram, int
 DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram, Values values, int rank)
 {
     Range range = {INT_MAX, INT_MIN};
-    FOR_KEYS(values, key, { range = widened(range, key, key); });
+    HeldKeys const held = hold_keys(values);
+    FOR_KEYS(values, held, key, { range = widened(range, key, key != INT_MAX ? key : INT_MIN); });
     range = block_range(reduction, range);
     if (THREAD == 0) {
         histogram->in_found = 0;
@@ -213,11 +241,11 @@ DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram
         histogram->answer = INT_MIN;
     }
     unsigned low = (unsigned)range.low;
-    unsigned reach = (unsigned)range.high - low; // of the keys that are left, above `low`
+    unsigned reach = range.high >= range.low ? (unsigned)range.high - low : 0; // of the keys that are left, above `low`
     do {
         int const shift = max(32 - (int)leading_zeros(reach) - (int)bin_bits, 0);
         clear_bins(histogram);
-        FOR_KEYS(values, key, {
+        FOR_KEYS(values, held, key, {
             if ((unsigned)key - low <= reach) {
                 atomic_add(&histogram->counts[((unsigned)key - low) >> shift], 1);
             }
@@ -229,14 +257,19 @@ DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram
         rank -= histogram->below_found;
     } while (reach > 0 && histogram->in_found > few_values);
 
-    FOR_KEYS(values, key, {
-        if (reach > 0 && (unsigned)key - low <= reach) {
-            histogram->counts[atomic_add(&histogram->gathered, 1)] = key;
-        }
-    });
+    int own_count = 0;
+    FOR_KEYS(values, held, key, { own_count += reach > 0 && (unsigned)key - low <= reach ? 1 : 0; });
+    if (own_count > 0) {
+        int place = atomic_add(&histogram->gathered, own_count);
+        FOR_KEYS(values, held, key, {
+            if ((unsigned)key - low <= reach) {
+                histogram->counts[place++] = key;
+            }
+        });
+    }
     BARRIER();
     int const count = histogram->gathered;
-    for (int own = THREAD; own < count; own += block_size) {
+    FOR_ROLLED (int own = THREAD; own < count; own += block_size) {
         int const key = histogram->counts[own];
         int below = 0;
         for (int index = 0; index < count; ++index) {
@@ -266,12 +299,18 @@ DEVICE float warp_select(GLOBAL float const* values, int count, int rank)
         for (int part = 0; part < most_held; ++part) {
             below += held[part] < (found | bit) ? 1 : 0;
         }
-        for (int index = most_held * (int)warp_size + LANE; index < count; index += warp_size) {
+        FOR_ROLLED (int index = most_held * (int)warp_size + LANE; index < count; index += warp_size) {
             below += bits_of(values[index]) < (found | bit) ? 1 : 0;
         }
         found |= warp_count(below) <= rank ? bit : 0;
     }
     return float_of(found);
+}
+
+DEVICE float4 four_of(float x, float y, float z, float w)
+{
+    float4 const four = {x, y, z, w};
+    return four;
 }
 
 DEVICE ThreadShare whole_block()
@@ -282,11 +321,12 @@ DEVICE ThreadShare whole_block()
 
 /// Fills a row of a mask with whether `condition` holds for each `index` below `count`.
 #define PACK_ROW(words, count, index, condition)                                                                       \
-    for (int word = WARP; word * slices_per_word < (count); word += warps) {                                           \
+    _Pragma("unroll 4") for (int word = WARP; word * slices_per_word < (count); word += warps)                         \
+    {                                                                                                                  \
         unsigned bits = 0;                                                                                             \
         for (int bit = LANE; bit < slices_per_word; bit += warp_size) {                                                \
-            int const index = word * slices_per_word + bit;                                                            \
-            bits |= index < (count) && (condition) ? 1U << bit : 0U;                                                   \
+            int const index = min(word * slices_per_word + bit, (count)-1);                                            \
+            bits |= (unsigned)(condition) << bit & (word * slices_per_word + bit < (count) ? ~0U : 0U);                \
         }                                                                                                              \
         bits = warp_or(bits);                                                                                          \
         if (LANE == 0) {                                                                                               \

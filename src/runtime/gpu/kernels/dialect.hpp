@@ -172,7 +172,8 @@ DEVICE void store_eight(float const* floats, T* address)
 
 #define Memory GLOBAL char*
 #define AT(Type, memory, offset) ((GLOBAL Type*)((memory) + (offset)))
-#define ROW(Type, memory, array, row) AT(Type, memory, (array).start + (Offset)(row) * (array).pitch)
+#define ROW(Type, memory, array, row)                                                                                  \
+    AT(Type, memory, (array).start + (Offset)(unsigned)(row) * (unsigned)(array).pitch)
 
 /// For kernels with a thread for each column of each row.
 #define COLUMN (BLOCK_Y * block_size + THREAD)
@@ -180,6 +181,25 @@ DEVICE void store_eight(float const* floats, T* address)
 #define LANE (THREAD % warp_size)
 
 #define FOR_UNROLLED(header) _Pragma("unroll") for (header)
+/// For a loop of a few rounds, which unrolling would only make longer.
+#define FOR_ROLLED(header) _Pragma("unroll 1") for (header)
+
+/// Runs `use` for each `index` from `first` up to `end` in steps, with `value` set to `load`. A thread loads `Count` at
+/// once, so that it waits for memory that much less often; beyond the end, it loads the last again.
+#define FOR_LOADED(Count, Type, value, index, first, end, step, load, use)                                             \
+    FOR_ROLLED (int batch_start = (first); batch_start < (end); batch_start += (Count) * (step)) {                     \
+        Type batch[Count];                                                                                             \
+        FOR_UNROLLED (int slot = 0; slot < (Count); ++slot) {                                                          \
+            int const index = min(batch_start + slot * (int)(step), (end)-1);                                          \
+            batch[slot] = (load);                                                                                      \
+        }                                                                                                              \
+        FOR_UNROLLED (int slot = 0; slot < (Count); ++slot) {                                                          \
+            int const index = batch_start + slot * (step);                                                             \
+            Type const value = batch[slot];                                                                            \
+            if (index < (end))                                                                                         \
+                use                                                                                                    \
+        }                                                                                                              \
+    }
 
 /// Of a number from 0 to 2^20 and the integer whose `inverse` this is. A card is slow to divide.
 DEVICE int quotient(int number, float inverse)

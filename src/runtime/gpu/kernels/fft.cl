@@ -3,7 +3,7 @@
 #include "runtime/gpu/kernels/butterfly.cl"
 #include "runtime/gpu/kernels/fft_arguments.hpp"
 
-/// Unnormalised Fourier transforms by a block of any size, in place in its shared memory. Nothing is ever reordered:
+/// Unnormalised Fourier transforms by a block, in place in its shared memory. Nothing is ever reordered:
 /// a signal lies as `place_of_point` says, and its spectrum as `place_of_bin` does.
 namespace wirespeed::gpu {
 
@@ -27,7 +27,7 @@ DEVICE float2 swapped_if(bool swaps, float2 value)
 DEVICE void run_pass(LOCAL float2* data, GLOBAL float2 const* twiddles, FftPass pass, int batch, int radix,
                      bool is_inverse)
 {
-    for (int index = THREAD; index < batch * pass.butterflies; index += THREADS) {
+    for (int index = THREAD; index < batch * pass.butterflies; index += block_size) {
         int const group = quotient(index, pass.inverse_span);
         int const within = index - group * pass.span;
         LOCAL float2* const points = data + group * pass.pitch + within;
@@ -89,6 +89,12 @@ DEVICE float2 real_bin(LOCAL float2 const* data, Memory other, PlacedFft fft, in
     float2 const twice =
         minus(plus(own, mirror), times_i(times(minus(own, mirror), AT(float2, other, fft.twiddles)[bin])));
     return pair_of(0.5F * twice.x, 0.5F * twice.y);
+}
+
+DEVICE void write_real_bins(LOCAL float2 const* data, Memory other, PlacedFft fft, GLOBAL float2* spectrum, int bins)
+{
+    FOR_LOADED(7, float2, value, bin, THREAD, bins, block_size, real_bin(data, other, fft, bin),
+               { spectrum[bin] = value; });
 }
 
 /// The reverse: prepares the inverse transform, for each `bin` up to half the length.

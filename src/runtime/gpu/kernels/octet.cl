@@ -21,7 +21,7 @@ DEVICE Octet zero_octet()
 
 DEVICE GLOBAL Element* pixel_of(Memory arena, Tensor tensor, int y, int x)
 {
-    return AT(Element, arena, tensor.start) + ((Offset)y * tensor.width + x) * tensor.channels;
+    return AT(Element, arena, tensor.start) + (Offset)(unsigned)(y * tensor.width + x) * (unsigned)tensor.channels;
 }
 
 /// A pixel of the whole image. A row outside the band becomes the nearest one in it.
@@ -49,26 +49,11 @@ DEVICE bool lies_in(Source source, int y, int x)
     return y >= source.top && y - source.top < source.height && x >= source.left && x - source.left < source.width;
 }
 
-/// The line of a source that a step sees at `place`, or -1 for none. It is at most enlarged by repeating pixels.
-DEVICE int seen_line(int resampling, int place, int original, int resampled)
+/// The pixel that a step sees at (y, x), or else the nearest. The source is at most enlarged by repeating pixels.
+DEVICE GLOBAL Element* seen_pixel(Memory arena, Source source, int y, int x)
 {
-    if (place < 0 || place >= resampled) {
-        return -1;
-    }
-    if (resampling != by_nearest) {
-        return place;
-    }
-    return resampled == 2 * original ? place / 2 : nearest_pixel(place, original, resampled);
-}
-
-DEVICE int seen_row(Source source, int y)
-{
-    return seen_line(source.resampling, y - source.top, source.whole_height, source.height);
-}
-
-DEVICE int seen_column(Source source, int x)
-{
-    return seen_line(source.resampling, x - source.left, source.whole_width, source.width);
+    return stored_pixel(arena, source, nearest_pixel(y - source.top, source.whole_height, source.row_shrinkage),
+                        nearest_pixel(x - source.left, source.whole_width, source.column_shrinkage));
 }
 
 DEVICE Tap tap_for(int resampling, int pixel, int original, int resampled)
@@ -84,7 +69,7 @@ DEVICE Octet read_source(Memory arena, Source source, int y, int x, int channel)
         return zero_octet();
     }
     if (source.resampling == as_stored || source.resampling == by_nearest) {
-        return load_octet(stored_pixel(arena, source, seen_row(source, y), seen_column(source, x)) + channel);
+        return load_octet(seen_pixel(arena, source, y, x) + channel);
     }
     Tap const down = tap_for(source.resampling, y - source.top, source.whole_height, source.height);
     Tap const across = tap_for(source.resampling, x - source.left, source.whole_width, source.width);

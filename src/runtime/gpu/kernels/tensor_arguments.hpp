@@ -28,6 +28,8 @@ struct Source {
     int whole_height;
     int whole_width;
     int first_row;
+    float row_shrinkage; ///< the whole over the resampled size
+    float column_shrinkage;
 };
 
 struct Nonlinearity {
