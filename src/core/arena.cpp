@@ -1,5 +1,4 @@
 #include "core/arena.hpp"
-
 #include "core/arithmetic.hpp"
 
 #include <algorithm>
@@ -8,6 +7,16 @@
 #include <numeric>
 
 namespace wirespeed {
+namespace {
+
+bool coexist(Lifetime const& a, Lifetime const& b)
+{
+    bool const take_turns = a.branch >= 0 && a.branch == b.branch &&
+                            (a.last_in_branch < b.first_in_branch || b.last_in_branch < a.first_in_branch);
+    return a.first_step <= b.last_step && b.first_step <= a.last_step && !take_turns;
+}
+
+} // namespace
 
 // The largest go first, each into the lowest gap that holds it.
 ArenaLayout lay_out(std::span<Lifetime const> buffers, std::size_t alignment)
@@ -22,8 +31,7 @@ ArenaLayout lay_out(std::span<Lifetime const> buffers, std::size_t alignment)
         Lifetime const& buffer = buffers[index];
         std::size_t offset = 0;
         for (auto const& [start, other] : placed) {
-            bool const coexists = other.first_step <= buffer.last_step && buffer.first_step <= other.last_step;
-            if (coexists && start < offset + buffer.size) {
+            if (coexist(buffer, other) && start < offset + buffer.size) {
                 offset = std::max(offset, round_up(start + other.size, alignment));
             }
         }

@@ -11,6 +11,11 @@ struct Lifetime {
     std::size_t size;
     int first_step;
     int last_step;
+
+    /// If the steps are a fork and it is needed in only one of its branches: which, and that branch's steps.
+    int branch = -1;
+    int first_in_branch = 0;
+    int last_in_branch = 0;
 };
 
 struct ArenaLayout {

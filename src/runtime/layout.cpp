@@ -1,7 +1,5 @@
 #include "runtime/layout.hpp"
 
-#include "core/arena.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -23,7 +21,7 @@ std::size_t position_of(ArrayRef const& array, std::vector<ArrayRef> const& arra
 } // namespace
 
 Layout::Layout(Chain const& chain, FrameShape const& shape, std::vector<ArrayRef> const& inputs,
-               std::span<std::size_t const> scratch, std::size_t guard_bytes)
+               std::span<std::size_t const> scratch, std::size_t guard_bytes, bool forks)
     : shape_(shape)
 {
     std::vector<Lifetime> lifetimes;
@@ -39,7 +37,8 @@ Layout::Layout(Chain const& chain, FrameShape const& shape, std::vector<ArrayRef
     for (ArrayRef const& array : inputs) {
         use(array, -1);
     }
-    for (auto const& step : chain.steps) {
+    for (std::size_t index = 0; auto const& step : chain.steps) {
+        Strand const own = chain.strands[index++];
         if (!step->applies(shape)) {
             continue;
         }
@@ -54,7 +53,7 @@ Layout::Layout(Chain const& chain, FrameShape const& shape, std::vector<ArrayRef
         for (ArrayRef const& array : named) {
             use(array, step_count());
         }
-        steps_.push_back({step.get(), std::move(named)});
+        steps_.push_back({step.get(), forks ? own : Strand(), std::move(named)});
     }
     use(shape.rois(), step_count());
     use(shape.reports(), step_count());
@@ -64,10 +63,27 @@ Layout::Layout(Chain const& chain, FrameShape const& shape, std::vector<ArrayRef
         lifetimes.push_back({scratch[step] + guard_bytes, step, step});
     }
 
+    std::ranges::transform(lifetimes, lifetimes.begin(), [&](Lifetime each) { return with_forks(each); });
     ArenaLayout placed = lay_out(lifetimes, 256);
     offsets_ = std::move(placed.offsets);
     offsets_.resize(arrays_.size() + steps_.size());
     bytes_ = placed.size;
+}
+
+Lifetime Layout::with_forks(Lifetime lifetime) const
+{
+    Strand const first = strand(lifetime.first_step);
+    Strand const last = strand(lifetime.last_step);
+    if (first.fork > 0 && first == last) {
+        lifetime.branch = first.branch;
+        lifetime.first_in_branch = lifetime.first_step;
+        lifetime.last_in_branch = lifetime.last_step;
+    }
+    for (; first.fork > 0 && strand(lifetime.first_step - 1).fork == first.fork; --lifetime.first_step) {
+    }
+    for (; last.fork > 0 && strand(lifetime.last_step + 1).fork == last.fork; ++lifetime.last_step) {
+    }
+    return lifetime;
 }
 
 std::vector<Layout::Region> Layout::regions(int step) const

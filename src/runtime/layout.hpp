@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/arena.hpp"
 #include "runtime/step.hpp"
 
 #include <span>
@@ -15,8 +16,9 @@ class Layout {
     /// \param inputs   arrays that are filled before the first step
     /// \param scratch  bytes that each step needs for itself alone; empty for none
     /// \param guard_bytes  left free after each array, and each step's scratch
+    /// \param forks  whether the branches of a fork may run at the same time
     Layout(Chain const& chain, FrameShape const& shape, std::vector<ArrayRef> const& inputs = {},
-           std::span<std::size_t const> scratch = {}, std::size_t guard_bytes = 0);
+           std::span<std::size_t const> scratch = {}, std::size_t guard_bytes = 0, bool forks = false);
 
     struct Region {
         std::string_view name;
@@ -30,6 +32,8 @@ class Layout {
     FrameShape const& shape() const { return shape_; }
     int step_count() const { return static_cast<int>(steps_.size()); }
     Step const& step(int index) const { return *steps_[index].step; }
+    /// Outside any fork, unless this layout allows them.
+    Strand strand(int index) const { return index >= 0 && index < step_count() ? steps_[index].strand : Strand(); }
 
     /// All offsets are in bytes.
     std::size_t offset(ArrayRef const& array) const;
@@ -41,9 +45,12 @@ class Layout {
   private:
     struct Entry {
         Step const* step;
+        Strand strand;
         std::vector<ArrayRef> arrays;
         std::size_t scratch_bytes = 0;
     };
+
+    Lifetime with_forks(Lifetime lifetime) const;
 
     FrameShape shape_;
     std::vector<Entry> steps_;

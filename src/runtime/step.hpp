@@ -63,12 +63,22 @@ std::vector<Bytes> table_list(Ranges const&... tables)
     return {std::as_bytes(std::span(tables))...};
 }
 
+/// Where a step stands in a chain. The branches of a fork use none of one another's results, so a card may run them at
+/// the same time.
+struct Strand {
+    int fork = 0; ///< 0 outside any
+    int branch = 0;
+
+    bool operator==(Strand const&) const = default;
+};
+
 /// The steps for the frames of one shape of anode that pad to one length.
 struct Chain {
     template <class Kind, class... Arguments>
     void add(Arguments const&... arguments)
     {
         steps.push_back(std::make_unique<Kind>(arguments...));
+        strands.push_back(open_strand);
     }
     template <class Kind, class... Arguments>
     void add_if(auto const& is_wanted, Arguments const&... arguments)
@@ -78,9 +88,22 @@ struct Chain {
         }
     }
 
+    /// A fork, with a branch for each of `parts`, whose steps `add_steps(part)` adds.
+    void add_for_each(auto const& parts, auto const& add_steps)
+    {
+        open_strand.fork = static_cast<int>(steps.size()) + 1;
+        for (auto const& part : parts) {
+            add_steps(part);
+            ++open_strand.branch;
+        }
+        open_strand = {};
+    }
+
     std::vector<std::unique_ptr<Step const>> steps;
-    int rows;   ///< of the anode
-    int length; ///< ticks, with the padding
+    std::vector<Strand> strands; ///< for each step
+    Strand open_strand;          ///< that of the next to be added
+    int rows;                    ///< of the anode
+    int length;                  ///< ticks, with the padding
     TickRatio ratio;
     int outputs = 1; ///< as PackedCharge has it
 };

@@ -59,30 +59,31 @@ Chain make_chain(Plan const& plan, bool gives_wiener)
     chain.add<Unpack>();
     chain.add<Transpose>();
     chain.add<Mask>(plan.ratio);
-    for (PlanePlan const& plane : planes) {
-        chain.add<Baseline>(plane);
-    }
+    chain.add_for_each(planes, [&](PlanePlan const& plane) { chain.add<Baseline>(plane); });
     add_conditioning(chain, plan);
-    for (PlanePlan const& plane : planes) {
-        chain.add<Transform>(plane); // all three first, so that the samples' memory is free for what follows
-    }
-    for (PlanePlan const& plane : planes) {
+    // A fork ends where the planes need one another, or where the next can have the memory of its arrays.
+    chain.add_for_each(planes, [&](PlanePlan const& plane) {
+        chain.add<Transform>(plane);
         chain.add<Calibrate>(plane);
         chain.add<Deconvolve>(plane);
+    });
+    chain.add_for_each(planes, [&](PlanePlan const& plane) {
         chain.add<Filter>(plane);
         chain.add<DumpFiltered>(plane);
         chain.add<Threshold>(plane);
         chain.add_if<MeasureNoise>(gives_wiener, plane);
-    }
-    auto const cells = std::make_shared<CellTables const>(*plan.anode);
-    for (PlanePlan const& plane : planes) {
-        chain.add_if<Coincide>(needs_coincidence(plane), planes, plane.index, cells);
         chain.add_if<Gauge>(needs_gauge(plane), plane);
+    });
+    auto const cells = std::make_shared<CellTables const>(*plan.anode);
+    chain.add_for_each(planes, [&](PlanePlan const& plane) {
+        chain.add_if<Coincide>(needs_coincidence(plane), planes, plane.index, cells);
         chain.add_if<Infer>(plane.preset().rois == RoiSource::network, plane);
+    });
+    chain.add_for_each(planes, [&](PlanePlan const& plane) {
         chain.add<ListRois>(plane);
         chain.add_if<Refine>(needs_refinement(plane), plane);
-        chain.add<Apply>(plane, gives_wiener);
-    }
+    });
+    chain.add_for_each(planes, [&](PlanePlan const& plane) { chain.add<Apply>(plane, gives_wiener); });
     return chain;
 }
 

@@ -100,6 +100,28 @@ TEST(Layout, FollowsFromWhatTheStepsName)
     EXPECT_THROW(Layout(chain, shape), std::logic_error);
 }
 
+TEST(Layout, KeepsTheBranchesOfAForkApart)
+{
+    auto const array = [](std::string_view name, int branch) { return Array<float>(name, branch, 64, 64); };
+    Chain chain{};
+    chain.add<NamingStep>(Step::Arrays{{}, {array("before", 0)}});
+    chain.add_for_each(std::array{0, 1}, [&](int branch) {
+        chain.add<NamingStep>(Step::Arrays{{branch == 0 ? array("before", 0) : Array<float>("nothing", 0, 0, 0)},
+                                           {array("first", branch)}});
+        chain.add<NamingStep>(Step::Arrays{{}, {array("second", branch)}});
+    });
+    FrameShape const shape({}, {}, false);
+    EXPECT_EQ(Layout(chain, shape).bytes(), 2 * array("any", 0).bytes);
+
+    Layout const forked(chain, shape, {}, {}, 0, true);
+    EXPECT_EQ(forked.bytes(), 3 * array("any", 0).bytes);
+    EXPECT_EQ(forked.offset(array("first", 1)), forked.offset(array("second", 1)));
+    EXPECT_NE(forked.offset(array("first", 1)), forked.offset(array("before", 0)));
+    EXPECT_NE(forked.offset(array("first", 1)), forked.offset(array("second", 0)));
+    EXPECT_EQ(forked.strand(0), Strand());
+    EXPECT_EQ(forked.strand(4).branch, 1);
+}
+
 using PdhdPlan = ReferenceTest;
 
 TEST_F(PdhdPlan, PadsAsSpngDoes)

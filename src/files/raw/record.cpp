@@ -1,9 +1,8 @@
-#include "files/raw/record.hpp"
-
 #include "core/arithmetic.hpp"
 #include "core/check.hpp"
 #include "core/limits.hpp"
 #include "engine/unpacked.hpp"
+#include "files/raw/record.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -76,18 +75,22 @@ LoadedPart OpenRecord::load(RecordPart const& part, std::pmr::memory_resource* m
     }
 
     LoadedPart loaded{Buffer(size, memory)};
+    std::vector<RecordFile::Dataset const*> wanted(part.fragments.size());
+    std::ranges::transform(part.fragments, wanted.begin(), [&](int position) { return &datasets_[position]; });
+    std::unique_ptr<MappedRange> mapped = record_.source->file.map(wanted);
     std::vector<Bytes> contents;
     for (std::byte* next = loaded.bytes.data(); int const position : part.fragments) {
         RecordFile::Dataset const& dataset = datasets_[position];
         std::span const target(std::exchange(next, next + room_for(position)), dataset.size);
         try {
-            record_.source->file.read(dataset, target);
+            record_.source->file.read(dataset, target, mapped.get());
             contents.emplace_back(target);
         } catch (InputError const& error) {
             loaded.damage.faults.push_back(fmt::format("{}: {}", dataset.name, error.what()));
             contents.emplace_back();
         }
     }
+    mapped.reset();
     record_.source->file.check_unchanged();
     loaded.frame = index_.index(part, contents, loaded.damage);
     loaded.frame.info.number = record_.groups.front().number;

@@ -1,9 +1,8 @@
-#include "files/raw/record_file.hpp"
-
 #include "core/arithmetic.hpp"
 #include "core/check.hpp"
 #include "core/limits.hpp"
 #include "files/raw/hdf5.hpp"
+#include "files/raw/record_file.hpp"
 #include "io/raw/fragment.hpp"
 
 #include <libdeflate.h>
@@ -174,7 +173,26 @@ std::vector<RecordFile::Dataset> RecordFile::fragments(Group const& group) const
     return fragments;
 }
 
-void RecordFile::read(Dataset const& dataset, std::span<std::byte> target) const
+std::unique_ptr<MappedRange> RecordFile::map(std::span<Dataset const* const> datasets) const
+{
+    std::uint64_t first = bytes_.size();
+    std::uint64_t end = 0;
+    std::uint64_t wanted = 0;
+    for (Dataset const* const dataset : datasets) {
+        for (Chunk const& chunk : dataset->chunks) {
+            if (!chunk.is_deflated && chunk.offset <= bytes_.size() &&
+                chunk.stored_size <= bytes_.size() - chunk.offset) {
+                first = std::min(first, chunk.offset);
+                end = std::max(end, chunk.offset + chunk.stored_size);
+                wanted += chunk.stored_size;
+            }
+        }
+    }
+    constexpr std::uint64_t least_bytes = 1U << 20U;
+    return wanted >= least_bytes && end - first <= wanted + wanted / 4 ? MappedRange::of(bytes_, first, end) : nullptr;
+}
+
+void RecordFile::read(Dataset const& dataset, std::span<std::byte> target, MappedRange const* mapped) const
 {
     if (!dataset.fault.empty()) {
         refuse("{}", dataset.fault);
@@ -190,18 +208,21 @@ void RecordFile::read(Dataset const& dataset, std::span<std::byte> target) const
     }
     for (auto chunk = dataset.chunks.begin(); !target.empty(); ++chunk) {
         std::size_t const count = std::min<std::uint64_t>(dataset.chunk_size, target.size());
-        read_chunk(*chunk, dataset.chunk_size, target.first(count));
+        read_chunk(*chunk, dataset.chunk_size, target.first(count), mapped);
         target = target.subspan(count);
     }
 }
 
-void RecordFile::read_chunk(Chunk const& chunk, std::uint64_t size, std::span<std::byte> target) const
+void RecordFile::read_chunk(Chunk const& chunk, std::uint64_t size, std::span<std::byte> target,
+                            MappedRange const* mapped) const
 {
     if (chunk.offset > bytes_.size() || chunk.stored_size > bytes_.size() - chunk.offset) {
         refuse("it lies beyond the end of the file");
     }
     if (!chunk.is_deflated) {
-        bytes_.read_into(chunk.offset, target);
+        if (mapped == nullptr || !mapped->copy(chunk.offset, target)) {
+            bytes_.read_into(chunk.offset, target);
+        }
     } else if (!inflate_into(bytes_.read(chunk.offset, chunk.stored_size).bytes(), size, target)) {
         refuse("its compressed bytes are corrupt");
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "files/raw/mapped_range.hpp"
 #include "io/file.hpp"
 
 #include <cstdint>
@@ -61,14 +62,18 @@ class RecordFile {
     /// Its fragments of the formats that we read.
     std::vector<Dataset> fragments(Group const& group) const;
 
+    /// For reading these datasets faster. It is null unless they lie together, and are worth it.
+    std::unique_ptr<MappedRange> map(std::span<Dataset const* const> datasets) const;
+
     /// Fills `target` with the first of a dataset's bytes.
-    void read(Dataset const& dataset, std::span<std::byte> target) const;
+    void read(Dataset const& dataset, std::span<std::byte> target, MappedRange const* mapped = nullptr) const;
 
     /// Refuses a file that has been written to since it was opened.
     void check_unchanged() const { bytes_.check_unchanged(); }
 
   private:
-    void read_chunk(Chunk const& chunk, std::uint64_t size, std::span<std::byte> target) const;
+    void read_chunk(Chunk const& chunk, std::uint64_t size, std::span<std::byte> target,
+                    MappedRange const* mapped) const;
 
     InputFile bytes_;
     std::unique_ptr<hdf5::Handle> file_;

@@ -1,16 +1,15 @@
-#include "runtime/cuda/graph_cache.hpp"
-
 #include "core/error.hpp"
+#include "runtime/cuda/graph_cache.hpp"
 
 namespace wirespeed::cuda {
 
-void GraphCache::run(gpu::Stream& stream, void const* arena, std::function<void(gpu::Stream&)> const& enqueue)
+void GraphCache::run(gpu::Stream& stream, void const* arena, Enqueue const& enqueue)
 {
     constexpr int runs_before_recording = 24; // a short job, or a length that seldom recurs, would not repay it
     constexpr std::size_t most_graphs = 16;
     if (runs_ < runs_before_recording) {
         ++runs_;
-        enqueue(stream);
+        enqueue(std::array{&stream});
         return;
     }
     if (!graphs_.contains(arena)) {
@@ -22,19 +21,20 @@ void GraphCache::run(gpu::Stream& stream, void const* arena, std::function<void(
     if (Graph const& graph = graphs_[arena]) {
         check(cudaGraphLaunch(graph.get(), native(stream)), "starting the frame");
     } else {
-        enqueue(stream);
+        enqueue(std::array{&stream});
     }
 }
 
 // Another thread of the host program can spoil a recording, by waiting for the whole card. That only costs speed, and
 // a real fault shows again when the work is queued directly.
-GraphCache::Graph GraphCache::record(std::function<void(gpu::Stream&)> const& enqueue)
+GraphCache::Graph GraphCache::record(Enqueue const& enqueue)
 {
     Stream stream;
+    std::array<Stream, 2> branches; // so that each plane has one
     check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeThreadLocal), "recording the frame");
     bool is_whole = true;
     try {
-        enqueue(stream);
+        enqueue(std::array<gpu::Stream*, 3>{&stream, &branches.front(), &branches.back()});
     } catch (Error const&) {
         is_whole = false;
     }

@@ -1,7 +1,6 @@
-#include "runtime/gpu/device.hpp"
-
 #include "core/topology.hpp"
 #include "runtime/dump.hpp"
+#include "runtime/gpu/device.hpp"
 #include "runtime/gpu/lanes.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "runtime/gpu/staging.hpp"
@@ -53,8 +52,8 @@ class GpuBackend final : public Backend {
                 is_profiler_attached()) { // a graph would hide the steps
                 run_steps(*recording, queue, job, staging.timeline());
             } else {
-                recording->graphs->run(queue.stream, queue.arena, [&](Stream& stream) {
-                    run_steps(*recording, queue_on(stream, lane, staging), job, staging.timeline());
+                recording->graphs->run(queue.stream, queue.arena, [&](std::span<Stream* const> streams) {
+                    run_branches(*recording, streams, lane, staging);
                 });
             }
             staging.receive(queue, recording->layout);
@@ -73,6 +72,34 @@ class GpuBackend final : public Backend {
                 card_.driver.facts().block_size};
     }
 
+    void run_branches(Recording const& recording, std::span<Stream* const> streams, Lane const& lane,
+                      Staging const& staging) const
+    {
+        std::unique_ptr<Event> const event = streams.size() > 1 ? card_.driver.new_event() : nullptr;
+        auto const hand_over = [&](Stream& from, Stream& to) {
+            from.record(*event);
+            to.wait_for(*event);
+        };
+        Layout const& layout = recording.layout;
+        for (int index = 0; index < layout.step_count(); ++index) {
+            Strand const strand = layout.strand(index);
+            for (Stream* const branch : streams.subspan(1)) {
+                if (strand.fork > 0 && strand.fork != layout.strand(index - 1).fork) {
+                    hand_over(*streams.front(), *branch);
+                }
+            }
+            for (Command const& command : recording.commands[index]) {
+                command(queue_on(*streams[strand.branch % streams.size()], lane, staging));
+            }
+            for (Stream* const branch : streams.subspan(1)) {
+                if (strand.fork > 0 && strand.fork != layout.strand(index + 1).fork) {
+                    hand_over(*branch, *streams.front());
+                }
+            }
+        }
+    }
+
+    /// One at a time, for those who watch.
     void run_steps(Recording const& recording, Queue const& queue, FrameJob const& job, Timeline& timeline) const
     {
         Layout const& layout = recording.layout;

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <array>
 #include <bit>
 #include <functional>
 #include <memory>
@@ -74,11 +75,12 @@ inline std::size_t lit_bytes(PackedCharge const& result)
 class GraphCache {
   public:
     virtual ~GraphCache() = default;
-    /// \param enqueue  puts the work on the stream that it is given
-    virtual void run(Stream& stream, void const* /*arena*/, std::function<void(Stream&)> const& enqueue)
-    {
-        enqueue(stream);
-    }
+
+    /// Puts the work on the first stream. It may give parts to any others, if the first then waits for them.
+    using Enqueue = std::function<void(std::span<Stream* const>)>;
+
+    virtual bool has_branches() const { return false; }
+    virtual void run(Stream& stream, void const* /*arena*/, Enqueue const& enqueue) { enqueue(std::array{&stream}); }
 };
 
 struct CardFacts {

@@ -104,6 +104,13 @@ Recording::Recording(Resources& resources, Chain const& chain, Tables const& tab
         }
         network_room = largest - std::min(largest, layout.bytes() - most_bytes);
     }
+    // To run the planes side by side is not worth much memory, which only a large network takes, and that fills the
+    // card anyway.
+    if (Layout forked(chain, shape, {sent_lists(shape), sent_samples(shape)}, scratch, 0, true);
+        graphs->has_branches() && !resources.checks_writes && forked.bytes() <= most_bytes &&
+        5 * forked.bytes() <= 8 * layout.bytes()) {
+        layout = std::move(forked);
+    }
     record(); // with every place known
 }
 

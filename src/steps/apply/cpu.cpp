@@ -50,7 +50,8 @@ void Apply::run(cpu::Frame& frame) const
                                                  ? rules::baseline_through(anchor(first - reach), anchor(end))
                                                  : rules::baseline_within(waveform, masks.slices(row), first, end);
             for (int tick = first; tick < end; ++tick) {
-                *charge++ = rules::rebaselined(waveform[tick] - rules::correction_in(own, first, end, tick),
+                *charge++ = rules::rebaselined(waveform[tick] -
+                                                   (own != nullptr ? rules::correction_in(own, first, end, tick) : 0),
                                                tick - first, baseline, rule.clips_negative);
             }
         });

@@ -14,15 +14,31 @@ DEVICE Anchor warp_anchor(GLOBAL float const* waveform, GLOBAL unsigned const* w
     return whole;
 }
 
+/// Of the `index`th tick of the row's ROIs.
+DEVICE float charge_at(Memory arena, ChargePass pass, int index)
+{
+    int roi = 0;
+    int const tick = lit_slice(arena, pass.lists, BLOCK_X, index / ticks_per_slice, &roi) * ticks_per_slice +
+                     index % ticks_per_slice;
+    ListedRoi const own = ROW(ListedRoi, arena, pass.lists.rois, BLOCK_X)[roi];
+    int const first = own.first * ticks_per_slice;
+    GLOBAL float const* const waveform = ROW(float, arena, pass.waveforms, BLOCK_X);
+    // Without corrections it reads the waveform for nothing, since a branch would keep the ticks' loads apart.
+    float const correction =
+        correction_in(pass.corrections.rows > 0 ? ROW(float, arena, pass.corrections, BLOCK_X) : waveform, first,
+                      own.end * ticks_per_slice, tick);
+    return rebaselined(waveform[tick] - (pass.corrections.rows > 0 ? correction : 0), tick - first,
+                       ROW(Baseline, arena, pass.baselines, BLOCK_X)[roi], pass.clips_negative != 0);
+}
+
 /// A block for each row. Its warps take the ROIs' baselines in turn, and then its threads the ticks.
 KERNEL(pack_charge)
 {
     SHARED Reduction reduction;
     RoiCounts const counts = counts_of(arena, args.lists, BLOCK_X);
     int earlier = 0;
-    for (int above = THREAD - args.first_row; counts.rois > 0 && above < BLOCK_X; above += block_size) {
-        earlier += counts_of(arena, args.lists, above).ticks;
-    }
+    FOR_LOADED(10, int, ticks, above, THREAD - args.first_row, BLOCK_X, block_size,
+               counts_of(arena, args.lists, above).ticks, { earlier += ticks; });
 
     GLOBAL unsigned const* const words = ROW(unsigned, arena, args.lists.mask, BLOCK_X);
     GLOBAL ListedRoi const* const rois = ROW(ListedRoi, arena, args.lists.rois, BLOCK_X);
@@ -45,24 +61,16 @@ KERNEL(pack_charge)
     earlier = args.outputs * block_count(&reduction, earlier).total + args.output * counts.ticks;
 
     GLOBAL float* const charge = AT(float, other, AT(FrameHeader, arena, args.header)->charge) + earlier;
-    GLOBAL float const* const corrections =
-        args.corrections.rows > 0 ? ROW(float, arena, args.corrections, BLOCK_X) : 0;
-    for (int index = THREAD - earlier % 32; index < counts.ticks; index += block_size) { // whole lines cross the bus
-        if (index >= 0) {
-            int roi = 0;
-            int const tick = lit_slice(arena, args.lists, BLOCK_X, index / ticks_per_slice, &roi) * ticks_per_slice +
-                             index % ticks_per_slice;
-            int const first = rois[roi].first * ticks_per_slice;
-            float const correction =
-                correction_in(corrections, first, min(rois[roi].end * ticks_per_slice, ticks), tick);
-            float const value =
-                rebaselined(waveform[tick] - correction, tick - first, baselines[roi], args.clips_negative != 0);
-            charge[index] = value;
-            if (!isfinite(value)) {
-                report_of(arena, args.masks, BLOCK_X)->overflows = 1;
-            }
-        }
-    }
+    int const skipped = earlier % 32; // so that whole lines cross the bus
+    FOR_LOADED(4, float, value, index, THREAD, counts.ticks > 0 ? skipped + counts.ticks : 0, block_size,
+               charge_at(arena, args, max(index - skipped, 0)), {
+                   if (index >= skipped) {
+                       charge[index - skipped] = value;
+                   }
+                   if (!isfinite(value)) {
+                       report_of(arena, args.masks, BLOCK_X)->overflows = 1;
+                   }
+               });
 }
 
 } // namespace wirespeed::gpu

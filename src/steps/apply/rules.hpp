@@ -69,12 +69,9 @@ WIRESPEED_RULE Baseline baseline_within(WIRESPEED_GLOBAL float const* row, WIRES
 }
 
 /// What is taken from a tick of the ROI from `first` to `end`. It runs straight from the middle of one slice to the
-/// next. \param corrections  for each slice; may be null
+/// next. \param corrections  for each slice
 WIRESPEED_RULE float correction_in(WIRESPEED_GLOBAL float const* corrections, int first, int end, int tick)
 {
-    if (!corrections) { // NOLINT(readability-implicit-bool-conversion)
-        return 0.F;
-    }
     int const after = (tick + 2) / 4;
     return blended(corrections[clamped(after - 1, first / 4, (end - 1) / 4)],
                    corrections[clamped(after, first / 4, (end - 1) / 4)], 0.25F * ((float)((tick + 2) % 4) + 0.5F));

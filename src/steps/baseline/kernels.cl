@@ -60,11 +60,11 @@ DEVICE float nearby_median(LOCAL Reduction* reduction, LOCAL Histogram* histogra
         count_code(histogram, codes.z, low);
         count_code(histogram, codes.w, low);
     });
-    for (int tick = 4 * fours + THREAD; tick < samples.count; tick += block_size) {
+    FOR_LOADED(6, int, code, tick, 4 * fours + THREAD, samples.count, block_size, key_at(samples, tick), {
         if (!is_set(samples.skipped, tick)) {
-            count_code(histogram, key_at(samples, tick), low);
+            count_code(histogram, code, low);
         }
-    }
+    });
     find_bin(reduction, histogram, rank);
     int const bin = samples.count > 0 ? histogram->found_bin : 1;
     return bin > 0 && bin < (1 << bin_bits) - 1 ? (float)(low + bin) : unknown();
@@ -109,8 +109,10 @@ DEVICE void centre(Memory arena, Memory other, BaselinePass pass, LOCAL Reductio
         ((GLOBAL float4*)centred)[four] =
             four_of(codes.x - baseline, codes.y - baseline, codes.z - baseline, codes.w - baseline);
     });
-    for (int tick = 4 * fours + THREAD; tick < pass.length; tick += block_size) {
-        centred[tick] = tick < samples.count && !is_set(samples.skipped, tick) ? value_at(samples, tick) - baseline : 0;
+    FOR_LOADED(6, float, value, tick, 4 * fours + THREAD, samples.count, block_size, value_at(samples, tick),
+               { centred[tick] = is_set(samples.skipped, tick) ? 0 : value - baseline; });
+    FOR_ROLLED (int tick = samples.count + THREAD; tick < pass.length; tick += block_size) {
+        centred[tick] = 0;
     }
 }
 

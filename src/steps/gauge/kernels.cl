@@ -39,10 +39,11 @@ KERNEL(gauge_plane)
     SHARED Histogram histogram;
     GLOBAL float* const candidates = AT(float, arena, args.candidates);
     int live = 0;
-    for (int row = THREAD; row < args.slices.rows; row += block_size) {
-        candidates[row] = is_live(arena, args.masks, row) ? AT(float, arena, args.noises)[row] : unknown();
-        live += is_live(arena, args.masks, row) ? 1 : 0;
-    }
+    FOR_LOADED(8, float2, own, row, THREAD, args.slices.rows, block_size,
+               pair_of(AT(float, arena, args.noises)[row], is_live(arena, args.masks, row) ? 1 : 0), {
+                   candidates[row] = own.y != 0 ? own.x : unknown();
+                   live += own.y != 0 ? 1 : 0;
+               });
     live = block_count(&reduction, live).total;
     float const median = block_select(&reduction, &histogram, values_of(candidates, 0, args.slices.rows, of_floats, 0),
                                       median_rank(max(live, 1)));

@@ -346,23 +346,25 @@ WIRESPEED_RULE void find_dips(WIRESPEED_LOCAL Track const* track, TrackedRow row
     int const count = row.segments.count;
     float credit = 0;
     bool is_blind = true; // to the start of a pulse
-    for (int segment = 0; segment < count;) {
-        int end = segment;
-        float area = 0;
-        for (; end < count && track->level[end] < (end == segment ? -3.F : -2.F) * sigma; ++end) {
-            area -= track->level[end];
+    int length = 0;       // of the stretch below the baseline so far
+    float area = 0;
+    for (int segment = 0; segment <= count; ++segment) {
+        float const level = segment < count ? track->level[segment] : 0.F;
+        if (segment < count && level < (length == 0 ? -3.F : -2.F) * sigma) {
+            length += 1;
+            area -= level;
+            continue;
         }
-        if (end - segment >= 2 && !is_blind &&
-            area - 1.5F * credit > greater((end - segment > 2 ? 20.F : 30.F) * sigma, 0.5F * area)) {
-            mark_dip(track, row, segment - 1, end + 1);
-        }
-        if (end == segment) {
-            area = 0.3F * sigma - track->level[segment] + credit * (row.collects != 0 ? 0.15F : 0.01F);
-            is_blind = track->state[segment] == segment_masked || (is_blind && track->is_accepted[segment] == 0);
-            ++end;
+        if (length >= 2 && !is_blind &&
+            area - 1.5F * credit > greater((length > 2 ? 20.F : 30.F) * sigma, 0.5F * area)) {
+            mark_dip(track, row, segment - length - 1, segment + 1);
         }
         credit = greater(credit - area, 0.F);
-        segment = end;
+        credit = greater(credit - (0.3F * sigma - level + credit * (row.collects != 0 ? 0.15F : 0.01F)), 0.F);
+        length = 0;
+        area = 0;
+        int const own = clamped(segment, 0, count - 1);
+        is_blind = track->state[own] == segment_masked || (is_blind && track->is_accepted[own] == 0);
     }
 }
 

@@ -14,7 +14,6 @@ struct LinePass {
     Offset thresholds; ///< for each bin, in the other buffer
 };
 
-DECLARE_KERNEL(transform_cells, LinePass);
 DECLARE_KERNEL(remove_lines, LinePass);
 
 } // namespace wirespeed::gpu

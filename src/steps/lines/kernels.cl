@@ -6,11 +6,8 @@
 
 namespace wirespeed::gpu {
 
-// Each kernel has a block for each row.
-
-KERNEL(transform_cells)
+DEVICE void transform_cells(Memory arena, Memory other, LinePass args, LOCAL float2* data)
 {
-    LOCAL float2* const data = (LOCAL float2*)shared;
     int const count = is_live(arena, args.rows.anode.masks, BLOCK_X) ? args.rows.cells.columns : 0;
     float const sigma = total_noise(noise_of(arena, args.rows, BLOCK_X));
     FOR_LOADED(7, float2, cells, point, THREAD, args.fft.length, block_size,
@@ -46,10 +43,13 @@ DEVICE Line refine_line(LOCAL Reduction* reduction, Line line, GLOBAL float cons
     return refined(line, sums, ticks);
 }
 
+/// A block for each row.
 KERNEL(remove_lines)
 {
     SHARED Reduction reduction;
     SHARED float floors[most_segments / 2];
+    transform_cells(arena, other, args, (LOCAL float2*)shared);
+    BARRIER();
     CentredRows const anode = args.rows.anode;
     GLOBAL float const* const spectrum = ROW(float, arena, args.spectra, BLOCK_X);
     GLOBAL unsigned* const peaks = ROW(unsigned, arena, args.peaks, BLOCK_X);

@@ -18,6 +18,9 @@ struct RefinePass {
     float most_correction;
 };
 
+/// The blocks that share a row's pixels.
+enum { refining_blocks = 2 };
+
 DECLARE_KERNEL(prepare_patches, RefinePass);
 DECLARE_KERNEL(refine_rois, RefinePass);
 /// Only where the network runs in halves.

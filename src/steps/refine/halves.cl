@@ -17,10 +17,13 @@ enum {
     fragment_count = first_steps * first_tiles + second_steps * second_tiles,
 };
 
+static_assert(int{fragment_count} % warps == 0);
+
 /// Brings both layers' weights into shared memory as B operands: [step][tile].
 DEVICE void stage_fragments(float const* weights, uint2 (*fragments)[warp_size])
 {
-    for (int fragment = WARP; fragment < fragment_count; fragment += warps) {
+    FOR_UNROLLED (int round = 0; round < int{fragment_count} / warps; ++round) {
+        int const fragment = round * warps + WARP;
         bool const is_first = fragment < first_steps * first_tiles;
         int const own = is_first ? fragment : fragment - first_steps * first_tiles;
         int const step = is_first ? own / first_tiles : own / second_tiles;
@@ -28,7 +31,7 @@ DEVICE void stage_fragments(float const* weights, uint2 (*fragments)[warp_size])
         int const width = is_first ? first_width : second_width;
         auto const pair = [&](int input) {
             float const* const start = weights + (is_first ? 0 : second_weights) + input * width + 8 * tile + LANE / 4;
-            return input < 2 * patch_pixels ? as_halves(start[0], start[width]) : 0U;
+            return as_halves(start[0], start[width]) & (input < 2 * patch_pixels ? ~0U : 0U);
         };
         fragments[fragment][LANE] = {pair(16 * step + LANE % 4 * 2), pair(16 * step + LANE % 4 * 2 + 8)};
     }

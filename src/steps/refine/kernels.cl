@@ -6,8 +6,6 @@
 
 namespace wirespeed::gpu {
 
-// Each kernel has a block for each row.
-
 DEVICE RefinedPlane refined_plane(Memory arena, RefinePass pass)
 {
     RefinedPlane const plane = {ROW(unsigned, arena, pass.lists.mask, 0),
@@ -21,7 +19,7 @@ DEVICE RefinedPlane refined_plane(Memory arena, RefinePass pass)
     return plane;
 }
 
-/// Its rows are those of the image. A thread first takes an ROI or a block of slices, and then single ones.
+/// A block for each row of the image. A thread first takes an ROI or a block of slices, and then single ones.
 KERNEL(prepare_patches)
 {
     LOCAL float* const levels = shared; // `unknown()` for a block that is not needed
@@ -65,7 +63,8 @@ KERNEL(prepare_patches)
 KERNEL(refine_rois)
 {
     RefinedPlane const plane = refined_plane(arena, args);
-    for (int index = THREAD; index < counts_of(arena, args.lists, BLOCK_X).slices; index += THREADS) {
+    for (int index = COLUMN; index < counts_of(arena, args.lists, BLOCK_X).slices;
+         index += refining_blocks * block_size) {
         int roi = 0;
         int const slice = lit_slice(arena, args.lists, BLOCK_X, index, &roi);
         ROW(float, arena, args.corrections, BLOCK_X)
@@ -79,13 +78,13 @@ KERNEL(refine_in_halves)
 {
     SHARED uint2 fragments[fragment_count][warp_size];
     int const count = counts_of(arena, args.lists, BLOCK_X).slices;
-    if (count == 0) {
+    if (count <= 16 * warps * BLOCK_Y) {
         return;
     }
     float const* const weights = AT(float, other, args.weights);
     stage_fragments(weights, fragments);
     RefinedPlane const plane = refined_plane(arena, args);
-    for (int first = 16 * WARP; first < count; first += 16 * warps) {
+    for (int first = 16 * (warps * BLOCK_Y + WARP); first < count; first += 16 * warps * refining_blocks) {
         int roi = 0;
         int const upper = lit_slice(arena, args.lists, BLOCK_X, min(first + LANE / 4, count - 1), &roi);
         int const lower = lit_slice(arena, args.lists, BLOCK_X, min(first + 8 + LANE / 4, count - 1), &roi);

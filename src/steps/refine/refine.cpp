@@ -128,7 +128,7 @@ void Refine::record(gpu::Recorder& gpu) const
                                .most_correction = plane_.anode->network.most_correction};
     gpu.launch(gpu::prepare_patches,
                {pass.image.rows, 1, 0, sizeof(float) * divide_up(shape.slices, rules::block_slices)}, pass);
-    gpu.launch(gpu.uses_halves() ? gpu::refine_in_halves : gpu::refine_rois, {plane_.rows}, pass);
+    gpu.launch(gpu.uses_halves() ? gpu::refine_in_halves : gpu::refine_rois, {plane_.rows, gpu::refining_blocks}, pass);
 }
 
 void Refine::dump(Dump& dump) const

@@ -22,7 +22,8 @@ WIRESPEED_VECTORISED void summarise_row(float const* row, MaskWord const* masked
         } else {
             rules::survey_segment(row, masked, ticks, segments, segment);
         }
-        segments.change[segment] = rules::change_at(segments, segment);
+        segments.change[segment] =
+            rules::change_from(segment > 0 ? segments.mean[segment - 1] : rules::unknown(), segments.mean[segment]);
     }
 }
 
@@ -30,7 +31,7 @@ rules::AdcNoise measure_noise(rules::Segments segments, Buffer& scratch)
 {
     rules::AdcNoise noise{};
     for (int scale = 0; scale < rules::noise_scales; ++scale) {
-        std::span const values(rules::noise_source(segments, scale), segments.count);
+        std::span const values(std::array{segments.spread, segments.change, segments.roughness}[scale], segments.count);
         int const known = segments.count - static_cast<int>(std::ranges::count(values, rules::unknown()));
         int const quartile = std::bit_cast<int>(cpu::select(values, known / 4, scratch)) & rules::coarse_bits;
         noise.*members[scale] = rules::noise_from_quartile(std::bit_cast<float>(quartile), known, scale);

@@ -53,63 +53,74 @@ DEVICE Summary summary_of(GLOBAL float const* row, GLOBAL unsigned const* masked
     return summarise(window + 2, are_usable(masked, ticks, first - 2, first), are_usable(masked, ticks, end, end + 2));
 }
 
-DEVICE void measure_noise(Segments segments, int scale, GLOBAL float* noise)
+/// By one warp, from the values of a row's segments.
+DEVICE float noise_from(LOCAL float const* values, int count, int scale)
 {
-    GLOBAL float const* const values = noise_source(segments, scale);
     int known = 0;
-    for (int segment = LANE; segment < segments.count; segment += warp_size) {
+    FOR_ROLLED (int segment = LANE; segment < count; segment += warp_size) {
         known += values[segment] != unknown() ? 1 : 0;
     }
     known = warp_count(known);
-    float const quartile = warp_select(values, segments.count, known / 4);
-    if (LANE == 0) {
-        noise[scale] = noise_from_quartile(quartile, known, scale);
-    }
+    return noise_from_quartile(warp_select(values, count, known / 4), known, scale);
 }
 
 /// A block for each row, and a thread for each segment.
 KERNEL(survey_rows)
 {
-    SHARED Reduction reduction;
+    SHARED float means[most_segments];
+    SHARED float sources[noise_scales][most_segments]; // of each member of AdcNoise
     CentredRows const anode = args.rows.anode;
-    bool const is_wanted = needs_survey(*report_of(arena, anode.masks, BLOCK_X), args.is_repeat != 0);
+    GLOBAL RowReport* const report = report_of(arena, anode.masks, BLOCK_X);
+    bool const is_wanted = needs_survey(*report, args.is_repeat != 0);
     GLOBAL float const* const row = centred_row(arena, other, anode, BLOCK_X);
     GLOBAL unsigned const* const masked = masked_ticks_of(arena, anode.masks, BLOCK_X);
     Segments const segments = segments_of(arena, args.rows, BLOCK_X);
     int const count = is_wanted ? segments.count : 0;
-    for (int segment = THREAD; segment < count; segment += block_size) {
-        store_summary(segments, segment, summary_of(row, masked, anode.padded.columns, segment));
+    FOR_ROLLED (int segment = THREAD; segment < count; segment += block_size) {
+        Summary const summary = summary_of(row, masked, anode.padded.columns, segment);
+        store_summary(segments, segment, summary);
+        means[segment] = summary.mean;
+        sources[0][segment] = summary.spread;
+        sources[2][segment] = summary.roughness;
     }
     BARRIER();
-    for (int segment = THREAD; segment < count; segment += block_size) {
-        segments.change[segment] = change_at(segments, segment);
+    FOR_ROLLED (int segment = THREAD; segment < count; segment += block_size) {
+        sources[1][segment] = change_from(segment > 0 ? means[segment - 1] : unknown(), means[segment]);
+        segments.change[segment] = sources[1][segment];
     }
     BARRIER();
-    GLOBAL float* const noise = AT(float, arena, args.rows.noise) + noise_scales * BLOCK_X;
-    for (int scale = WARP; is_wanted && scale < noise_scales; scale += warps) {
-        measure_noise(segments, scale, noise);
-    }
-    BARRIER();
-    int pulses = 0;
-    for (int segment = THREAD; segment < count; segment += block_size) {
-        pulses += holds_pulse(segments.spread[segment], noise[0]) ? 1 : 0;
-    }
-    pulses = block_count(&reduction, pulses).total;
-    if (is_wanted && THREAD == 0) {
-        GLOBAL RowReport* const report = report_of(arena, anode.masks, BLOCK_X);
-        report->noise = noise[0] != unknown() ? noise[0] / facts_of(other, anode, BLOCK_X).noise : 0;
-        report->pulses = pulses;
+    FOR_ROLLED (int scale = WARP; is_wanted && scale < noise_scales; scale += warps) {
+        float const noise = noise_from(sources[scale], count, scale);
+        int pulses = 0;
+        FOR_ROLLED (int segment = LANE; scale == 0 && segment < count; segment += warp_size) {
+            pulses += holds_pulse(sources[0][segment], noise) ? 1 : 0;
+        }
+        pulses = warp_count(pulses);
+        if (LANE == 0) {
+            AT(float, arena, args.rows.noise)[noise_scales * BLOCK_X + scale] = noise;
+        }
+        if (LANE == 0 && scale == 0) {
+            report->noise = noise != unknown() ? noise / facts_of(other, anode, BLOCK_X).noise : 0;
+            report->pulses = pulses;
+        }
     }
 }
 
-/// 0 for a row that says nothing of its plane, 2 for a plausible one, and 1 for any other.
-DEVICE int worth_as_example(Memory arena, Memory other, SurveyPass pass, int row)
+/// What a row says of its plane's noise on the block's scale.
+struct Example {
+    int worth; ///< 0 if it says nothing, 2 if it is plausible, and otherwise 1
+    float ratio;
+};
+
+DEVICE Example example_of(Memory arena, Memory other, SurveyPass pass, int row)
 {
-    RowFacts const facts = facts_of(other, pass.rows.anode, row);
-    if (!is_live(arena, pass.rows.anode.masks, row) || noise_of(arena, pass.rows, row).slow == unknown()) {
-        return 0;
-    }
-    return pass.knows_noise != 0 && is_plausible(noise_of(arena, pass.rows, row).fine, facts.noise) ? 2 : 1;
+    float const expected = facts_of(other, pass.rows.anode, row).noise;
+    AdcNoise const own = noise_of(arena, pass.rows, row);
+    int const worth = pass.knows_noise != 0 && is_plausible(own.fine, expected) ? 2 : 1;
+    bool const is_measured = own.slow != unknown();
+    Example const example = {is_live(arena, pass.rows.anode.masks, row) && is_measured ? worth : 0,
+                             (BLOCK_Y == 0 ? own.fine : (BLOCK_Y == 1 ? own.slow : own.roughness)) / expected};
+    return example;
 }
 
 /// A block for each plane and scale.
@@ -121,23 +132,18 @@ KERNEL(find_typical_noise)
     int const end = args.first_rows[BLOCK_X + 1];
     int measured = 0;
     int plausible = 0;
-    for (int row = first + THREAD; row < end; row += block_size) {
-        int const worth = worth_as_example(arena, other, args, row);
-        measured += worth > 0 ? 1 : 0;
-        plausible += worth > 1 ? 1 : 0;
-    }
+    FOR_LOADED(8, Example, example, row, first + THREAD, end, block_size, example_of(arena, other, args, row), {
+        measured += example.worth > 0 ? 1 : 0;
+        plausible += example.worth > 1 ? 1 : 0;
+    });
     measured = block_count(&reduction, measured).total;
     BARRIER();
     plausible = block_count(&reduction, plausible).total;
     int const least_worth = are_enough_examples(plausible, measured) ? 2 : 1;
 
     GLOBAL float* const ratios = ROW(float, arena, args.candidates, BLOCK_Y);
-    for (int row = first + THREAD; row < end; row += block_size) {
-        float const own = AT(float, arena, args.rows.noise)[noise_scales * row + BLOCK_Y];
-        ratios[row] = worth_as_example(arena, other, args, row) >= least_worth
-                          ? own / facts_of(other, args.rows.anode, row).noise
-                          : unknown();
-    }
+    FOR_LOADED(8, Example, example, row, first + THREAD, end, block_size, example_of(arena, other, args, row),
+               { ratios[row] = example.worth >= least_worth ? example.ratio : unknown(); });
     BARRIER();
     float const typical = block_select(&reduction, &histogram, values_of(ratios + first, 0, end - first, of_floats, 0),
                                        median_rank(max(least_worth == 2 ? plausible : measured, 1)));

@@ -44,12 +44,6 @@ struct AdcNoise {
 
 enum { noise_scales = 3 };
 
-/// The values of a row's segments from which one member of its AdcNoise comes.
-WIRESPEED_RULE WIRESPEED_GLOBAL float const* noise_source(Segments segments, int scale)
-{
-    return scale == 0 ? segments.spread : (scale == 1 ? segments.change : segments.roughness);
-}
-
 WIRESPEED_RULE float noise_from_quartile(float quartile, int known, int scale)
 {
     float const share = scale == 0 ? 0.75F : (scale == 1 ? 0.319F : 1.F);
@@ -133,10 +127,10 @@ WIRESPEED_RULE void survey_segment(WIRESPEED_GLOBAL float const* row, WIRESPEED_
     store_summary(segments, segment, summary);
 }
 
-WIRESPEED_RULE float change_at(Segments segments, int segment)
+/// From the means of a segment and of the one before it, which is `unknown()` for the first.
+WIRESPEED_RULE float change_from(float before, float own)
 {
-    bool const is_known = segment > 0 && segments.mean[segment] != unknown() && segments.mean[segment - 1] != unknown();
-    return is_known ? magnitude(segments.mean[segment] - segments.mean[segment - 1]) : unknown();
+    return before != unknown() && own != unknown() ? magnitude(own - before) : unknown();
 }
 
 /// A second survey passes over the rows whose noise has not changed.

@@ -286,7 +286,7 @@ DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram
 
 /// The same for a row's segments' values, which are not negative, by one warp and with no barrier. It is rounded
 /// down to `coarse_bits`.
-DEVICE float warp_select(GLOBAL float const* values, int count, int rank)
+DEVICE float warp_select(LOCAL float const* values, int count, int rank)
 {
     enum { most_held = 8 }; // in registers, so that few rounds wait for memory
     int held[most_held];

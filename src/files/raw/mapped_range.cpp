@@ -1,0 +1,80 @@
+#include "files/raw/mapped_range.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+namespace wirespeed::raw {
+namespace {
+
+constexpr std::size_t page_bytes = 4096;
+constexpr int populate_read = 22; // MADV_POPULATE_READ, which older headers lack
+
+/// Four pages side by side, since the processor looks ahead only within a page.
+void stream_bytes(std::byte const* source, std::span<std::byte> target)
+{
+    std::size_t whole = 0;
+#ifdef __SSE2__
+    constexpr std::size_t block_bytes = 4 * page_bytes;
+    bool const is_aligned = reinterpret_cast<std::uintptr_t>(target.data()) % 64 == 0;
+    whole = is_aligned ? target.size() / block_bytes * block_bytes : 0;
+    for (std::size_t line = 0; line < whole / 64; ++line) {
+        std::size_t const start = line / 256 * block_bytes + line % 4 * page_bytes + line % 256 / 4 * 64;
+        for (std::size_t at = start; at < start + 64; at += sizeof(__m128i)) {
+            // NOLINTNEXTLINE(portability-simd-intrinsics): the language has no store that passes the caches by
+            _mm_stream_si128(reinterpret_cast<__m128i*>(&target[at]),
+                             _mm_loadu_si128(reinterpret_cast<__m128i const*>(source + at)));
+        }
+    }
+    _mm_sfence();
+#endif
+    std::memcpy(target.data() + whole, source + whole, target.size() - whole);
+}
+
+} // namespace
+
+std::unique_ptr<MappedRange> MappedRange::of(InputFile const& file, std::uint64_t first, std::uint64_t end)
+{
+    int const own = open(fmt::format("/proc/self/fd/{}", file.descriptor()).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    std::unique_ptr<MappedRange> range(own >= 0 ? new MappedRange(own) : nullptr);
+    // A writer that has to wait sends a signal, and this one is ignored by default.
+    if (!range || fcntl(own, F_SETSIG, SIGURG) != 0 || fcntl(own, F_SETLEASE, F_RDLCK) != 0 ||
+        lseek(own, 0, SEEK_END) < static_cast<off_t>(end)) {
+        return nullptr;
+    }
+    range->first_ = first / page_bytes * page_bytes;
+    std::size_t const size = end - range->first_;
+    void* const start = mmap(nullptr, size, PROT_READ, MAP_SHARED, own, static_cast<off_t>(range->first_));
+    if (start == MAP_FAILED) {
+        return nullptr;
+    }
+    range->bytes_ = {static_cast<std::byte*>(start), size};
+    return madvise(start, size, populate_read) == 0 ? std::move(range) : nullptr; // a disk's error shows here
+}
+
+MappedRange::~MappedRange()
+{
+    if (!bytes_.empty()) {
+        munmap(bytes_.data(), bytes_.size());
+    }
+    close(descriptor_);
+}
+
+bool MappedRange::copy(std::uint64_t offset, std::span<std::byte> target) const
+{
+    if (offset < first_ || offset - first_ + target.size() > bytes_.size()) {
+        return false;
+    }
+    stream_bytes(bytes_.data() + (offset - first_), target);
+    return true;
+}
+
+} // namespace wirespeed::raw
