@@ -19,12 +19,20 @@ def write_channel_map(protodune_map: Path, path: Path) -> None:
                 print(2560 * anode + channel % 2560, 3, anode, *address, 0, 0, 0, 0, 0, file=file)
 
 
+def simulate_record(program: Path, data: Path, raw: Path) -> list[str]:
+    """Unless it is there already. Returns the options that describe it."""
+    scratch = raw.parent
+    write_channel_map(data / "PD2HDChannelMap_WIBEth_visiblewires_v1.txt", scratch / "module-map.txt")
+    detector = ["--json", "--detector=fdhd-full", f"--channel-map={scratch / 'module-map.txt'}"]
+    if not raw.exists():
+        measure.run([program, "simulate", *detector, "--all-anodes", "--kind=cosmics", "--occupancy=0.75", "-o", raw])
+    return detector
+
+
 def whole_record(program: Path, data: Path, scratch: Path, device: str) -> dict[str, Any]:
     """From a raw file to a sparse one: a job of one record, and on a GPU what each further anode adds to it."""
     raw, output, on_gpu = scratch / "module.hdf5", scratch / "module.npz", device != "cpu"
-    write_channel_map(data / "PD2HDChannelMap_WIBEth_visiblewires_v1.txt", scratch / "module-map.txt")
-    detector = ["--json", "--detector=fdhd-full", f"--channel-map={scratch / 'module-map.txt'}"]
-    measure.run([program, "simulate", *detector, "--all-anodes", "--kind=cosmics", "--occupancy=0.75", "-o", raw])
+    detector = simulate_record(program, data, raw)
 
     def job(copies: int) -> measure.Run:
         options = ["--device", device, "--sparse", "--renumber"]
@@ -41,7 +49,6 @@ def whole_record(program: Path, data: Path, scratch: Path, device: str) -> dict[
         figures["job_ms"] = 1000 * (four.seconds - one.seconds) / (3 * ANODES)
         figures |= {"host_peak_mib": four.host_peak_mib, "gpu_peak_mib": four.gpu_peak_mib}
         figures["correct"] &= four.answer["rois"] == 4 * one.answer["rois"]
-    raw.unlink()
     output.unlink()
     return figures
 

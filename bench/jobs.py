@@ -33,18 +33,23 @@ def same_arrays(first: Path, second: Path) -> bool:
     return contents(first) == contents(second)
 
 
+def records(program: Path, path: Path) -> Path:
+    if not path.exists():
+        measure.run([program, "simulate", "--json", *EVENTS, "-o", path])
+    return path
+
+
 def job_time(programs: Path, scratch: Path, cores: list[int]) -> dict[str, Any]:
     """On each number of cores, three times: a job of one file, a longer job, and a plain read of the same files."""
-    program, raw, arrays = programs / "wirespeed", scratch / "raw.hdf5", scratch / "same.tar"
+    program = programs / "wirespeed"
+    raw, arrays = (records(program, scratch / name) for name in ("raw.hdf5", "same.tar"))
     for path in raw, arrays:
-        measure.run([program, "simulate", "--json", *EVENTS, "-o", path])
         rois = measure.run([program, "process", "--json", *CHAIN, path, "-o", path.with_suffix(".npz")]).answer["rois"]
     figures: dict[str, Any] = {"correct": same_arrays(raw.with_suffix(".npz"), arrays.with_suffix(".npz"))}
-    arrays.unlink()
 
     for count in cores:
-        confined = ["taskset", "--cpu-list", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
-        files = min(8 * count, 40)
+        confined = measure.on_cores(sorted(os.sched_getaffinity(0))[:count])
+        files = min(6 * count, 32)
         jobs, reads, peak = [], [], 0.0
         for _ in range(REPEATS):
             runs = []

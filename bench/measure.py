@@ -1,6 +1,8 @@
 """Runs a program, and measures its time and its peak memory from outside."""
 
 import argparse
+import filecmp
+import io
 import json
 import os
 import subprocess
@@ -12,6 +14,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 Command = Sequence[str | Path]
 
@@ -62,6 +66,23 @@ def run(command: Command, watch_gpu: bool = False) -> Run:
     if status != 0:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), list(command))
     return Run(json.loads(printed), seconds, usage.ru_maxrss / 1024, gpu_peak)
+
+
+def on_cores(cores: Iterable[int]) -> list[str]:
+    """To go before a command."""
+    return ["taskset", "--cpu-list", ",".join(map(str, cores))]
+
+
+def same_bytes(first: Path, second: Path) -> bool:
+    return filecmp.cmp(first, second, shallow=False)
+
+
+def same_charge(tar: Path, tag: str, npz: Path) -> bool:
+    """Of two files' frame 0. The first may lack the channels and ticks at its edges that have no charge."""
+    with tarfile.open(tar) as archive, np.load(npz) as expected:
+        found = np.load(io.BytesIO((archive.extractfile(f"frame_{tag}_0.npy") or io.BytesIO()).read()))
+        wanted = expected["frame_*_0"]
+    return bool(np.array_equal(found[found != 0], wanted[wanted != 0]))
 
 
 def judge(reference: Path, mode: str, result: Path, against: Path) -> dict[str, list[float]]:

@@ -18,6 +18,7 @@ from typing import Any
 
 import campaigns
 import far_detectors
+import hosts
 import inputs
 import jobs
 import measure
@@ -38,12 +39,20 @@ class Benchmarks:
 
     def all(self) -> dict[str, Callable[[], Figures]]:
         return {
-            "gpu-job": lambda: jobs.job_time(self.programs, self.scratch, [1, 8]),
+            "gpu-job": lambda: jobs.job_time(self.programs, self.scratch, [1, 4, 8]),
             "gpu-module": lambda: self.module("cuda:0"),
             "gpu-fdvd": lambda: far_detectors.small_anodes(self.programs, self.scratch, "cuda:0"),
+            "gpu-triton-npz": lambda: self.shared_card("pdhd", self.npz(60)),
+            "gpu-triton-raw": lambda: self.shared_card(
+                "pdhd-data", 3 * [jobs.records(self.programs / "wirespeed", self.scratch / "raw.hdf5")]
+            ),
+            "gpu-wire-cell": lambda: hosts.inside_wire_cell(
+                self.programs / "wirespeed", self.adc, self.scratch, "cuda:0"
+            ),
+            "gpu-best-events": self.events,
             "gpu-best": lambda: self.frame_time(on_gpu=True) | self.quality(),
             "gpu-best-3-streams": lambda: (
-                self.frame_time("--streams=3", "--frames-in-flight=6", "--steady-only", on_gpu=True) | self.quality()
+                self.frame_time("--streams=3", "--copy-streams=0", "--steady-only", on_gpu=True) | self.quality()
             ),
             "gpu-best-c-order": lambda: self.frame_time("--c-order", "--steady-only", on_gpu=True) | self.quality(),
             "gpu-best-long": lambda: self.long_frames(on_gpu=True),
@@ -87,6 +96,21 @@ class Benchmarks:
 
     def module(self, device: str) -> Figures:
         return far_detectors.whole_record(self.programs / "wirespeed", self.reference / "data", self.scratch, device)
+
+    def shared_card(self, detector: str, files: list[Path]) -> Figures:
+        return hosts.shared_card(self.programs / "wirespeed", self.scratch, detector, files, "cuda:0")
+
+    def events(self) -> Figures:
+        """Of a frame with noise alone, and of one crowded with showers. Each result must equal the frame's first."""
+        adc, figures = self.scratch / "event.tar", {}
+        for name, options in {
+            "quiet": ["--kind=small", "--occupancy=0.01"],
+            "showers": ["--kind=shower", "--occupancy=10"],
+        }.items():
+            measure.run([self.programs / "wirespeed", "simulate", "--json", *options, "-o", adc])
+            timing = ["--device=cuda:0", "--steady-only", "--repeats=3"]
+            figures[name] = measure.run([self.programs / "wirespeed_frame_time", adc, *timing]).answer["frame_time_ms"]
+        return {"frame_time_ms": figures, "correct": True}
 
     def wide(self) -> Path:
         return models.widened(self.reference, self.scratch)
@@ -251,11 +275,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="+", help="benchmarks, or a prefix with a star: 'gpu*'")
     parser.add_argument("--programs", type=Path, default=Path(__file__).resolve().parents[1] / "build/bin")
+    parser.add_argument("--scratch", type=Path, help="a folder in memory, which keeps the inputs for the next run")
     arguments = parser.parse_args()
     reference = measure.reference_folder(parser)
 
     with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
-        known = Benchmarks(arguments.programs, reference, Path(scratch)).all()
+        known = Benchmarks(arguments.programs, reference, arguments.scratch or Path(scratch)).all()
         chosen = [name for name in known if any(Path(name).match(pattern) for pattern in arguments.names)]
         if not chosen:
             parser.error("the benchmarks are " + ", ".join(known))

@@ -341,15 +341,16 @@ DEVICE float4 scaled_four(float4 values, float factor)
 /// A block for each place.
 KERNEL(subtract_common)
 {
-    FoundGroup const group = group_at(arena, args, BLOCK_X);
-    if (group.gain == 0 || !is_live_at(arena, other, args, BLOCK_X)) {
+    int const place = args.places - 1 - BLOCK_X; // first those still in the cache
+    FoundGroup const group = group_at(arena, args, place);
+    if (group.gain == 0 || !is_live_at(arena, other, args, place)) {
         return;
     }
-    int const row = row_at(other, args, BLOCK_X);
+    int const row = row_at(other, args, place);
     if (THREAD == 0) {
         report_of(arena, args.rows.anode.masks, row)->is_cleaned = 1;
     }
-    float const share = group.gain * AT(Coupling, arena, args.couplings)[BLOCK_X].share;
+    float const share = group.gain * AT(Coupling, arena, args.couplings)[place].share;
     GLOBAL float4* const samples = (GLOBAL float4*)centred_row(arena, other, args.rows.anode, row);
     GLOBAL unsigned const* const masked = masked_ticks_of(arena, args.rows.anode.masks, row);
     int const ticks = args.common.columns;

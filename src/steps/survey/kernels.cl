@@ -70,11 +70,12 @@ KERNEL(survey_rows)
     SHARED float means[most_segments];
     SHARED float sources[noise_scales][most_segments]; // of each member of AdcNoise
     CentredRows const anode = args.rows.anode;
-    GLOBAL RowReport* const report = report_of(arena, anode.masks, BLOCK_X);
+    int const index = args.is_repeat != 0 ? BLOCK_X : anode.rows - 1 - BLOCK_X; // first those still in the cache
+    GLOBAL RowReport* const report = report_of(arena, anode.masks, index);
     bool const is_wanted = needs_survey(*report, args.is_repeat != 0);
-    GLOBAL float const* const row = centred_row(arena, other, anode, BLOCK_X);
-    GLOBAL unsigned const* const masked = masked_ticks_of(arena, anode.masks, BLOCK_X);
-    Segments const segments = segments_of(arena, args.rows, BLOCK_X);
+    GLOBAL float const* const row = centred_row(arena, other, anode, index);
+    GLOBAL unsigned const* const masked = masked_ticks_of(arena, anode.masks, index);
+    Segments const segments = segments_of(arena, args.rows, index);
     int const count = is_wanted ? segments.count : 0;
     FOR_ROLLED (int segment = THREAD; segment < count; segment += block_size) {
         Summary const summary = summary_of(row, masked, anode.padded.columns, segment);
@@ -97,10 +98,10 @@ KERNEL(survey_rows)
         }
         pulses = warp_count(pulses);
         if (LANE == 0) {
-            AT(float, arena, args.rows.noise)[noise_scales * BLOCK_X + scale] = noise;
+            AT(float, arena, args.rows.noise)[noise_scales * index + scale] = noise;
         }
         if (LANE == 0 && scale == 0) {
-            report->noise = noise != unknown() ? noise / facts_of(other, anode, BLOCK_X).noise : 0;
+            report->noise = noise != unknown() ? noise / facts_of(other, anode, index).noise : 0;
             report->pulses = pulses;
         }
     }
