@@ -8,12 +8,12 @@ add_executable(
   detector/description_test.cpp detector/pdhd_test.cpp detector/shipped_test.cpp
   engine/async_test.cpp engine/device_pool_test.cpp engine/guest_test.cpp engine/masks_test.cpp
   engine/processor_test.cpp engine/windows_test.cpp
-  files/charge_store_test.cpp
+  files/charge_store_test.cpp files/mapped_range_test.cpp
   io/archive_test.cpp io/disk_cache_test.cpp io/resume_test.cpp
   network/bands_test.cpp network/torchscript_test.cpp
   node/load_test.cpp node/sweeps_test.cpp
   sim/simulator_test.cpp
-  steps/awkward_frame.cpp steps/conditioning_test.cpp steps/pickup_test.cpp steps/plan_test.cpp
+  steps/awkward_frame.cpp steps/coincide_test.cpp steps/conditioning_test.cpp steps/pickup_test.cpp steps/plan_test.cpp
   steps/slow_conditioning.cpp steps/slow_stages.cpp steps/stages_test.cpp steps/toy_models.cpp
   support/packing.cpp support/slow_network.cpp support/support.cpp support/toy_processor.cpp)
 target_include_directories(wirespeed_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/plugins)

@@ -1,5 +1,4 @@
 #include "cli/commands.hpp"
-
 #include "core/check.hpp"
 #include "report/json.hpp"
 
@@ -108,6 +107,7 @@ void add_trailing_command(CLI::App& command, std::vector<std::string>& words, st
 
 void add_chain_options(CLI::App& command, Options& options, std::function<void(Tuned const&)> const& take_settings)
 {
+    options.gpu.is_sole_user = true;
     // Options are taken in the order in which they are added: this one after the devices, and before those that
     // overrule it.
     auto const read_settings = [&options, take_settings](std::string const& path) {

@@ -14,10 +14,7 @@
 #define WIRESPEED_GREATER fmax
 #define WIRESPEED_SIZE fabs
 #define WIRESPEED_COUNT_BITS (int)popcount
-#define WIRESPEED_ALIGNED(floats) (floats)
-#define WIRESPEED_UNROLLED
 #define WIRESPEED_ADD(sum, count) atomic_add(sum, count)
-#define WIRESPEED_SIDE_BY_SIDE
 #elif defined(__CUDACC__)
 #define WIRESPEED_RULE __device__ inline
 #define WIRESPEED_GLOBAL
@@ -29,10 +26,7 @@
 #define WIRESPEED_GREATER fmaxf
 #define WIRESPEED_SIZE fabsf
 #define WIRESPEED_COUNT_BITS __popc
-#define WIRESPEED_ALIGNED(floats) static_cast<float const*>(__builtin_assume_aligned(floats, 16))
-#define WIRESPEED_UNROLLED _Pragma("unroll")
 #define WIRESPEED_ADD(sum, count) atomicAdd(sum, count)
-#define WIRESPEED_SIDE_BY_SIDE _Pragma("unroll")
 #else
 #define WIRESPEED_RULE inline
 #define WIRESPEED_GLOBAL
@@ -44,10 +38,7 @@
 #define WIRESPEED_GREATER(a, b) ((a) > (b) ? (a) : (b))
 #define WIRESPEED_SIZE __builtin_fabsf
 #define WIRESPEED_COUNT_BITS __builtin_popcount
-#define WIRESPEED_ALIGNED(floats) (floats)
-#define WIRESPEED_UNROLLED
 #define WIRESPEED_ADD(sum, count) (*(sum) += (count))
-#define WIRESPEED_SIDE_BY_SIDE _Pragma("omp simd")
 #endif
 
 namespace wirespeed::rules {

@@ -22,6 +22,9 @@ struct GpuSettings {
     int copy_streams = 1;
     /// For tests, since it is very slow: a step that writes outside its own arrays throws std::logic_error.
     bool checks_writes = false;
+    /// Whether nothing else in the process uses the card. CUDA may then give up the stack that it keeps for every
+    /// thread, which our kernels do not need.
+    bool is_sole_user = false;
 };
 
 /// Stage arrays under names like "gauss_U", with their rows in the plan's order. docs/process.md lists them.

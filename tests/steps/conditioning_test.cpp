@@ -183,6 +183,23 @@ TEST_P(ToyProcessor, ConditionsAwkwardLengthsAsTheCpuDoes)
     }
 }
 
+// A card first seeks the median of 16-bit samples near the row's first.
+TEST_P(ToyProcessor, FindsAPedestalFarFromTheFirstSample)
+{
+    Processor processor(options("plain"));
+    Matrix<std::int16_t> adc = toy_adc(anode_rows, 300, 4);
+    FrameInfo const info{.channels = range(0, anode_rows)};
+    adc[3][0] = 16000;
+    adc[4][0] = -16000;
+    Taps taps;
+    processor.process(info, Samples::of(adc.view()), &taps);
+    Matrix<double> centred = as_matrix(taps.at("conditioned_U"));
+    for (int row = 0; row < centred.rows(); ++row) {
+        std::ranges::sort(centred[row]);
+        EXPECT_EQ(centred[row][149], 0) << row;
+    }
+}
+
 // The second anode has channels with electronics of their own, and should give what the first does.
 TEST_P(ToyProcessor, UndoesACalibration)
 {

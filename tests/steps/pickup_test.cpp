@@ -63,6 +63,20 @@ TEST_P(ToyProcessor, RemovesSharedNoiseAndLines)
     EXPECT_TRUE(Trial(without).found() == clean.found()) << "a frame with neither is not touched";
 }
 
+// A card finds the median of so many rows in another way.
+TEST_P(ToyProcessor, RemovesNoiseThatTwoPlanesShare)
+{
+    Processor processor(options("conditioned"), toy_description("{ groups: [std.range(0, 75)] }"));
+    check_groups(Trial(processor), {range(0, first_w)});
+}
+
+TEST_P(ToyProcessor, RemovesSharedNoiseWithoutTrackingBaselines)
+{
+    Processor processor(options("conditioned"),
+                        toy_description("{ presets+: { conditioned+: { baseline: 'median' } } }"));
+    check_groups(Trial(processor), {range(first_w, anode_rows)});
+}
+
 TEST_P(ToyProcessor, UsesDescribedCapacitorsGroupsAndLines)
 {
     Processor processor(options("conditioned"), toy_description(R"({

@@ -55,6 +55,7 @@ std::vector<Case> cases()
         {701, Storage::fortran_float, "robust", "narrow", {}, true},
         {1500, Storage::packed, "robust", "residual", {125, 128}, true},
         {2051, Storage::c_int16, "robust", "narrow", {}, true},
+        {776, Storage::c_int16, "robust", "plain"},
         {905, Storage::c_float, "robust", "gauged", {}, true},
     };
 }
@@ -355,6 +356,12 @@ std::string case_name(testing::TestParamInfo<BackendStages::ParamType> const& in
     return fmt::format("{}_{}_{}_ticks", target.device, target.precision == Precision::fp32 ? "fp32" : "auto",
                        given.ticks);
 }
+
+INSTANTIATE_TEST_SUITE_P(InBfloats, BackendStages,
+                         testing::Combine(testing::Values(Target{"cpu", Precision::automatic}),
+                                          testing::Values(Case{8, Storage::c_int16, "robust", "plain"},
+                                                          Case{776, Storage::c_int16, "robust", "plain"})),
+                         case_name);
 
 INSTANTIATE_TEST_SUITE_P(
     Each, BackendStages,

@@ -1,5 +1,4 @@
 #include "steps/toy_models.hpp"
-
 #include "support/support.hpp"
 
 #include <algorithm>
@@ -113,6 +112,20 @@ Model narrow()
     return {net.finish(net.convolve(net.resample(Resampling::nearest, {joined, 0}), 1)), {mixed_inputs()}, 0.5};
 }
 
+/// Every shape of the CPU's loop for bfloat16, with sums across levels.
+Model plain()
+{
+    Builder net(8);
+    int const half = net.relu(net.convolve(0, 16, {3, 3}, {2, 2}));
+    int const quarter = net.relu(net.convolve(half, 32, {3, 3}, {2, 2}));
+    int const deep = net.convolve(net.relu(net.convolve(net.relu(net.convolve(quarter, 64)), 64, {1, 7})), 16, {1, 1});
+    int const own = net.convolve(half, 16);
+    int const sum = net.relu(net.add(layer::Add(), {own, net.resample(Resampling::nearest, {deep, half})}));
+    std::vector<NetworkInput> inputs = mixed_inputs();
+    std::copy_n(mixed_inputs().begin(), 3, std::back_inserter(inputs));
+    return {net.finish(net.add(layer::DepthToSpace{2}, {net.convolve(sum, 4)})), {inputs}, 0.5};
+}
+
 /// MobileNetV3's parts: depthwise layers, its two activations after each kind of step, and squeeze-and-excitation.
 Model mobile()
 {
@@ -158,7 +171,8 @@ Model gauged()
 Model toy_model(std::string const& name)
 {
     std::map<std::string, Model (*)()> const built = {{"residual", residual}, {"tangled", tangled}, {"wide", wide},
-                                                      {"narrow", narrow},     {"mobile", mobile},   {"gauged", gauged}};
+                                                      {"plain", plain},       {"narrow", narrow},   {"mobile", mobile},
+                                                      {"gauged", gauged}};
     return built.contains(name) ? built.at(name)() : read_model(test_file("network/models/" + name + ".ts"));
 }
 

@@ -1,5 +1,4 @@
 #include "runtime/cpu/device.hpp"
-
 #include "runtime/cpu/frame.hpp"
 #include "runtime/dump.hpp"
 
@@ -87,7 +86,7 @@ class CpuDevice final : public Device {
     explicit CpuDevice(DeviceSettings const& settings) : resources_{settings.threads}
     {
         if (settings.model) {
-            resources_.network.emplace(settings.model);
+            resources_.network.emplace(settings.model, settings.precision == Precision::automatic);
         }
     }
 
@@ -95,7 +94,7 @@ class CpuDevice final : public Device {
     std::string product() const override { return processor_name(); }
     bool is_cpu() const override { return true; }
     std::optional<int> numa_node() const override { return std::nullopt; }
-    int network_bits() const override { return 32; }
+    int network_bits() const override { return resources_.network ? resources_.network->bits() : 32; }
     int frames_in_flight() const override { return 1; }
     std::pmr::memory_resource* host_memory() override { return &host_memory_; }
     std::unique_ptr<Workspace> new_workspace() override { return std::make_unique<Memory>(); }

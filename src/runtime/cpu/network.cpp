@@ -1,14 +1,14 @@
-#include "runtime/cpu/network.hpp"
-
 #include "core/arithmetic.hpp"
 #include "core/matrix.hpp"
 #include "core/overloaded.hpp"
 #include "core/simd.hpp"
 #include "runtime/cpu/gather.hpp"
+#include "runtime/cpu/network.hpp"
 #include "runtime/layer_rules.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 namespace wirespeed::cpu {
@@ -55,6 +55,31 @@ WIRESPEED_VECTORISED void add_moments(MatrixView<float const> pixels, std::span<
             squares[channel] += square(values[channel]);
         }
     }
+}
+
+/// From [channel][pixel] to [pixel][channel]. The shipped networks' eight channels get a loop that can be vectorised.
+template <class Element, class Convert>
+void interleave(MatrixView<float const> channels, Element* pixels, Convert const& convert)
+{
+    auto const loop = [&, data = channels.data(), width = std::ptrdiff_t{channels.columns()}](std::ptrdiff_t count) {
+#pragma GCC ivdep
+        for (std::ptrdiff_t pixel = 0; pixel < width; ++pixel) {
+            for (std::ptrdiff_t channel = 0; channel < count; ++channel) {
+                pixels[pixel * count + channel] = convert(data[channel * width + pixel]);
+            }
+        }
+    };
+    channels.rows() == 8 ? loop(8) : loop(channels.rows());
+}
+
+WIRESPEED_VECTORISED void interleave_floats(MatrixView<float const> channels, float* pixels)
+{
+    interleave(channels, pixels, std::identity());
+}
+
+WIRESPEED_VECTORISED void interleave_bfloats(MatrixView<float const> channels, Bfloat* pixels)
+{
+    interleave(channels, pixels, to_bfloat);
 }
 
 /// One step, on one image.
@@ -156,9 +181,17 @@ class Pass {
 
 } // namespace
 
-Network::Network(std::shared_ptr<Model const> model)
+Network::Network(std::shared_ptr<Model const> model, bool may_round)
     : model_(std::move(model)), program_(model_->runtime ? Program() : lower(model_->graph, {}))
 {
+    if (may_round && std::ranges::all_of(program_.steps, [&](Program::Step const& step) {
+            return BfloatConvolution::suits(program_, step);
+        })) {
+        for (Program::Step const& step : program_.steps) {
+            bfloat_steps_.emplace_back(std::get<layer::Convolution>(step.operation));
+        }
+        return;
+    }
     for (std::size_t step = 0; step < program_.steps.size(); ++step) {
         if (auto const* const convolution = std::get_if<layer::Convolution>(&program_.steps[step].operation)) {
             convolutions_.emplace(step, *convolution);
@@ -172,8 +205,30 @@ std::shared_ptr<Schedule const> Network::prepare(Extent image, NetworkMemory& me
         return std::make_shared<Schedule>(model_->runtime ? Schedule(image, model_->graph.input_channels())
                                                           : Schedule(model_->graph, program_, image));
     });
-    memory.arena.reserve(sizeof(float) * schedule->arena_size);
+    memory.arena.reserve(bits() / 8 * schedule->arena_size);
     return schedule;
+}
+
+void Network::put_row(Schedule const& schedule, NetworkMemory& memory, int row, MatrixView<float const> channels) const
+{
+    if (bits() == 16) {
+        interleave_bfloats(channels, memory.arena.as<Bfloat>() + schedule.input.at(row, 0));
+    } else {
+        interleave_floats(channels, memory.arena.as<float>() + schedule.input.at(row, 0));
+    }
+}
+
+void Network::get_logits(Schedule const& schedule, NetworkMemory const& memory, int row, std::span<float> logits) const
+{
+    PlacedLogits const& placed = schedule.logits;
+    for (int first = 0; first < placed.block; ++first) {
+        std::size_t element = placed.at(row, first);
+        for (std::size_t slice = first; slice < logits.size();
+             slice += placed.block, element += placed.tensor.channels) {
+            logits[slice] =
+                bits() == 16 ? from_bfloat(memory.arena.as<Bfloat>()[element]) : memory.arena.as<float>()[element];
+        }
+    }
 }
 
 void Network::run(Schedule const& schedule, NetworkMemory& memory, Threads& threads) const
@@ -184,7 +239,12 @@ void Network::run(Schedule const& schedule, NetworkMemory& memory, Threads& thre
                              arena + schedule.logits.tensor.offset);
     }
     memory.tiles.resize(threads.count());
-    for (std::size_t step = 0; step < program_.steps.size(); ++step) {
+    for (std::size_t step = 0; step < bfloat_steps_.size(); ++step) {
+        threads.for_each(schedule.steps[step].output.extent.height, [&](int y, int slot) {
+            bfloat_steps_[step].run(schedule.steps[step], y, memory.arena.as<Bfloat>(), memory.tiles[slot].spare);
+        });
+    }
+    for (std::size_t step = bfloat_steps_.size(); step < program_.steps.size(); ++step) {
         Pass const pass(schedule.steps[step], memory, threads);
         std::visit(Overloaded{[&](layer::Convolution const& layer) { pass.convolve(layer, convolutions_.at(step)); },
                               [&](layer::Affine const& affine) { pass.scale(affine); },

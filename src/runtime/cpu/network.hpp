@@ -1,10 +1,12 @@
 #pragma once
 
 #include "core/buffer.hpp"
+#include "core/matrix.hpp"
 #include "core/recent_cache.hpp"
 #include "core/threads.hpp"
 #include "network/model.hpp"
 #include "network/schedule.hpp"
+#include "runtime/cpu/bfloat_convolution.hpp"
 #include "runtime/cpu/convolution.hpp"
 
 #include <map>
@@ -21,26 +23,32 @@ struct NetworkMemory {
         Buffer spare;
     };
 
-    Buffer arena; ///< floats
+    Buffer arena; ///< floats, or else Bfloats
     std::vector<Tiles> tiles;
 };
 
 /// A model, ready to run on images of any size. Thread-safe, given separate memory.
 class Network {
   public:
-    explicit Network(std::shared_ptr<Model const> model);
+    /// \param may_round  whether it may use 16 bits, which it does if every layer suits BfloatConvolution
+    explicit Network(std::shared_ptr<Model const> model, bool may_round = false);
 
     Model const& model() const { return *model_; }
+    int bits() const { return bfloat_steps_.empty() ? 32 : 16; }
 
     /// Makes room for an image of rows by slices, and says where its input and its logits lie in the arena.
     std::shared_ptr<Schedule const> prepare(Extent image, NetworkMemory& memory) const;
 
+    /// Gives one row of the input, as [channel][pixel].
+    void put_row(Schedule const& schedule, NetworkMemory& memory, int row, MatrixView<float const> channels) const;
     void run(Schedule const& schedule, NetworkMemory& memory, Threads& threads) const;
+    void get_logits(Schedule const& schedule, NetworkMemory const& memory, int row, std::span<float> logits) const;
 
   private:
     std::shared_ptr<Model const> model_;
     Program program_;
     std::map<std::size_t, TileConvolution> convolutions_; ///< by step
+    std::vector<BfloatConvolution> bfloat_steps_;         ///< all, or none
     mutable RecentCache<Extent, Schedule const> schedules_{16};
 };
 

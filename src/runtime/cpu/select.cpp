@@ -1,6 +1,5 @@
-#include "runtime/cpu/select.hpp"
-
 #include "core/simd.hpp"
+#include "runtime/cpu/select.hpp"
 #include "runtime/rules.hpp"
 
 #include <algorithm>
@@ -38,15 +37,24 @@ Key select_key(std::span<Key const> keys, int rank)
         high = std::max(high, key);
     }
 
-    while (low < high) {
+    int below = 0; // keys, under `low` and up to `high`
+    int up_to = static_cast<int>(keys.size());
+    while (low < high && up_to - below > 1) {
         Key const pivot = std::midpoint(low, high);
-        if (count_up_to(keys, pivot) > rank) {
+        if (int const count = count_up_to(keys, pivot); count > rank) {
             high = pivot;
+            up_to = count;
         } else {
             low = static_cast<Key>(pivot + 1);
+            below = count;
         }
     }
-    return low;
+    Key found = high;
+    for (Key const key : keys) {
+        Key const candidate = key >= low ? key : high;
+        found = std::min(found, candidate);
+    }
+    return found;
 }
 
 WIRESPEED_VECTORISED float median_of_integers(std::span<std::int16_t const> values)

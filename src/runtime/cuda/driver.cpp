@@ -65,6 +65,10 @@ class Driver final : public gpu::Driver {
 
     gpu::CardFacts const& facts() const override { return facts_; }
     std::shared_ptr<void> enter() const override { return std::make_shared<OnDevice>(index_); }
+    void trim() override
+    {
+        check(cudaDeviceSetLimit(cudaLimitStackSize, 0), "giving up the stack");
+    } // it grows if need be
     CardArrays* arrays() override { return arrays_.get(); }
 
     std::pmr::memory_resource* device_memory() override { return &memory_; }

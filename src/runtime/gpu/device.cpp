@@ -142,6 +142,9 @@ class GpuDevice final : public Device {
           host_memory_(driver_->pinned_memory())
     {
         auto const entered = driver_->enter();
+        if (settings_.gpu.is_sole_user) {
+            driver_->trim();
+        }
         if (settings_.model) {
             card_.network.emplace(*driver_, settings_.model, network_bits() == 16);
         }

@@ -102,6 +102,9 @@ class Driver {
     /// Lets this thread use the card, for as long as the result lives.
     [[nodiscard]] virtual std::shared_ptr<void> enter() const { return nullptr; }
 
+    /// As `GpuSettings::is_sole_user` allows.
+    virtual void trim() {}
+
     virtual std::pmr::memory_resource* device_memory() = 0;
     /// Host memory that the card copies to and from by itself.
     virtual std::pmr::memory_resource* pinned_memory() = 0;

@@ -114,7 +114,7 @@ void Kernels::launch(cl_command_queue queue, gpu::Launch const& launch, cl_event
     std::scoped_lock const lock(mutex_);
     std::array const statuses = {clSetKernelArg(kernel, 0, sizeof launch.arena, &launch.arena),
                                  clSetKernelArg(kernel, 1, sizeof launch.other, &launch.other),
-                                 clSetKernelArg(kernel, 2, std::max(grid.shared_bytes, sizeof(float)), nullptr),
+                                 clSetKernelArg(kernel, 2, std::max<std::size_t>(grid.shared_bytes, 16), nullptr),
                                  clSetKernelArg(kernel, 3, launch.arguments.size(), launch.arguments.data())};
     cl_int status = std::ranges::min(statuses);
     if (status == CL_SUCCESS) {

@@ -1,3 +1,4 @@
+#include "core/simd.hpp"
 #include "runtime/cpu/select.hpp"
 #include "runtime/mask.hpp"
 #include "steps/baseline/baseline.hpp"
@@ -21,6 +22,12 @@ void gather_rows(T const* samples, Samples const& adc, std::span<int const> sour
     constexpr int tick_block = 32;
     for (int first = 0; first < adc.ticks; first += tick_block) {
         int const count = std::min(tick_block, adc.ticks - first);
+        for (int tick = first + tick_block; tick < std::min(first + 2 * tick_block, adc.ticks);
+             ++tick) { // each is in another page
+            for (int const row : {source_rows.front(), source_rows.back()}) {
+                __builtin_prefetch(samples + std::max(row, 0) * adc.row_stride + tick * adc.tick_stride);
+            }
+        }
         for (int row = 0; row < std::ssize(source_rows); ++row) {
             T const* const source = samples + std::max(source_rows[row], 0) * adc.row_stride + first * adc.tick_stride;
             T* const target = &rows[row][first];
@@ -42,6 +49,12 @@ bool are_finite(std::span<T const> samples)
     return bad == 0;
 }
 
+template <class T>
+WIRESPEED_VECTORISED void subtract_pedestal(std::span<T const> samples, float pedestal, float* target)
+{
+    std::ranges::transform(samples, target, [=](T sample) { return static_cast<float>(sample) - pedestal; });
+}
+
 /// Fills as much of `target` as there are samples, unless one of them is not finite.
 template <class T>
 void centre(std::span<T const> samples, MaskWord const* masked, RowReport& report, std::span<float> target,
@@ -56,7 +69,7 @@ void centre(std::span<T const> samples, MaskWord const* masked, RowReport& repor
         return;
     }
     float const baseline = report.pedestal = cpu::median(kept, scratch.second);
-    std::ranges::transform(samples, target.begin(), [=](T sample) { return static_cast<float>(sample) - baseline; });
+    subtract_pedestal(samples, baseline, target.data());
     fill_masked(target.first(samples.size()), masked, 0.F);
 }
 

@@ -20,10 +20,7 @@ WIRESPEED_VECTORISED void multiply_block(MatrixView<Complex> block, MatrixView<C
     for (int row = 0; row < block.rows(); ++row) {
         Complex const* const factors = &all_factors[std::min(row, block.rows() - row)][first_bin];
         Complex* const values = block[row].data();
-#pragma omp simd
-        for (int bin = 0; bin < bins; ++bin) {
-            values[bin] = times(values[bin], factors[bin]);
-        }
+        multiply_all(values, factors, bins, values);
     }
 }
 

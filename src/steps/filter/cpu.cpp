@@ -10,19 +10,19 @@ namespace {
 /// `product` is as long as the whole spectrum, and zero above the filter's bins.
 WIRESPEED_VECTORISED void multiply(Complex const* row, Spectrum const& filter, std::span<Complex> product)
 {
-    Complex const* const factors = filter.data();
-#pragma omp simd
-    for (std::size_t bin = 0; bin < filter.size(); ++bin) {
-        product[bin] = times(row[bin], factors[bin]);
-    }
-    std::ranges::fill(product.subspan(filter.size()), Complex());
+    multiply_all(row, filter.data(), static_cast<int>(filter.size()), product.data());
+    std::ranges::fill(std::as_writable_bytes(product.subspan(filter.size())), std::byte());
 }
 
 /// Turns the spectrum of 4 * `slices` ticks into that of every fourth tick, by adding up the aliases of each bin.
-WIRESPEED_VECTORISED void fold(Complex const* whole, int slices, Complex* folded)
+/// \param whole  zero from `bins` onwards
+WIRESPEED_VECTORISED void fold(Complex const* whole, int bins, int slices, Complex* folded)
 {
     for (int bin = 0; bin < spectrum_bins(slices); ++bin) {
-        folded[bin] = whole[bin] + whole[slices + bin] + std::conj(whole[slices - bin] + whole[2 * slices - bin]);
+        folded[bin] = whole[bin] + std::conj(whole[slices - bin]);
+    }
+    for (int bin = 0; bins > slices && bin < spectrum_bins(slices); ++bin) {
+        folded[bin] += whole[slices + bin] + std::conj(whole[2 * slices - bin]);
     }
 }
 
@@ -93,7 +93,8 @@ void Filter::run(cpu::Frame& frame) const
                 break;
             case Rebin::mean:
                 scratch.first.reserve(sizeof(Complex) * folded->bins());
-                fold(filtered.spectrum(row, filters_[index], scratch), folded->length(), scratch.first.as<Complex>());
+                fold(filtered.spectrum(row, filters_[index], scratch), plane_.bins, folded->length(),
+                     scratch.first.as<Complex>());
                 folded->inverse(scratch.first.as<Complex>(), scratch.waveform.as<float>());
                 std::copy_n(scratch.waveform.as<float>(), target.size(), target.begin());
                 break;

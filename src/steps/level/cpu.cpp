@@ -21,6 +21,12 @@ WIRESPEED_VECTORISED void subtract_baseline(std::span<float> samples, std::span<
     }
 }
 
+WIRESPEED_VECTORISED void track_baseline(rules::TrackedRow const& row)
+{
+    rules::Track track;
+    rules::track_baseline(&track, row, {0, 1});
+}
+
 } // namespace
 
 void TrackBaselines::run(cpu::Frame& frame) const
@@ -36,8 +42,7 @@ void TrackBaselines::run(cpu::Frame& frame) const
                                   .finds_dips = static_cast<int>(finds_dips())};
         std::copy_n(decays_.begin() + std::ptrdiff_t{rules::most_capacitors} * row.facts.plane, rules::most_capacitors,
                     tracked.decays);
-        rules::Track track;
-        rules::track_baseline(&track, tracked, {0, 1});
+        steps::track_baseline(tracked);
     });
 }
 

@@ -31,6 +31,16 @@ WIRESPEED_VECTORISED void take_floors(float const* spectrum, std::span<float> fl
     }
 }
 
+/// In the block of bins from `first`, as few have.
+WIRESPEED_VECTORISED bool has_power_above(float const* spectrum, int first, float const* thresholds, float floor)
+{
+    int above = 0;
+    for (int bin = first; bin < first + rules::floor_bins; ++bin) {
+        above |= static_cast<int>(rules::power_at(spectrum, bin) > thresholds[bin] * floor);
+    }
+    return above != 0;
+}
+
 /// \param row  with `unknown()` where it is masked
 WIRESPEED_VECTORISED rules::Line refine(rules::Line line, std::span<float const> row)
 {
@@ -81,8 +91,11 @@ void RemoveLines::run(cpu::Frame& frame) const
 
         int const blocks = static_cast<int>(floors.size());
         for (int bin = 0, found = 0; bin < fft->bins() && found < rules::most_lines; ++bin) {
-            if (rules::is_peak(spectrum, fft->bins(), bin,
-                               thresholds_[bin] * rules::floor_at(floors.data(), blocks, bin))) {
+            float const floor = rules::floor_at(floors.data(), blocks, bin);
+            if (bin % rules::floor_bins == 0 && bin + rules::floor_bins <= fft->bins() &&
+                !has_power_above(spectrum, bin, thresholds_.data(), floor)) {
+                bin += rules::floor_bins - 1;
+            } else if (rules::is_peak(spectrum, fft->bins(), bin, thresholds_[bin] * floor)) {
                 remove_line(spectrum, length_, bin, sigma, row.samples);
                 ++found;
                 row.report.is_cleaned = 1;

@@ -22,7 +22,7 @@ DEVICE RefinedPlane refined_plane(Memory arena, RefinePass pass)
 /// A block for each row of the image. A thread first takes an ROI or a block of slices, and then single ones.
 KERNEL(prepare_patches)
 {
-    LOCAL float* const levels = shared; // `unknown()` for a block that is not needed
+    LOCAL float* const levels = (LOCAL float*)shared; // `unknown()` for a block that is not needed
     RefinedPlane const plane = refined_plane(arena, args);
     bool const is_border = BLOCK_X < patch_rows / 2 || BLOCK_X - patch_rows / 2 >= plane.rows;
     GLOBAL float* const line = ROW(float, arena, args.image, BLOCK_X);
@@ -58,6 +58,37 @@ KERNEL(prepare_patches)
         put_pixel(plane, row, slice, rebaselined(gauss[slice], slice - rois[roi].first, baselines[roi], false), 1,
                   is_silent || is_set(masked, slice));
     }
+}
+
+/// The noise in a pixel of an ROI.
+DEVICE float refine_pixel(RefinedPlane plane, GLOBAL float const* all_weights, float most, int row, int slice)
+{
+    GLOBAL float const* const weights = ALIGNED_FLOATS(all_weights);
+    float first[first_width];
+    for (int unit = 0; unit < first_width; ++unit) {
+        first[unit] = weights[first_biases + unit];
+    }
+    for (int down = 0; down < patch_rows; ++down) {
+        GLOBAL float const* const inputs = pixel_at(plane, row + down - patch_rows / 2, slice - patch_slices / 2);
+        FOR_UNROLLED (int along = 0; along < 2 * patch_slices; ++along) {
+            float const input = inputs[along];
+            int const start = (down * 2 * patch_slices + along) * first_width;
+            FOR_UNROLLED (int unit = 0; unit < first_width; ++unit) {
+                first[unit] += input * weights[start + unit];
+            }
+        }
+    }
+    float second[second_width];
+    for (int unit = 0; unit < second_width; ++unit) {
+        second[unit] = weights[second_biases + unit];
+    }
+    FOR_UNROLLED (int input = 0; input < first_width; ++input) {
+        float const active = greater(first[input], 0.F);
+        FOR_UNROLLED (int unit = 0; unit < second_width; ++unit) {
+            second[unit] += active * weights[second_weights + input * second_width + unit];
+        }
+    }
+    return correction_from(plane, last_layer(second, weights), most);
 }
 
 KERNEL(refine_rois)

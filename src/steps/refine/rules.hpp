@@ -110,45 +110,14 @@ WIRESPEED_RULE float correction_from(RefinedPlane plane, float result, float mos
     return over_root(plane.unit * most * result, most * most + result * result);
 }
 
-/// The noise in a pixel of an ROI.
-WIRESPEED_RULE float refine_pixel(RefinedPlane plane, WIRESPEED_GLOBAL float const* all_weights, float most, int row,
-                                  int slice)
+/// \param second  the sums of the second layer
+WIRESPEED_RULE float last_layer(float const* second, WIRESPEED_GLOBAL float const* weights)
 {
-    WIRESPEED_GLOBAL float const* const weights = WIRESPEED_ALIGNED(all_weights);
-    float first[first_width];
-    for (int unit = 0; unit < first_width; ++unit) {
-        first[unit] = weights[first_biases + unit];
-    }
-    for (int down = 0; down < patch_rows; ++down) {
-        WIRESPEED_GLOBAL float const* const inputs =
-            pixel_at(plane, row + down - patch_rows / 2, slice - patch_slices / 2);
-        WIRESPEED_UNROLLED
-        for (int along = 0; along < 2 * patch_slices; ++along) {
-            float const input = inputs[along];
-            int const start = (down * 2 * patch_slices + along) * first_width;
-            WIRESPEED_SIDE_BY_SIDE
-            for (int unit = 0; unit < first_width; ++unit) {
-                first[unit] += input * weights[start + unit];
-            }
-        }
-    }
-    float second[second_width];
-    for (int unit = 0; unit < second_width; ++unit) {
-        second[unit] = weights[second_biases + unit];
-    }
-    WIRESPEED_UNROLLED
-    for (int input = 0; input < first_width; ++input) {
-        float const active = greater(first[input], 0.F);
-        WIRESPEED_SIDE_BY_SIDE
-        for (int unit = 0; unit < second_width; ++unit) {
-            second[unit] += active * weights[second_weights + input * second_width + unit];
-        }
-    }
     float result = weights[last_weights + second_width];
     for (int input = 0; input < second_width; ++input) {
         result += greater(second[input], 0.F) * weights[last_weights + input];
     }
-    return correction_from(plane, result, most);
+    return result;
 }
 
 // NOLINTEND(modernize-avoid-c-arrays)

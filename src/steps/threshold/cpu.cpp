@@ -25,12 +25,22 @@ float standard_deviation(std::span<float const> values)
     return static_cast<float>(std::sqrt(std::max(squares - sum * sum / count, 0.0) / std::max(count - 1, 1.0)));
 }
 
-WIRESPEED_VECTORISED void mark_above(std::span<float const> slices, float level, std::span<MaskWord> mask)
+WIRESPEED_VECTORISED void take_distances(std::span<float const> values, float origin, float* distances)
+{
+    std::ranges::transform(values, distances, [=](float value) { return std::abs(value - origin); });
+}
+
+WIRESPEED_VECTORISED void pack_above(std::span<float const> slices, float level, std::span<MaskWord> mask)
 {
     pack_row(mask, static_cast<int>(slices.size()), [&](int slice) { return slices[slice] > level; });
 }
 
 } // namespace
+
+void mark_above(std::span<float const> slices, float level, std::span<MaskWord> mask)
+{
+    pack_above(slices, level, mask);
+}
 
 rules::RowNoise noise_of(std::span<float const> slices, MaskWord const* skipped, NoiseEstimator estimator,
                          cpu::Scratch& scratch)
@@ -44,7 +54,7 @@ rules::RowNoise noise_of(std::span<float const> slices, MaskWord const* skipped,
     }
     float const median = cpu::median(values, scratch.first);
     std::span const deviations(scratch.waveform.as<float>(), values.size());
-    std::ranges::transform(values, deviations.begin(), [=](float value) { return std::abs(value - median); });
+    take_distances(values, median, deviations.data());
     return {median, rules::gaussian_sigma(cpu::median(deviations, scratch.first))};
 }
 

@@ -35,4 +35,7 @@ class Threshold final : public PlaneStep {
     void dump(Dump& dump) const override;
 };
 
+/// Sets the bit of each slice that is above `level`.
+void mark_above(std::span<float const> slices, float level, std::span<MaskWord> mask);
+
 } // namespace wirespeed::steps

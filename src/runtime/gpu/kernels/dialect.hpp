@@ -11,7 +11,7 @@
 #ifdef __OPENCL_VERSION__
 
 // block_size, ticks_per_slice and slices_per_word come as compiler options.
-#define KERNEL(name) __kernel void name(Memory arena, Memory other, LOCAL float* shared, name##_arguments args)
+#define KERNEL(name) __kernel void name(Memory arena, Memory other, LOCAL float4* shared, name##_arguments args)
 #define DEVICE static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local
@@ -27,6 +27,7 @@
 #define float_of as_float
 #define leading_zeros clz
 #define count_bits popcount
+#define ALIGNED_FLOATS(floats) (floats)
 
 enum { warp_size = 1 };
 #define warp_sum(value) (value)
@@ -78,6 +79,7 @@ DEVICE void store_eight(float const* floats, GLOBAL float* address)
 #define float_of __int_as_float
 #define leading_zeros __clz
 #define count_bits __popc
+#define ALIGNED_FLOATS(floats) static_cast<float const*>(__builtin_assume_aligned(floats, 16))
 #define atomic_add atomicAdd
 #define atomic_or atomicOr
 #define atomic_max atomicMax
@@ -96,7 +98,7 @@ inline constexpr int block_size = cuda::block_size;
 inline constexpr int warp_size = 32;
 inline constexpr unsigned full_mask = 0xFFFFFFFF;
 
-extern __shared__ __align__(16) float shared[];
+extern __shared__ float4 shared[];
 
 DEVICE float warp_sum(float value)
 {
