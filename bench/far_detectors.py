@@ -1,5 +1,6 @@
 """A whole record of the horizontal-drift far detector, and the small anodes of the vertical-drift one."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -30,13 +31,14 @@ def simulate_record(program: Path, data: Path, raw: Path) -> list[str]:
 
 
 def whole_record(program: Path, data: Path, scratch: Path, device: str) -> dict[str, Any]:
-    """From a raw file to a sparse one: a job of one record, and on a GPU what each further anode adds to it."""
+    """From a raw file to a sparse one, on up to eight cores: one record, and on a GPU what each further anode adds."""
     raw, output, on_gpu = scratch / "module.hdf5", scratch / "module.npz", device != "cpu"
     detector = simulate_record(program, data, raw)
 
     def job(copies: int) -> measure.Run:
         options = ["--device", device, "--sparse", "--renumber"]
-        return measure.run([program, "process", *detector, *options, *copies * [raw], "-o", output], on_gpu)
+        cores = measure.on_cores(sorted(os.sched_getaffinity(0))[:8])
+        return measure.run([*cores, program, "process", *detector, *options, *copies * [raw], "-o", output], on_gpu)
 
     one = job(1)
     figures: dict[str, Any] = {
@@ -45,10 +47,10 @@ def whole_record(program: Path, data: Path, scratch: Path, device: str) -> dict[
         "correct": one.answer["rois"] > 0,
     }
     if on_gpu:
-        four = job(4)
-        figures["job_ms"] = 1000 * (four.seconds - one.seconds) / (3 * ANODES)
-        figures |= {"host_peak_mib": four.host_peak_mib, "gpu_peak_mib": four.gpu_peak_mib}
-        figures["correct"] &= four.answer["rois"] == 4 * one.answer["rois"]
+        six = job(6)
+        figures["job_ms"] = 1000 * (six.seconds - one.seconds) / (5 * ANODES)
+        figures |= {"host_peak_mib": six.host_peak_mib, "gpu_peak_mib": six.gpu_peak_mib}
+        figures["correct"] &= six.answer["rois"] == 6 * one.answer["rois"]
     output.unlink()
     return figures
 

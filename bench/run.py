@@ -51,8 +51,8 @@ class Benchmarks:
             ),
             "gpu-best-events": self.events,
             "gpu-best": lambda: self.frame_time(on_gpu=True) | self.quality(),
-            "gpu-best-3-streams": lambda: (
-                self.frame_time("--streams=3", "--copy-streams=0", "--steady-only", on_gpu=True) | self.quality()
+            "gpu-best-2-streams": lambda: (
+                self.frame_time("--streams=2", "--copy-streams=1", "--steady-only", on_gpu=True) | self.quality()
             ),
             "gpu-best-c-order": lambda: self.frame_time("--c-order", "--steady-only", on_gpu=True) | self.quality(),
             "gpu-best-long": lambda: self.long_frames(on_gpu=True),

@@ -1,7 +1,6 @@
-#include "files/file_job.hpp"
-
 #include "core/log.hpp"
 #include "detector/detector.hpp"
+#include "files/file_job.hpp"
 #include "files/frame_stages.hpp"
 #include "files/raw/inputs.hpp"
 #include "files/readout_stages.hpp"
@@ -12,9 +11,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <semaphore>
 #include <utility>
 
 namespace wirespeed {
@@ -25,7 +26,7 @@ using Filter = tbb::filter<ItemPointer, ItemPointer>;
 using tbb::filter_mode;
 
 /// Each holds an anode's samples, and more would not read a file any faster.
-constexpr int most_items = 16;
+constexpr int most_items = 12;
 
 class Pipeline {
   public:
@@ -73,22 +74,33 @@ class Pipeline {
     template <class Stages>
     void run(Stages& stages, Filter const& compute)
     {
-        bool has_flushed = false;
+        int const threads = processor_.threads().count();
+        int const cards = static_cast<int>(processor_.devices().size());
+        lagging_.resize(is_cpu() ? 0 : std::clamp(processor_.frames_in_flight() - 2, 1, threads));
+        std::ranges::generate(lagging_, [] { return std::make_shared<Item>(); });
+        int const held =
+            is_cpu() ? std::min(threads, 4) : std::min(threads + processor_.frames_in_flight(), most_items * cards);
+        places_.release(std::max(held, 2 + static_cast<int>(lagging_.size())));
+        // An anode whose charge has been gathered holds nothing, so two records' worth may wait for the writer.
+        int const waiting = is_cpu() || threads == 1 ? 0 : 2 * static_cast<int>(processor_.detector().anodes().size());
+
+        std::size_t flushes = lagging_.size();
         auto const source = [&](tbb::flow_control& control) {
             auto item = std::make_shared<Item>();
             if (!failed_ && !stages.is_over()) {
+                if (waiting > 0) {
+                    places_.acquire();
+                    item->place = {nullptr, [this](void* /*nothing*/) { places_.release(); }};
+                }
                 attempt(*item, [&] { stages.read(*item); });
-            } else if (std::exchange(has_flushed, true)) { // one empty item first, to bring the last out of `lag`
+            } else if (flushes-- == 0) { // empty items first, to bring the last out of `lag`
                 control.stop();
             }
             return item;
         };
-        int const threads = processor_.threads().count();
         processor_.threads().run([&] {
             tbb::parallel_pipeline(
-                is_cpu() ? std::min(threads, 4)
-                         : std::min(threads + processor_.frames_in_flight(),
-                                    most_items * static_cast<int>(processor_.devices().size())),
+                held + waiting,
                 tbb::make_filter<void, ItemPointer>(filter_mode::serial_in_order, source) &
                     stage(filter_mode::parallel, &Stages::load, &stages) & compute &
                     stage(filter_mode::parallel, &Pipeline::encode, this) &
@@ -107,11 +119,14 @@ class Pipeline {
         });
     }
 
-    /// Passes on the item before, so that a GPU works on one frame while even a single thread reads the next.
+    /// Passes on an earlier item, so that no thread waits for a GPU while it could be reading.
     Filter lag()
     {
         return tbb::make_filter<ItemPointer, ItemPointer>(filter_mode::serial_in_order, [this](ItemPointer item) {
-            return is_cpu() ? std::move(item) : std::exchange(lagging_, std::move(item));
+            lagging_.push_back(std::move(item));
+            item = std::move(lagging_.front());
+            lagging_.pop_front();
+            return item;
         });
     }
 
@@ -214,7 +229,8 @@ class Pipeline {
     JobSource source_;
     std::unique_ptr<ArchiveWriter> dump_;
     Taps taps_;
-    ItemPointer lagging_ = std::make_shared<Item>();
+    std::counting_semaphore<> places_{0}; ///< for items that hold samples or charge
+    std::deque<ItemPointer> lagging_;
     std::atomic<bool> failed_ = false;
 
     std::mutex outputs_mutex_; ///< held while one is opened, written or sealed

@@ -1,6 +1,5 @@
-#include "files/frame_stages.hpp"
-
 #include "detector/detector.hpp"
+#include "files/frame_stages.hpp"
 
 #include <filesystem>
 #include <map>
@@ -109,6 +108,7 @@ void FrameStages::gather(Item& item)
         damage_.add(share->loaded.damage);
         if (!share->is_last) {
             item.entries.clear();
+            item.place.reset();
             return;
         }
         share->record->report(std::exchange(damage_, {}), entry.place());

@@ -62,6 +62,7 @@ struct RecordShare {
 
 /// It starts with one entry. An entry that has to wait for later items leaves with one of those instead.
 struct Item {
+    std::shared_ptr<void> place; ///< one of the few that bound the job's memory
     std::vector<Entry> entries;
     Taps* dump = nullptr;
     /// It travels to the last stage, so that all that comes before it is still written.
