@@ -42,9 +42,9 @@ class Benchmarks:
             "gpu-job": lambda: jobs.job_time(self.programs, self.scratch, [1, 4, 8]),
             "gpu-module": lambda: self.module("cuda:0"),
             "gpu-fdvd": lambda: far_detectors.small_anodes(self.programs, self.scratch, "cuda:0"),
-            "gpu-triton-npz": lambda: self.shared_card("pdhd", self.npz(60)),
+            "gpu-triton-npz": lambda: self.shared_card("pdhd", self.npz(120)),
             "gpu-triton-raw": lambda: self.shared_card(
-                "pdhd-data", 3 * [jobs.records(self.programs / "wirespeed", self.scratch / "raw.hdf5")]
+                "pdhd-data", 2 * [jobs.records(self.programs / "wirespeed", self.scratch / "raw.hdf5")]
             ),
             "gpu-wire-cell": lambda: hosts.inside_wire_cell(
                 self.programs / "wirespeed", self.adc, self.scratch, "cuda:0"

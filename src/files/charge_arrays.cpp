@@ -1,5 +1,4 @@
 #include "files/charge_arrays.hpp"
-
 #include "files/sparse.hpp"
 #include "io/dense_frame.hpp"
 #include "io/npy.hpp"
@@ -75,8 +74,8 @@ Content ChargeArrays::rois() const
     return npy_content<std::int32_t>({count, 3}, [*this](Content::Sink const& sink) {
         std::vector<Roi> block;
         for (int index = 0; Row const& row : rows()) {
-            for (Roi const& roi : row.rois) {
-                block.push_back({index, roi.first_tick, roi.ticks});
+            for (auto roi = block.insert(block.end(), row.rois.begin(), row.rois.end()); roi != block.end(); ++roi) {
+                roi->row = index;
             }
             if (++index == std::ssize(rows()) || sizeof(Roi) * block.size() > block_bytes / 8) {
                 sink(std::as_bytes(std::span(block)));

@@ -1,6 +1,5 @@
-#include "files/charge_store.hpp"
-
 #include "core/masks.hpp"
+#include "files/charge_store.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -9,6 +8,7 @@ namespace wirespeed {
 namespace {
 
 constexpr std::size_t most_held_bytes = 32U << 20U; // the charge of some 16 busy anodes
+constexpr std::size_t cached_samples = 1U << 17U;   // so many stay in a core's cache on their way from the disk
 
 } // namespace
 
@@ -74,16 +74,16 @@ void ChargeStore::read(std::span<Row const> rows, Use const& use) const
         Row const& first = rows.front();
         std::size_t count = 0;
         std::size_t samples = 0;
-        for (; count < rows.size() && rows[count].part == first.part &&
+        for (; count < rows.size() && samples < cached_samples && rows[count].part == first.part &&
                rows[count].first_sample == first.first_sample + samples;
              ++count) {
             samples += rows[count].samples;
         }
         if (Part const& part = parts_[first.part]; part.spilled_at) {
-            fetched.resize(samples);
+            fetched.resize(std::max(fetched.size(), samples));
             spilled_.value().read_into(*part.spilled_at + sizeof(float) * first.first_sample,
-                                       std::as_writable_bytes(std::span(fetched)));
-            use(rows.first(count), fetched);
+                                       std::as_writable_bytes(std::span(fetched).first(samples)));
+            use(rows.first(count), std::span(fetched).first(samples));
         } else {
             use(rows.first(count), std::span(part.charge).subspan(first.first_sample, samples));
         }

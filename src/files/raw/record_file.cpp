@@ -189,7 +189,7 @@ std::unique_ptr<MappedRange> RecordFile::map(std::span<Dataset const* const> dat
         }
     }
     constexpr std::uint64_t least_bytes = 1U << 20U;
-    return wanted >= least_bytes && end - first <= wanted + wanted / 4 ? MappedRange::of(bytes_, first, end) : nullptr;
+    return wanted >= least_bytes && end - first <= wanted + wanted / 4 ? mapped_.range(first, end) : nullptr;
 }
 
 void RecordFile::read(Dataset const& dataset, std::span<std::byte> target, MappedRange const* mapped) const

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "files/raw/mapped_range.hpp"
+#include "files/raw/mapped_file.hpp"
 #include "io/file.hpp"
 
 #include <cstdint>
@@ -76,6 +76,7 @@ class RecordFile {
                     MappedRange const* mapped) const;
 
     InputFile bytes_;
+    MappedFile mapped_{bytes_};
     std::unique_ptr<hdf5::Handle> file_;
     std::vector<Group> groups_;
     std::vector<std::string> misnamed_groups_;

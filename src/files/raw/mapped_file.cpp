@@ -1,8 +1,9 @@
-#include "files/raw/mapped_range.hpp"
+#include "files/raw/mapped_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -41,9 +42,27 @@ void stream_bytes(std::byte const* source, std::span<std::byte> target)
 
 } // namespace
 
-std::unique_ptr<MappedRange> MappedRange::of(InputFile const& file, std::uint64_t first, std::uint64_t end)
+MappedFile::MappedFile(InputFile const& file) : descriptor_(file.descriptor())
 {
-    int const own = open(fmt::format("/proc/self/fd/{}", file.descriptor()).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY) { // it would count
+        if (void* const start = mmap(nullptr, file.size(), PROT_READ, MAP_SHARED, descriptor_, 0); start != MAP_FAILED) {
+            bytes_ = {static_cast<std::byte*>(start), file.size()};
+        }
+    }
+}
+
+MappedFile::~MappedFile()
+{
+    if (!bytes_.empty()) {
+        munmap(bytes_.data(), bytes_.size());
+    }
+}
+
+std::unique_ptr<MappedRange> MappedFile::range(std::uint64_t first, std::uint64_t end) const
+{
+    int const own = end <= bytes_.size()
+                        ? open(fmt::format("/proc/self/fd/{}", descriptor_).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+                        : -1;
     std::unique_ptr<MappedRange> range(own >= 0 ? new MappedRange(own) : nullptr);
     // A writer that has to wait sends a signal, and this one is ignored by default.
     if (!range || fcntl(own, F_SETSIG, SIGURG) != 0 || fcntl(own, F_SETLEASE, F_RDLCK) != 0 ||
@@ -51,19 +70,15 @@ std::unique_ptr<MappedRange> MappedRange::of(InputFile const& file, std::uint64_
         return nullptr;
     }
     range->first_ = first / page_bytes * page_bytes;
-    std::size_t const size = end - range->first_;
-    void* const start = mmap(nullptr, size, PROT_READ, MAP_SHARED, own, static_cast<off_t>(range->first_));
-    if (start == MAP_FAILED) {
-        return nullptr;
-    }
-    range->bytes_ = {static_cast<std::byte*>(start), size};
-    return madvise(start, size, populate_read) == 0 ? std::move(range) : nullptr; // a disk's error shows here
+    range->bytes_ = bytes_.subspan(range->first_, end - range->first_);
+    bool const is_read = madvise(range->bytes_.data(), range->bytes_.size(), populate_read) == 0; // or the disk fails
+    return is_read ? std::move(range) : nullptr;
 }
 
 MappedRange::~MappedRange()
 {
-    if (!bytes_.empty()) {
-        munmap(bytes_.data(), bytes_.size());
+    if (!bytes_.empty()) { // or the pages would count as the process's memory
+        madvise(bytes_.data(), bytes_.size(), MADV_DONTNEED);
     }
     close(descriptor_);
 }

@@ -1,4 +1,4 @@
-#include "files/raw/mapped_range.hpp"
+#include "files/raw/mapped_file.hpp"
 #include "support/support.hpp"
 
 #include <fcntl.h>
@@ -10,9 +10,9 @@
 namespace wirespeed::test {
 namespace {
 
-class MappedFile : public testing::Test {
+class MappedBytes : public testing::Test {
   protected:
-    MappedFile()
+    MappedBytes()
     {
         std::ranges::generate(content_,
                               [random = std::minstd_rand(3)]() mutable { return static_cast<char>(random()); });
@@ -24,9 +24,11 @@ class MappedFile : public testing::Test {
     std::string content_ = std::string(100'003, '\0');
 };
 
-TEST_F(MappedFile, GivesAnyBytesWithinItsRange)
+TEST_F(MappedBytes, GivesAnyBytesWithinItsRange)
 {
-    auto const range = raw::MappedRange::of(InputFile(path_), 5001, content_.size());
+    InputFile const file(path_);
+    raw::MappedFile const mapped(file);
+    auto const range = mapped.range(5001, content_.size());
     if (!range) {
         GTEST_SKIP() << "this file system grants no leases";
     }
@@ -45,14 +47,15 @@ TEST_F(MappedFile, GivesAnyBytesWithinItsRange)
     EXPECT_TRUE(range->copy(content_.size() - 10, target.bytes().first(10)));
 }
 
-TEST_F(MappedFile, IsRefusedIfTheFileCouldShrinkOrHasShrunk)
+TEST_F(MappedBytes, IsRefusedIfTheFileCouldShrinkOrHasShrunk)
 {
     InputFile const file(path_);
+    raw::MappedFile const mapped(file);
     int const writer = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
-    EXPECT_EQ(raw::MappedRange::of(file, 0, content_.size()), nullptr);
+    EXPECT_EQ(mapped.range(0, content_.size()), nullptr);
     close(writer);
     std::filesystem::resize_file(path_, 1000);
-    EXPECT_EQ(raw::MappedRange::of(file, 0, content_.size()), nullptr);
+    EXPECT_EQ(mapped.range(0, content_.size()), nullptr);
 }
 
 } // namespace
