@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+
 #include "core/check.hpp"
 #include "report/json.hpp"
 

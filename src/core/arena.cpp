@@ -1,4 +1,5 @@
 #include "core/arena.hpp"
+
 #include "core/arithmetic.hpp"
 
 #include <algorithm>

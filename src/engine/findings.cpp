@@ -1,6 +1,7 @@
+#include "engine/findings.hpp"
+
 #include "core/masks.hpp"
 #include "engine/admission.hpp"
-#include "engine/findings.hpp"
 
 #include <fmt/format.h>
 

@@ -1,5 +1,6 @@
-#include "core/masks.hpp"
 #include "engine/masking.hpp"
+
+#include "core/masks.hpp"
 
 #include <algorithm>
 #include <cmath>

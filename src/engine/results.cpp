@@ -1,7 +1,8 @@
+#include "engine/results.hpp"
+
 #include "core/masks.hpp"
 #include "core/simd.hpp"
 #include "engine/masking.hpp"
-#include "engine/results.hpp"
 #include "runtime/mask.hpp"
 
 #include <algorithm>

@@ -1,8 +1,9 @@
+#include "engine/submitted_frame.hpp"
+
 #include "core/check.hpp"
 #include "core/masks.hpp"
 #include "engine/findings.hpp"
 #include "engine/results.hpp"
-#include "engine/submitted_frame.hpp"
 #include "runtime/frame_server.hpp"
 
 #include <fmt/format.h>

@@ -1,4 +1,5 @@
 #include "files/charge_arrays.hpp"
+
 #include "files/sparse.hpp"
 #include "io/dense_frame.hpp"
 #include "io/npy.hpp"

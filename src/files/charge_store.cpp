@@ -1,5 +1,6 @@
-#include "core/masks.hpp"
 #include "files/charge_store.hpp"
+
+#include "core/masks.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,7 @@
+#include "files/file_job.hpp"
+
 #include "core/log.hpp"
 #include "detector/detector.hpp"
-#include "files/file_job.hpp"
 #include "files/frame_stages.hpp"
 #include "files/raw/inputs.hpp"
 #include "files/readout_stages.hpp"

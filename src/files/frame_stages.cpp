@@ -1,5 +1,6 @@
-#include "detector/detector.hpp"
 #include "files/frame_stages.hpp"
+
+#include "detector/detector.hpp"
 
 #include <filesystem>
 #include <map>

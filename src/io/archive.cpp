@@ -1,6 +1,7 @@
+#include "io/archive.hpp"
+
 #include "core/check.hpp"
 #include "core/limits.hpp"
-#include "io/archive.hpp"
 #include "io/file.hpp"
 #include "io/tar.hpp"
 #include "io/zip.hpp"

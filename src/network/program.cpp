@@ -1,5 +1,6 @@
-#include "core/arithmetic.hpp"
 #include "network/program.hpp"
+
+#include "core/arithmetic.hpp"
 
 #include <algorithm>
 #include <span>

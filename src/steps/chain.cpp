@@ -1,7 +1,8 @@
+#include "steps/chain.hpp"
+
 #include "steps/apply/apply.hpp"
 #include "steps/baseline/baseline.hpp"
 #include "steps/calibrate/calibrate.hpp"
-#include "steps/chain.hpp"
 #include "steps/coherent/coherent.hpp"
 #include "steps/coincide/coincide.hpp"
 #include "steps/deconvolve/deconvolve.hpp"

@@ -33,7 +33,7 @@ TEST_F(MappedBytes, GivesAnyBytesWithinItsRange)
         GTEST_SKIP() << "this file system grants no leases";
     }
     Buffer const target(content_.size());
-    for (std::size_t const count : {0, 1, 16'384, 16'385, 70'000}) {
+    for (std::size_t const count : {0, 1, 32'768, 32'769, 70'000}) {
         for (std::size_t const skew : {0, 3}) {
             std::span const bytes = target.bytes().subspan(skew, count);
             ASSERT_TRUE(range->copy(5001 + count % 7, bytes));

@@ -1,4 +1,5 @@
 #include "steps/toy_models.hpp"
+
 #include "support/support.hpp"
 
 #include <algorithm>

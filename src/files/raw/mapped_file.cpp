@@ -19,20 +19,36 @@ namespace {
 constexpr std::size_t page_bytes = 4096;
 constexpr int populate_read = 22; // MADV_POPULATE_READ, which older headers lack
 
-/// Four pages side by side, since the processor looks ahead only within a page.
+#ifdef __SSE2__
+/// The language has no store that passes the caches by.
+void stream_line(__m128i const* source, __m128i* target)
+{
+    __m128i const a = _mm_loadu_si128(source);
+    __m128i const b = _mm_loadu_si128(source + 1);
+    __m128i const c = _mm_loadu_si128(source + 2);
+    __m128i const d = _mm_loadu_si128(source + 3);
+    _mm_stream_si128(target, a);
+    _mm_stream_si128(target + 1, b);
+    _mm_stream_si128(target + 2, c);
+    _mm_stream_si128(target + 3, d);
+}
+#endif
+
+/// Eight pages side by side, since the processor looks ahead only within a page.
 void stream_bytes(std::byte const* source, std::span<std::byte> target)
 {
     std::size_t whole = 0;
 #ifdef __SSE2__
-    constexpr std::size_t block_bytes = 4 * page_bytes;
-    bool const is_aligned = reinterpret_cast<std::uintptr_t>(target.data()) % 64 == 0;
+    constexpr std::size_t block_bytes = 8 * page_bytes;
+    constexpr std::size_t line_bytes = 64;
+    bool const is_aligned = reinterpret_cast<std::uintptr_t>(target.data()) % line_bytes == 0;
     whole = is_aligned ? target.size() / block_bytes * block_bytes : 0;
-    for (std::size_t line = 0; line < whole / 64; ++line) {
-        std::size_t const start = line / 256 * block_bytes + line % 4 * page_bytes + line % 256 / 4 * 64;
-        for (std::size_t at = start; at < start + 64; at += sizeof(__m128i)) {
-            // NOLINTNEXTLINE(portability-simd-intrinsics): the language has no store that passes the caches by
-            _mm_stream_si128(reinterpret_cast<__m128i*>(&target[at]),
-                             _mm_loadu_si128(reinterpret_cast<__m128i const*>(source + at)));
+    for (std::size_t block = 0; block < whole; block += block_bytes) {
+        for (std::size_t first = block; first < block + page_bytes; first += line_bytes) {
+            for (std::size_t line = first; line < first + block_bytes; line += page_bytes) {
+                __builtin_prefetch(source + line + block_bytes, 0, 2);
+                stream_line(reinterpret_cast<__m128i const*>(source + line), reinterpret_cast<__m128i*>(&target[line]));
+            }
         }
     }
     _mm_sfence();
@@ -45,7 +61,8 @@ void stream_bytes(std::byte const* source, std::span<std::byte> target)
 MappedFile::MappedFile(InputFile const& file) : descriptor_(file.descriptor())
 {
     if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY) { // it would count
-        if (void* const start = mmap(nullptr, file.size(), PROT_READ, MAP_SHARED, descriptor_, 0); start != MAP_FAILED) {
+        if (void* const start = mmap(nullptr, file.size(), PROT_READ, MAP_SHARED, descriptor_, 0);
+            start != MAP_FAILED) {
             bytes_ = {static_cast<std::byte*>(start), file.size()};
         }
     }

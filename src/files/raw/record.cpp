@@ -1,8 +1,9 @@
+#include "files/raw/record.hpp"
+
 #include "core/arithmetic.hpp"
 #include "core/check.hpp"
 #include "core/limits.hpp"
 #include "engine/unpacked.hpp"
-#include "files/raw/record.hpp"
 
 #include <algorithm>
 #include <cstdint>

@@ -1,8 +1,9 @@
+#include "files/raw/record_file.hpp"
+
 #include "core/arithmetic.hpp"
 #include "core/check.hpp"
 #include "core/limits.hpp"
 #include "files/raw/hdf5.hpp"
-#include "files/raw/record_file.hpp"
 #include "io/raw/fragment.hpp"
 
 #include <libdeflate.h>

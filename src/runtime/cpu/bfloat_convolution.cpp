@@ -1,5 +1,6 @@
-#include "core/arithmetic.hpp"
 #include "runtime/cpu/bfloat_convolution.hpp"
+
+#include "core/arithmetic.hpp"
 #include "runtime/layer_rules.hpp"
 
 #include <algorithm>

@@ -1,4 +1,5 @@
 #include "runtime/cpu/device.hpp"
+
 #include "runtime/cpu/frame.hpp"
 #include "runtime/dump.hpp"
 

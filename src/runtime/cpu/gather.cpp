@@ -1,5 +1,6 @@
-#include "core/simd.hpp"
 #include "runtime/cpu/gather.hpp"
+
+#include "core/simd.hpp"
 #include "runtime/layer_rules.hpp"
 
 #include <algorithm>

@@ -1,9 +1,10 @@
+#include "runtime/cpu/network.hpp"
+
 #include "core/arithmetic.hpp"
 #include "core/matrix.hpp"
 #include "core/overloaded.hpp"
 #include "core/simd.hpp"
 #include "runtime/cpu/gather.hpp"
-#include "runtime/cpu/network.hpp"
 #include "runtime/layer_rules.hpp"
 
 #include <algorithm>

@@ -1,5 +1,6 @@
-#include "core/simd.hpp"
 #include "runtime/cpu/select.hpp"
+
+#include "core/simd.hpp"
 #include "runtime/rules.hpp"
 
 #include <algorithm>

@@ -1,5 +1,6 @@
-#include "core/error.hpp"
 #include "runtime/cuda/graph_cache.hpp"
+
+#include "core/error.hpp"
 
 namespace wirespeed::cuda {
 

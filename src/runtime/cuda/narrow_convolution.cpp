@@ -1,6 +1,7 @@
+#include "runtime/cuda/narrow_convolution.hpp"
+
 #include "core/arithmetic.hpp"
 #include "runtime/cuda/convolution.hpp"
-#include "runtime/cuda/narrow_convolution.hpp"
 #include "runtime/cuda/stream.hpp"
 #include "runtime/gpu/tables.hpp"
 

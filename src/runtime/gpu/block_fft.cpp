@@ -1,4 +1,5 @@
 #include "runtime/gpu/block_fft.hpp"
+
 #include "runtime/gpu/recorder.hpp"
 
 #include <algorithm>

@@ -1,6 +1,7 @@
+#include "runtime/gpu/device.hpp"
+
 #include "core/topology.hpp"
 #include "runtime/dump.hpp"
-#include "runtime/gpu/device.hpp"
 #include "runtime/gpu/lanes.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "runtime/gpu/staging.hpp"

@@ -1,5 +1,6 @@
-#include "core/fft.hpp"
 #include "runtime/gpu/recorder.hpp"
+
+#include "core/fft.hpp"
 #include "runtime/gpu/write_check.hpp"
 
 #include <algorithm>

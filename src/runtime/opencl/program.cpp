@@ -1,7 +1,8 @@
+#include "runtime/opencl/program.hpp"
+
 #include "core/check.hpp"
 #include "core/grid.hpp"
 #include "io/disk_cache.hpp"
-#include "runtime/opencl/program.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,6 @@
-#include "runtime/gpu/recorder.hpp"
 #include "steps/apply/apply.hpp"
+
+#include "runtime/gpu/recorder.hpp"
 #include "steps/apply/arguments.hpp"
 #include "steps/apply/rules.hpp"
 #include "steps/deconvolve/deconvolve.hpp"

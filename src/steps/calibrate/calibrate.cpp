@@ -1,8 +1,9 @@
+#include "steps/calibrate/calibrate.hpp"
+
 #include "core/simd.hpp"
 #include "runtime/cpu/frame.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/calibrate/arguments.hpp"
-#include "steps/calibrate/calibrate.hpp"
 
 #include <span>
 

@@ -1,5 +1,6 @@
-#include "runtime/gpu/recorder.hpp"
 #include "steps/coherent/coherent.hpp"
+
+#include "runtime/gpu/recorder.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,8 @@
+#include "steps/coincide/coincide.hpp"
+
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/coincide/arguments.hpp"
-#include "steps/coincide/coincide.hpp"
 #include "steps/coincide/rules.hpp"
 #include "steps/threshold/threshold.hpp"
 

@@ -1,8 +1,9 @@
+#include "steps/deconvolve/deconvolve.hpp"
+
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/baseline/baseline.hpp"
 #include "steps/deconvolve/arguments.hpp"
-#include "steps/deconvolve/deconvolve.hpp"
 #include "steps/mask/mask.hpp"
 
 #include <algorithm>

@@ -1,9 +1,10 @@
+#include "steps/filter/filter.hpp"
+
 #include "core/check.hpp"
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/deconvolve/deconvolve.hpp"
 #include "steps/filter/arguments.hpp"
-#include "steps/filter/filter.hpp"
 
 #include <algorithm>
 #include <complex>

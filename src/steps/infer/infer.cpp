@@ -1,10 +1,11 @@
+#include "steps/infer/infer.hpp"
+
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/coincide/coincide.hpp"
 #include "steps/filter/filter.hpp"
 #include "steps/gauge/gauge.hpp"
 #include "steps/infer/arguments.hpp"
-#include "steps/infer/infer.hpp"
 #include "steps/infer/rules.hpp"
 #include "steps/mask/mask.hpp"
 #include "steps/threshold/threshold.hpp"

@@ -1,6 +1,7 @@
+#include "steps/level/level.hpp"
+
 #include "core/check.hpp"
 #include "runtime/gpu/recorder.hpp"
-#include "steps/level/level.hpp"
 
 namespace wirespeed::steps {
 

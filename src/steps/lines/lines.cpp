@@ -1,5 +1,6 @@
-#include "runtime/gpu/recorder.hpp"
 #include "steps/lines/lines.hpp"
+
+#include "runtime/gpu/recorder.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,9 @@
+#include "steps/noise/noise.hpp"
+
 #include "runtime/gpu/recorder.hpp"
 #include "runtime/mask.hpp"
 #include "steps/deconvolve/deconvolve.hpp"
 #include "steps/noise/arguments.hpp"
-#include "steps/noise/noise.hpp"
 #include "steps/threshold/threshold.hpp"
 
 #include <span>

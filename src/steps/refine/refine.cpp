@@ -1,3 +1,5 @@
+#include "steps/refine/refine.hpp"
+
 #include "core/check.hpp"
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
@@ -6,7 +8,6 @@
 #include "steps/gauge/gauge.hpp"
 #include "steps/mask/mask.hpp"
 #include "steps/refine/arguments.hpp"
-#include "steps/refine/refine.hpp"
 #include "steps/rois/rois.hpp"
 
 #include <algorithm>

@@ -1,8 +1,9 @@
+#include "steps/rois/rois.hpp"
+
 #include "runtime/cpu/frame.hpp"
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/mask/mask.hpp"
-#include "steps/rois/rois.hpp"
 
 #include <algorithm>
 

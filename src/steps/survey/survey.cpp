@@ -1,6 +1,7 @@
+#include "steps/survey/survey.hpp"
+
 #include "core/error.hpp"
 #include "runtime/gpu/recorder.hpp"
-#include "steps/survey/survey.hpp"
 
 namespace wirespeed::steps {
 namespace {
