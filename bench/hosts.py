@@ -90,7 +90,7 @@ def inside_wire_cell(program: Path, adc: Path, scratch: Path, device: str) -> di
     def seconds(frames: int) -> float:
         values = {"input": inputs.tar_file(adc, scratch / f"{frames}.tar", frames), "output": output, "device": device}
         settings = [word for name, value in values.items() for word in ("-V", f"{name}={value}")]
-        paths = ["-P", Path(__file__).resolve().parents[1] / "plugins/wire-cell"]
+        paths: measure.Command = ["-P", Path(__file__).resolve().parents[1] / "plugins/wire-cell"]
         command: measure.Command = ["wire-cell", "-l", "stdout", "-L", "info", *paths, *settings, "-c", graph]
         log = subprocess.run(command, check=True, capture_output=True, text=True).stdout
         return float(re.findall(r"Timer: ([\d.]+) wall-sec.*wirespeed", log)[0])

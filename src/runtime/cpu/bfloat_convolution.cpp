@@ -184,6 +184,7 @@ void BfloatConvolution::run(Schedule::Step const& step, int y, Bfloat* arena, Bu
     int const row_elements = step.output.extent.width * step.output.channels;
     scratch.reserve(sizeof(Bfloat) * (written + kernel_.height * read));
     std::array<Bfloat const*, strip_groups(1)> addends{};
+    Bfloat* const output = arena + step.output.at(y, 0);
     Strip const row{.input = arena + input.at(std::clamp(top, 0, input.extent.height - 1), 0),
                     .line_pitch = std::ptrdiff_t{input.extent.width} * input.channels,
                     .lines = std::max(std::min(kernel_.height, input.extent.height - top) - first_line, 0),
@@ -191,8 +192,7 @@ void BfloatConvolution::run(Schedule::Step const& step, int y, Bfloat* arena, Bu
                     .weights = weights_.as<Bfloat>() + std::ptrdiff_t{first_line} * reach_ * channels_,
                     .bias = bias_.data(),
                     .addends = step.addend ? addends.data() : nullptr,
-                    .activation = step.activation,
-                    .output = arena + step.output.at(y, 0)};
+                    .activation = step.activation};
     for (int x = 0, done = 0; done < row_elements; x += groups, done += written) {
         if (std::optional<PlacedSource> const& addend = step.addend) {
             Bfloat const* const line =
@@ -210,9 +210,9 @@ void BfloatConvolution::run(Schedule::Step const& step, int y, Bfloat* arena, Bu
             strip.input += first;
         }
         bool const is_whole = done + written <= row_elements;
-        strip.output = is_whole ? row.output + done : scratch.as<Bfloat>();
+        strip.output = is_whole ? output + done : scratch.as<Bfloat>();
         loop(strip);
-        std::copy_n(scratch.as<Bfloat>(), is_whole ? 0 : row_elements - done, row.output + done);
+        std::copy_n(scratch.as<Bfloat>(), is_whole ? 0 : row_elements - done, output + done);
     }
 }
 

@@ -63,7 +63,7 @@ template <class Element, class Convert>
 void interleave(MatrixView<float const> channels, Element* pixels, Convert const& convert)
 {
     auto const loop = [&, data = channels.data(), width = std::ptrdiff_t{channels.columns()}](std::ptrdiff_t count) {
-#pragma GCC ivdep
+#pragma omp simd
         for (std::ptrdiff_t pixel = 0; pixel < width; ++pixel) {
             for (std::ptrdiff_t channel = 0; channel < count; ++channel) {
                 pixels[pixel * count + channel] = convert(data[channel * width + pixel]);

@@ -51,8 +51,8 @@ void Staging::prepare(Chain const& chain, FrameJob const& job, FrameShape const&
 
 void Staging::write_lists(FrameJob const& job, FrameShape const& shape)
 {
-    constexpr std::size_t granule = 128U << 10U; // so that slightly longer lists still fit
-    lists_.reserve(round_up(sent_lists(shape).bytes, granule), driver_.pinned_memory());
+    constexpr std::size_t list_granule = 128U << 10U; // so that slightly longer lists still fit
+    lists_.reserve(round_up(sent_lists(shape).bytes, list_granule), driver_.pinned_memory());
     FrameLists const places = place_lists(shape, 0);
     *lists_.as<FrameHeader>(places.header) = {.charge = charge_place_.offset};
     std::ranges::copy(job.source_rows, lists_.as<int>(places.source_rows));
