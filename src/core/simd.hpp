@@ -2,6 +2,10 @@
 
 #include "core/fft.hpp"
 
+#include <cmath>
+#include <cstddef>
+#include <span>
+
 /// Compiles a function for AVX-512, for AVX2 and for any x86-64; the loader picks one. All three round alike.
 /// ThreadSanitizer is not ready when the loader picks.
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
@@ -30,6 +34,17 @@ inline void multiply_all(Complex const* a, Complex const* b, int count, Complex*
         z[real] = x[real] * y[real] - x[real + 1] * y[real + 1];
         z[real + 1] = imaginary;
     }
+}
+
+/// Without a branch, since nearly every row passes.
+template <class T>
+WIRESPEED_VECTORISED bool are_finite(std::span<T const> samples)
+{
+    int bad = 0;
+    for (T const sample : samples) {
+        bad |= static_cast<int>(!std::isfinite(sample));
+    }
+    return bad == 0;
 }
 
 } // namespace wirespeed

@@ -5,23 +5,10 @@
 #include "steps/mask/mask.hpp"
 #include "steps/refine/refine.hpp"
 
-#include <cmath>
 #include <span>
 #include <vector>
 
 namespace wirespeed::steps {
-namespace {
-
-WIRESPEED_VECTORISED bool are_all_finite(std::span<float const> values)
-{
-    int bad = 0;
-    for (float const value : values) {
-        bad |= static_cast<int>(!std::isfinite(value));
-    }
-    return bad == 0;
-}
-
-} // namespace
 
 void Apply::run(cpu::Frame& frame) const
 {
@@ -63,7 +50,7 @@ void Apply::run(cpu::Frame& frame) const
                  output == 0 && corrected.rows() > 0 ? corrected[row].data() : nullptr, charge);
         }
         masks.reports()[row].overflows =
-            static_cast<int>(!are_all_finite({frame.charge().data() + starts[row], charge}));
+            static_cast<int>(!are_finite<float>({frame.charge().data() + starts[row], charge}));
     });
 }
 

@@ -38,17 +38,6 @@ void gather_rows(T const* samples, Samples const& adc, std::span<int const> sour
     }
 }
 
-/// Without a branch, since nearly every row passes.
-template <class T>
-bool are_finite(std::span<T const> samples)
-{
-    int bad = 0;
-    for (T const sample : samples) {
-        bad |= static_cast<int>(!std::isfinite(sample));
-    }
-    return bad == 0;
-}
-
 template <class T>
 WIRESPEED_VECTORISED void subtract_pedestal(std::span<T const> samples, float pedestal, float* target)
 {
