@@ -56,6 +56,7 @@ def reference_folder(parser: argparse.ArgumentParser) -> Path:
 
 def run(command: Command, watch_gpu: bool = False) -> Run:
     gpu = GpuMemory() if watch_gpu else None
+    Path("/proc/self/clear_refs").write_text("5")  # forgets our own peak, which Linux would count as the child's
     start = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.PIPE)
     assert child.stdout is not None

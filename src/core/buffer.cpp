@@ -7,9 +7,30 @@
 
 namespace wirespeed {
 
-Buffer::Buffer(std::size_t size, std::pmr::memory_resource* memory)
-    : data_(size > 0 ? static_cast<std::byte*>(memory->allocate(size, alignment)) : nullptr, Release{memory, size})
+namespace {
+
+/// The bytes to spare if we align a block ourselves, as we do on the heap. When glibc aligns one, it cuts slivers off
+/// it, and a small object that settles in a sliver keeps the block from being used again: a job grows with every frame.
+std::size_t slack_in([[maybe_unused]] std::pmr::memory_resource const* memory)
 {
+#ifdef NDEBUG // or a sanitizer may be watching the ends
+    return memory == std::pmr::new_delete_resource() ? Buffer::alignment - alignof(std::max_align_t) : 0;
+#else
+    return 0;
+#endif
+}
+
+} // namespace
+
+Buffer::Buffer(std::size_t size, std::pmr::memory_resource* memory)
+{
+    if (size > 0) {
+        std::size_t room = size + slack_in(memory);
+        void* const block = memory->allocate(room, alignment - slack_in(memory));
+        void* start = block;
+        std::align(alignment, size, start, room);
+        data_ = {static_cast<std::byte*>(start), Release{memory, size, block}};
+    }
 }
 
 Buffer Buffer::copy_of(Bytes source, std::pmr::memory_resource* memory)
@@ -27,9 +48,9 @@ void Buffer::reserve(std::size_t size, std::pmr::memory_resource* memory)
     }
 }
 
-void Buffer::Release::operator()(std::byte* data) const
+void Buffer::Release::operator()(std::byte* /*data*/) const
 {
-    memory->deallocate(data, size, alignment);
+    memory->deallocate(block, size + slack_in(memory), alignment - slack_in(memory));
 }
 
 RecyclingMemory::RecyclingMemory(std::pmr::memory_resource* upstream) : upstream_(upstream) {}

@@ -49,6 +49,7 @@ class Buffer {
     struct Release {
         std::pmr::memory_resource* memory;
         std::size_t size;
+        void* block; ///< that the bytes lie in
         void operator()(std::byte* data) const;
     };
 

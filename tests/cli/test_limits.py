@@ -140,13 +140,11 @@ def test_names_in_an_archive_never_become_paths(wirespeed):
 
 
 def peak_memory(wirespeed, *arguments, chain=(*TOY_OPTIONS[:2], "--preset", "plain")):
-    """In KiB."""
+    """In KiB. GNU time measures it, since a child of ours would inherit our own peak."""
     options = [*chain, "--device", "cpu", "--renumber"]
-    job = subprocess.Popen(wirespeed.command("process", *arguments, *options), cwd=wirespeed.folder)
-    _, status, usage = os.wait4(job.pid, 0)
-    job.returncode = status
-    assert status == 0
-    return usage.ru_maxrss
+    command = ["time", "--format=%M", "--output=peak", *wirespeed.command("process", *arguments, *options)]
+    subprocess.run(command, cwd=wirespeed.folder, check=True)
+    return int((wirespeed.folder / "peak").read_text())
 
 
 def test_memory_is_flat_over_frames_and_lengths(wirespeed):

@@ -4,7 +4,9 @@
 #include "core/threads.hpp"
 #include "support/support.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <numeric>
 
@@ -28,6 +30,18 @@ TEST(RecentCache, EvictsTheLeastRecentlyUsed)
         found.push_back(*cache.get(key, [&] { return std::make_shared<int>(++made); }));
     }
     EXPECT_THAT(found, testing::ElementsAre(1, 2, 1, 3, 1, 4));
+}
+
+TEST(Buffer, IsAlignedAndWholeWhereverTheHeapPutsIt)
+{
+    std::vector<Buffer> buffers;
+    for (int size = 1; size < 200; ++size) {
+        std::ranges::fill(buffers.emplace_back(size).bytes(), static_cast<std::byte>(size));
+    }
+    for (Buffer const& buffer : buffers) {
+        EXPECT_EQ(reinterpret_cast<std::uintptr_t>(buffer.data()) % Buffer::alignment, 0);
+        EXPECT_EQ(std::ranges::count(buffer.bytes(), static_cast<std::byte>(buffer.size())), buffer.size());
+    }
 }
 
 TEST(RecyclingMemory, ReusesOnlyFreedBlocks)
