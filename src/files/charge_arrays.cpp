@@ -86,11 +86,20 @@ Content ChargeArrays::rois() const
     });
 }
 
+std::int64_t ChargeArrays::samples() const
+{
+    return std::transform_reduce(rows_->begin(), rows_->end(), std::int64_t(0), std::plus(),
+                                 [](Row const& row) { return static_cast<std::int64_t>(row.samples); });
+}
+
+Content ChargeArrays::charge_head() const
+{
+    return Content::of(Buffer::copy_of(bytes_of(npy_header(ElementType::of<float>(), {samples()}, head_bytes))));
+}
+
 Content ChargeArrays::charge() const
 {
-    auto const count = std::transform_reduce(rows_->begin(), rows_->end(), std::size_t(0), std::plus(),
-                                             [](Row const& row) { return row.samples; });
-    return npy_content<float>({static_cast<std::int64_t>(count)}, [*this](Content::Sink const& sink) {
+    return npy_content<float>({samples()}, [*this](Content::Sink const& sink) {
         store_->read(rows(),
                      [&](std::span<Row const> /*run*/, std::span<float const> charge) { sink(std::as_bytes(charge)); });
     });

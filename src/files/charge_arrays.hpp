@@ -25,7 +25,13 @@ class ChargeArrays {
     Content rois() const;
     Content charge() const;
 
+    /// What comes before the samples in `charge`, for a writer that has left so much room for it.
+    Content charge_head() const;
+    static constexpr std::size_t head_bytes = 128;
+
   private:
+    std::int64_t samples() const;
+
     std::shared_ptr<ChargeStore const> store_;
     std::shared_ptr<std::vector<ChargeStore::Row> const> rows_;
 };

@@ -34,7 +34,8 @@ class ChargeStore {
     explicit ChargeStore(std::filesystem::path spill_path = {}) : spill_path_(std::move(spill_path)) {}
 
     /// The parts must begin together and have different channels. The frame is as long as the longest, and the rows of
-    /// several come in the order of their channels.
+    /// several come in the order of their channels. Their `charge` may have been taken out, if it is never to be
+    /// `read`.
     void add(ChargeFrame part);
 
     /// Without its channels, which are the rows'.

@@ -28,6 +28,8 @@ using tbb::filter_mode;
 
 /// Each holds an anode's samples, and more would not read a file any faster.
 constexpr int most_items = 12;
+/// Anodes that hold no more than their charge. They keep the card busy while the writer ends a long record.
+constexpr int most_waiting = 48;
 
 class Pipeline {
   public:
@@ -82,8 +84,8 @@ class Pipeline {
         int const held =
             is_cpu() ? std::min(threads, 4) : std::min(threads + processor_.frames_in_flight(), most_items * cards);
         places_.release(std::max(held, 2 + static_cast<int>(lagging_.size())));
-        // An anode whose charge has been gathered holds nothing, so two records' worth may wait for the writer.
-        int const waiting = is_cpu() || threads == 1 ? 0 : 2 * static_cast<int>(processor_.detector().anodes().size());
+        int const anodes = static_cast<int>(processor_.detector().anodes().size());
+        int const waiting = is_cpu() || threads == 1 ? 0 : std::min(2 * anodes, most_waiting);
 
         std::size_t flushes = lagging_.size();
         auto const source = [&](tbb::flow_control& control) {
@@ -174,13 +176,14 @@ class Pipeline {
     void encode(Item& item)
     {
         for (Entry& entry : item.entries) {
-            if (entry.is_wanted()) {
+            if (entry.is_wanted() && !entry.has_more) {
                 Scope const scope(events_, "encode");
                 entry.outcome.rois = entry.charge->roi_count();
                 for (std::string const& doubt : entry.charge->warnings()) {
                     entry.outcome.warnings.push_back(fmt::format("frame {}: {}", entry.number, doubt));
                 }
-                entry.encoded = entry.output->encode(std::move(entry.charge), entry.number);
+                entry.encoded =
+                    entry.output->writer().encode(std::move(entry.charge), entry.number, entry.piece.has_value());
             }
         }
     }
@@ -202,8 +205,16 @@ class Pipeline {
             entry.output->finish(result_);
         } else if (!entry.is_done) {
             Scope scope(events_, "write");
+            scope.count_bytes(entry.piece             ? entry.piece->size
+                              : entry.encoded.empty() ? 0
+                                                      : entry.encoded.front().stored.size);
+            if (entry.piece) {
+                entry.output->append_ahead(*entry.piece);
+            }
+            if (entry.has_more) {
+                return;
+            }
             entry.output->append(entry.encoded, entry.outcome);
-            scope.count_bytes(entry.encoded.empty() ? 0 : entry.encoded.front().stored.size);
             if (!entry.outcome.skipped.empty()) {
                 warn("skipped " + entry.outcome.skipped);
             }

@@ -2,6 +2,7 @@
 
 #include "detector/detector.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -17,7 +18,25 @@ std::filesystem::path spill_path_for(JobOutput const& output)
     return output.plan().path.parent_path() / fmt::format(".wirespeed.{:08x}.spill", std::random_device()());
 }
 
+bool has_anodes_in_order(Detector const& detector)
+{
+    std::map<int, std::int32_t> highest; // channel, by ident
+    for (Anode const& anode : detector.anodes()) {
+        highest[anode.ident()] = std::ranges::max(anode.channels());
+    }
+    return std::ranges::all_of(detector.anodes(), [&](Anode const& anode) {
+        auto const own = highest.find(anode.ident());
+        return own == highest.begin() || std::prev(own)->second < std::ranges::min(anode.channels());
+    });
+}
+
 } // namespace
+
+FrameStages::FrameStages(Processor& processor, FileJob const& job, JobSource& source, Taps* dump)
+    : processor_(processor), job_(job), source_(source), dump_(dump),
+      has_anodes_in_order_(has_anodes_in_order(processor.detector()))
+{
+}
 
 void FrameStages::read(Item& item)
 {
@@ -89,6 +108,10 @@ void FrameStages::collect(Item& item) const
     entry.adc.reset();
     if (item.share) {
         item.share->loaded.bytes = {};
+        if (FrameWriter const& writer = entry.output->writer(); has_anodes_in_order_ && writer.writes_ahead()) {
+            Scope const scope(&processor_.events(), "encode");
+            entry.piece = writer.encode_ahead(std::move(item.result.charge), entry.number);
+        }
     }
 }
 
@@ -108,7 +131,8 @@ void FrameStages::gather(Item& item)
     if (std::optional<RecordShare> const share = std::exchange(item.share, std::nullopt)) {
         damage_.add(share->loaded.damage);
         if (!share->is_last) {
-            item.entries.clear();
+            entry.has_more = true;
+            item.entries.resize(entry.piece && skipped_.empty() ? 1 : 0);
             item.place.reset();
             return;
         }

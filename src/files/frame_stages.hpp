@@ -13,10 +13,7 @@ namespace wirespeed {
 class FrameStages {
   public:
     /// \param dump  may be null
-    FrameStages(Processor& processor, FileJob const& job, JobSource& source, Taps* dump)
-        : processor_(processor), job_(job), source_(source), dump_(dump)
-    {
-    }
+    FrameStages(Processor& processor, FileJob const& job, JobSource& source, Taps* dump);
 
     bool is_over() const { return shares_.empty() && source_.is_over(); }
 
@@ -32,7 +29,8 @@ class FrameStages {
     Processor& processor_;
     FileJob const& job_;
     JobSource& source_;
-    Taps* dump_; ///< null once an item has it
+    Taps* dump_;               ///< null once an item has it
+    bool has_anodes_in_order_; ///< each one's channels come after those of all lower idents
 
     // Of the frame that `read` has come to.
     Entry entry_;

@@ -69,7 +69,7 @@ EncodedFrame FrameWriter::encode(ChargeFrame frame) const
     return encode(store, number);
 }
 
-EncodedFrame FrameWriter::encode(std::shared_ptr<ChargeStore const> const& store, int number) const
+EncodedFrame FrameWriter::encode(std::shared_ptr<ChargeStore const> const& store, int number, bool is_ahead) const
 {
     FrameInfo info = store->info();
     info.number = number;
@@ -77,7 +77,7 @@ EncodedFrame FrameWriter::encode(std::shared_ptr<ChargeStore const> const& store
     for (std::string const& tag : format_.tags) {
         std::shared_ptr const source = tag.starts_with("wiener") && store->wiener() ? store->wiener() : store;
         if (!is_numbered(tag) || !format_.anode_of || source->rows().empty()) {
-            add_charge(info, {source, source->rows()}, tag, members);
+            add_charge(info, {source, source->rows()}, tag, is_ahead, members);
             continue;
         }
         std::map<int, std::vector<ChargeStore::Row>> anodes;
@@ -85,21 +85,21 @@ EncodedFrame FrameWriter::encode(std::shared_ptr<ChargeStore const> const& store
             anodes[format_.anode_of(row.channel)].push_back(row);
         }
         for (auto& [anode, rows] : anodes) {
-            add_charge(info, {source, std::move(rows)}, fmt::format("{}{}", tag, anode), members);
+            add_charge(info, {source, std::move(rows)}, fmt::format("{}{}", tag, anode), false, members);
         }
     }
     add_masks(info, members);
     return members;
 }
 
-void FrameWriter::add_charge(FrameInfo info, ChargeArrays const& arrays, std::string const& tag,
+void FrameWriter::add_charge(FrameInfo info, ChargeArrays const& arrays, std::string const& tag, bool is_ahead,
                              EncodedFrame& members) const
 {
     auto const add = [&](std::string_view kind, Content content) {
         members.push_back(pack(kind, tag, info.number, std::move(content)));
     };
     if (format_.is_sparse) {
-        add("charge", arrays.charge());
+        add("charge", is_ahead ? arrays.charge_head() : arrays.charge());
         add("rois", arrays.rois());
         add("sparseinfo", arrays.sparseinfo());
     } else {
@@ -163,6 +163,33 @@ void FrameWriter::append(EncodedFrame const& frame)
 {
     for (PackedMember const& member : frame) {
         archive_->append(member);
+    }
+}
+
+bool FrameWriter::writes_ahead() const
+{
+    std::string const& tag = format_.tags.front();
+    return archive_->pieces() != nullptr && format_.is_sparse && format_.tags.size() == 1 && !is_numbered(tag) &&
+           !tag.starts_with("wiener");
+}
+
+PackedMember FrameWriter::encode_ahead(std::vector<float> charge, int number) const
+{
+    auto const held = std::make_shared<std::vector<float> const>(std::move(charge));
+    Bytes const bytes = std::as_bytes(std::span(*held));
+    return pack("charge", format_.tags.front(), number,
+                {bytes.size(), [held, bytes](Content::Sink const& sink) { sink(bytes); }});
+}
+
+void FrameWriter::append_ahead(PackedMember const& piece)
+{
+    archive_->pieces()->append_piece(piece, ChargeArrays::head_bytes);
+}
+
+void FrameWriter::drop_ahead()
+{
+    if (PieceWriter* const pieces = archive_->pieces()) {
+        pieces->drop_pieces();
     }
 }
 

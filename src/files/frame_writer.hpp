@@ -33,17 +33,27 @@ class FrameWriter {
     EncodedFrame encode(ChargeFrame frame) const;
     EncodedFrame encode(FrameInfo const& info, Samples const& samples) const;
     /// For a job, which gathers a result anode by anode.
-    EncodedFrame encode(std::shared_ptr<ChargeStore const> const& store, int number) const;
+    /// \param is_ahead  whether the samples of its charge have gone through `encode_ahead` instead
+    EncodedFrame encode(std::shared_ptr<ChargeStore const> const& store, int number, bool is_ahead = false) const;
 
     /// Neighbouring frames must differ in number.
     void append(EncodedFrame const& frame);
+
+    /// Whether the samples of a frame's charge can be written ahead of the rest, part by part in the order of the
+    /// channels. They can in a sparse zip that holds them once.
+    bool writes_ahead() const;
+    PackedMember encode_ahead(std::vector<float> charge, int number) const;
+    void append_ahead(PackedMember const& piece);
+    /// For a frame that will not be appended after all.
+    void drop_ahead();
 
     ArchiveWriter& archive() { return *archive_; }
     void commit() { archive_->commit(); }
 
   private:
     PackedMember pack(std::string_view kind, std::string_view tag, int number, Content content) const;
-    void add_charge(FrameInfo info, ChargeArrays const& arrays, std::string const& tag, EncodedFrame& members) const;
+    void add_charge(FrameInfo info, ChargeArrays const& arrays, std::string const& tag, bool is_ahead,
+                    EncodedFrame& members) const;
     void add_axes(FrameInfo const& info, std::string const& tag, EncodedFrame& members) const;
     void add_masks(FrameInfo const& info, EncodedFrame& members) const;
 

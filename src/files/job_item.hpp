@@ -22,6 +22,10 @@ struct Entry : JobEntry {
     std::shared_ptr<ChargeStore> charge;
     EncodedFrame encoded;
 
+    // In a raw record whose charge is written anode by anode.
+    std::optional<PackedMember> piece;
+    bool has_more = false; ///< it brings its piece alone, and a later entry brings the frame
+
     // In a continuous readout.
     FrameInfo info;
     TickRatio ratio;

@@ -174,13 +174,22 @@ void JobOutput::note_input(std::size_t index)
     }
 }
 
+void JobOutput::append_ahead(PackedMember const& piece)
+{
+    is_torn_ = true;
+    writer_.value().append_ahead(piece);
+    is_torn_ = false;
+}
+
 void JobOutput::append(EncodedFrame const& frame, Outcome const& outcome)
 {
+    is_torn_ = true;
     if (outcome.skipped.empty()) {
-        is_torn_ = true;
         writer_.value().append(frame);
-        is_torn_ = false;
+    } else {
+        writer_.value().drop_ahead();
     }
+    is_torn_ = false;
     lines_.push_back({outcome, writer_.value().archive().mark(), device_});
     if (Clock::now() >= next_checkpoint_) {
         checkpoint();

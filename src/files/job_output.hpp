@@ -10,7 +10,8 @@
 namespace wirespeed {
 
 /// One output of a job. Until it is whole it is "OUT.partial", with a journal from which a later job can go on.
-/// `encode` is thread-safe, and `note_input` may run beside the rest; otherwise one thread at a time may use it.
+/// Its `writer` may encode on any thread, and `note_input` may run beside the rest; otherwise one thread at a time may
+/// use it.
 class JobOutput {
   public:
     /// What became of one frame of the input.
@@ -40,10 +41,8 @@ class JobOutput {
     /// Takes an input's hash, before its first frame is read.
     void note_input(std::size_t index);
 
-    EncodedFrame encode(std::shared_ptr<ChargeStore const> const& charge, int number) const
-    {
-        return writer_.value().encode(charge, number);
-    }
+    FrameWriter const& writer() const { return writer_.value(); }
+    void append_ahead(PackedMember const& piece);
     void append(EncodedFrame const& frame, Outcome const& outcome);
 
     /// Gives it its name and its provenance, unless every frame was skipped, and adds it to `result`.

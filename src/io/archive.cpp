@@ -170,6 +170,13 @@ void ArchiveWriter::put_in_file(Bytes bytes)
     }
 }
 
+void ArchiveWriter::put_before(std::uint64_t offset, Bytes head, PackedMember const& body)
+{
+    file_->write_at(offset, head);
+    checksum_ = adler32_combine(libdeflate_adler32(checksum_, head.data(), head.size()), body.adler32.value(),
+                                static_cast<z_off_t>(body.size));
+}
+
 void ArchiveWriter::commit()
 {
     close();

@@ -70,6 +70,19 @@ struct ArchiveMark {
     std::optional<std::uint32_t> checksum;
 };
 
+/// Writes a member before its size is known. All but its head comes first, piece by piece. The archive's `append` then
+/// takes the head as if that were the whole member.
+class PieceWriter {
+  public:
+    virtual ~PieceWriter() = default;
+
+    /// \param piece  packed under the member's name, and not compressed
+    virtual void append_piece(PackedMember const& piece, std::size_t head_bytes) = 0;
+
+    /// Takes back the pieces that have no head yet, as closing the archive does too.
+    virtual void drop_pieces() = 0;
+};
+
 /// Writes an archive that Wire-Cell reads. It appears on `commit`, and its bytes depend on its members alone.
 class ArchiveWriter {
   public:
@@ -89,6 +102,8 @@ class ArchiveWriter {
     }
 
     void append(PackedMember const& member);
+    /// Null unless it is a zip.
+    virtual PieceWriter* pieces() { return nullptr; }
     virtual ArchiveMark mark() const { return {members_, file_->size(), checksum_}; }
 
     /// Adler-32 of the file so far.
@@ -104,6 +119,8 @@ class ArchiveWriter {
     virtual void write(PackedMember const& member) = 0;
     void put_in_file(Bytes bytes);
     void put_in_file(PackedMember const& member); ///< its stored bytes
+    /// Fills the gap between `offset` and a body that ends the file, and counts both in the checksum.
+    void put_before(std::uint64_t offset, Bytes head, PackedMember const& body);
 
     std::uint64_t members_ = 0;
 

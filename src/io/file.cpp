@@ -154,8 +154,8 @@ OutputFile::OutputFile(fs::path const& path, fs::path partial, bool is_kept)
 {
     check_not_source(path);
     std::scoped_lock const lock(partial_files().mutex);
-    descriptor_ = open(partial_.c_str(),
-                       O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (is_kept ? O_NOFOLLOW | O_APPEND : O_EXCL), 0666);
+    descriptor_ =
+        open(partial_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (is_kept ? O_NOFOLLOW : O_EXCL), 0666);
     if (descriptor_ < 0) {
         if (errno == ENOSPC || errno == EDQUOT) {
             fail_writing();
@@ -179,13 +179,14 @@ OutputFile::~OutputFile()
     }
 }
 
-void OutputFile::write(Bytes bytes)
+void OutputFile::write_at(std::uint64_t offset, Bytes bytes)
 {
     while (!bytes.empty()) {
-        ssize_t const written = ::write(descriptor_, bytes.data(), bytes.size());
+        ssize_t const written = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
         if (written >= 0) {
             bytes = bytes.subspan(written);
-            size_ += written;
+            offset += written;
+            size_ = std::max(size_, offset);
         } else if (errno != EINTR) {
             fail_writing();
         }

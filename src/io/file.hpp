@@ -62,7 +62,9 @@ class OutputFile {
     std::filesystem::path const& partial_path() const { return partial_; }
     std::uint64_t size() const { return size_; }
 
-    void write(Bytes bytes);
+    void write(Bytes bytes) { write_at(size_, bytes); }
+    /// Bytes that it skips are zeros.
+    void write_at(std::uint64_t offset, Bytes bytes);
     void truncate(std::uint64_t size);
     /// Returns when all that has been written is on the disk.
     void sync();

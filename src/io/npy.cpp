@@ -123,7 +123,7 @@ NpyArray::NpyArray(Buffer file) : file_(std::move(file))
     }
 }
 
-std::string npy_header(ElementType type, Shape const& shape)
+std::string npy_header(ElementType type, Shape const& shape, std::size_t bytes)
 {
     std::string const dict = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
                                          type.size == 1 ? '|' : '<', type.kind, type.size, to_string(shape));
@@ -133,6 +133,7 @@ std::string npy_header(ElementType type, Shape const& shape)
     if ((preamble + length + static_cast<std::uint64_t>(element_count(shape)) * type.size) % 512 == 0) {
         length += Buffer::alignment;
     }
+    length = bytes > 0 ? bytes - preamble : length;
     return fmt::format("{}\1{}{}{}{:{}}\n", magic, '\0', static_cast<char>(length % 256),
                        static_cast<char>(length / 256), dict, length - 1);
 }

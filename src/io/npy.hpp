@@ -33,7 +33,8 @@ struct ElementType {
 };
 
 /// What comes before the elements in a .npy file, for C order.
-std::string npy_header(ElementType type, Shape const& shape);
+/// \param bytes  its length, if that was fixed before the shape was known; 128 are enough for one axis
+std::string npy_header(ElementType type, Shape const& shape, std::size_t bytes = 0);
 
 /// The shape that the first bytes of a .npy file state.
 Shape npy_shape(Bytes start);

@@ -3,7 +3,10 @@
 #include "io/deflate.hpp"
 #include "io/zip.hpp"
 
+#include <zlib.h>
+
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace wirespeed {
@@ -33,9 +36,10 @@ Narrow saturated(std::uint64_t value)
 }
 
 /// The two headers of a member that starts at `offset`: local, then central.
-std::pair<std::string, std::string> headers_of(PackedMember const& member, std::uint64_t offset)
+/// \param is_widened  whether they have the zip64 extension even if they do not need it
+std::pair<std::string, std::string> headers_of(PackedMember const& member, std::uint64_t offset, bool is_widened)
 {
-    bool const wide = std::max({offset, member.size, member.stored.size}) >= zip::see_zip64;
+    bool const wide = is_widened || std::max({offset, member.size, member.stored.size}) >= zip::see_zip64;
     auto const narrow = [&](std::uint64_t value) { return wide ? zip::see_zip64 : saturated<std::uint32_t>(value); };
     auto const header = [&](auto record, std::string const& extra) {
         record.description = {.version_needed = static_cast<std::uint16_t>(wide ? 45 : 20),
@@ -54,8 +58,8 @@ std::pair<std::string, std::string> headers_of(PackedMember const& member, std::
         header(zip::CentralHeader{.offset = narrow(offset)}, zip64_extra({member.size, member.stored.size, offset}))};
 }
 
-/// The member, without its content, whose local header we wrote at `offset`.
-PackedMember written_at(InputFile const& file, std::uint64_t offset)
+/// The member, without its content, whose local header we wrote at `offset`; and whether that has the zip64 extension.
+std::pair<PackedMember, bool> written_at(InputFile const& file, std::uint64_t offset)
 {
     auto const header =
         ByteReader(file.read(offset, sizeof(zip::LocalHeader)).bytes(), "a zip header").read<zip::LocalHeader>();
@@ -75,10 +79,19 @@ PackedMember written_at(InputFile const& file, std::uint64_t offset)
         member.size = reader.read<std::uint64_t>();
         member.stored.size = std::min(reader.read<std::uint64_t>(), file.size());
     }
-    return member;
+    return {member, said.extra_length > 0};
 }
 
-class ZipWriter final : public ArchiveWriter {
+/// Adds the size and the checksums of stored bytes that follow a member's own.
+void extend(PackedMember& member, PackedMember const& more)
+{
+    auto const size = static_cast<z_off_t>(more.size);
+    member.crc = crc32_combine(member.crc, more.crc, size);
+    member.adler32 = adler32_combine(member.adler32.value(), more.adler32.value(), size);
+    member.stored.size = member.size += more.size;
+}
+
+class ZipWriter final : public ArchiveWriter, public PieceWriter {
   public:
     ZipWriter(std::unique_ptr<OutputFile> output, ArchiveMark const& start)
         : ArchiveWriter(std::move(output), {.checksum = start.checksum})
@@ -86,8 +99,8 @@ class ZipWriter final : public ArchiveWriter {
         if (file().size() > 0) {
             InputFile const written(file().partial_path());
             for (std::uint64_t offset = 0; offset < written.size(); ++members_) {
-                PackedMember const member = written_at(written, offset);
-                auto const [local, central] = headers_of(member, offset);
+                auto const [member, is_wide] = written_at(written, offset);
+                auto const [local, central] = headers_of(member, offset, is_wide);
                 directory_ += central;
                 offset += local.size() + member.stored.size;
             }
@@ -102,8 +115,28 @@ class ZipWriter final : public ArchiveWriter {
                 compresses,      compresses ? std::nullopt : std::optional(sums.adler32)};
     }
 
+    PieceWriter* pieces() override { return this; }
+
+    void append_piece(PackedMember const& piece, std::size_t head_bytes) override
+    {
+        if (!body_) {
+            body_ = {file().size(), {.adler32 = 1}};
+            file().write(bytes_of(std::string(headers_of(piece, 0, true).first.size() + head_bytes, '\0')));
+        }
+        piece.stored.pour([&](Bytes bytes) { file().write(bytes); });
+        extend(body_->pieces, piece);
+    }
+
+    void drop_pieces() override
+    {
+        if (std::optional<Body> const body = std::exchange(body_, std::nullopt)) {
+            file().truncate(body->offset);
+        }
+    }
+
     void close() override
     {
+        drop_pieces();
         std::uint64_t const offset = file().size();
         std::uint64_t const size = directory_.size();
         if (offset + size >= zip::see_zip64 || members_ >= 0xFFFF) {
@@ -121,15 +154,36 @@ class ZipWriter final : public ArchiveWriter {
     }
 
   private:
+    /// Of a member that still lacks its head.
+    struct Body {
+        std::uint64_t offset; ///< of the room for its local header
+        PackedMember pieces;  ///< without their content
+    };
+
     void write(PackedMember const& member) override
     {
-        auto const [local, central] = headers_of(member, file().size());
+        if (std::optional<Body> const body = std::exchange(body_, std::nullopt)) {
+            complete(*body, member);
+            return;
+        }
+        auto const [local, central] = headers_of(member, file().size(), false);
         put_in_file(bytes_of(local));
         put_in_file(member);
         directory_ += central;
     }
 
+    void complete(Body const& body, PackedMember const& head)
+    {
+        PackedMember whole = head;
+        extend(whole, body.pieces);
+        std::pair<std::string, std::string> headers = headers_of(whole, body.offset, true);
+        head.stored.pour([&](Bytes bytes) { headers.first += as_text(bytes); });
+        put_before(body.offset, bytes_of(headers.first), body.pieces);
+        directory_ += headers.second;
+    }
+
     std::string directory_;
+    std::optional<Body> body_;
     mutable RecyclingMemory scratch_; ///< large blocks that came and went with each member would fragment the heap
 };
 

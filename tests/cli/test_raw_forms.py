@@ -1,9 +1,11 @@
 """Each form in which a DAQ writes the same samples gives the same charge."""
 
 import json
+import resource
 import struct
 import subprocess
 import tarfile
+import zipfile
 
 import h5py
 import numpy as np
@@ -178,3 +180,20 @@ def test_a_tar_of_raw_files_is_not_taken_for_its_first(wirespeed, crates):
 def test_continuous_records_are_checked_by_the_daqs_clock(crates, process, gap):
     said = process({1: crates.fragments(0, 300), 2: crates.fragments(300 + gap, 700)}, "--continuous")[1]
     assert "32.8 µs after the end" in said if gap else not said
+
+
+def test_a_job_goes_on_from_a_record_that_was_written_in_part(wirespeed, crates, expected):
+    records = {number: crates.fragments() for number in (1, 2, 3)}
+    path = daq.write_records(wirespeed.folder / "raw.hdf5", records)
+    job = ["process", path, "--sparse", *crates.options]
+    wirespeed(*job, "-o", "whole.npz")
+    whole = (wirespeed.folder / "whole.npz").read_bytes()
+    assert zipfile.ZipFile(wirespeed.folder / "whole.npz").testzip() is None
+
+    # The disk is full within the charge of the second record's second anode.
+    room = zipfile.ZipFile(wirespeed.folder / "whole.npz").getinfo("rois_*_2.npy").header_offset - 8
+    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # noqa: E731
+    assert "writing failed" in wirespeed(*job, "-o", "out.npz", status=1, preexec_fn=limit).stderr
+    assert_same(read(wirespeed.folder / "out.npz.partial"), expected("--sparse"))
+    assert wirespeed.json(*job, "-o", "out.npz", "--resume")["resumed_frames"] == 1
+    assert (wirespeed.folder / "out.npz").read_bytes() == whole

@@ -2,6 +2,7 @@
 #include "support/support.hpp"
 
 #include <rapidcheck/gtest.h>
+#include <zlib.h>
 
 #include <random>
 
@@ -15,6 +16,29 @@ void append_member(ArchiveWriter& writer, std::size_t index)
     std::string content(index * 7919 % 300'000, ' ');
     std::ranges::generate(content, [random = std::minstd_rand(index + 1)]() mutable { return 'a' + random() % 26; });
     writer.append(writer.pack(std::to_string(index), Buffer::copy_of(bytes_of(content))));
+}
+
+TEST(PieceWriter, KeepsTheMembersThatGetAHead)
+{
+    TemporaryFolder const folder;
+    auto const writer = create_archive(folder / "a.npz");
+    auto const packed = [&](std::string_view text) {
+        return writer->pack("a", Content::of(Buffer::copy_of(bytes_of(text))), false);
+    };
+    writer->pieces()->append_piece(packed("given up"), 9);
+    writer->pieces()->drop_pieces();
+    for (std::string_view const piece : {"one ", "", "two"}) {
+        writer->pieces()->append_piece(packed(piece), 5);
+    }
+    writer->append(packed("head "));
+    writer->pieces()->append_piece(packed("left open"), 2);
+    writer->commit();
+
+    auto const reader = open_archive(folder / "a.npz");
+    EXPECT_EQ(as_text(reader->next().value().load().bytes()), "head one two");
+    EXPECT_FALSE(reader->next());
+    Buffer const file = read_file(folder / "a.npz");
+    EXPECT_EQ(writer->checksum(), adler32(1, file.as<Bytef>(), file.size()));
 }
 
 RC_GTEST_PROP(ResumedArchive, EndsAsAnUnbrokenOneWhereverItWasCut, ())
