@@ -1,7 +1,7 @@
 """The conditions under which each training event is simulated."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -40,8 +40,9 @@ DETECTORS = {
     ],
 }
 
-# Times the usual diffusion. The charge must not depend on it, or it would depend on the depth too.
+# Times the usual diffusion: of ordinary events, and of the three copies of a calibration event.
 DIFFUSIONS = [0.15, 1, 2.2]
+COPY_DIFFUSIONS = [0.01, 0.9, 1.8]
 
 # The range of each of the simulator's faults, in the events that have it.
 FAULTS = {
@@ -116,6 +117,24 @@ class Conditions:
             ],
             options=options,
         )
+
+    @staticmethod
+    def draw_copies(model: str, seed: int, event: int) -> list["Conditions"]:
+        """The same clean tracks and the same noise, with each of `COPY_DIFFUSIONS`."""
+        drawn = Conditions.draw(model, seed, 2**20 + event)
+        options = {name: drawn.options[name] for name in ("seed", "anode", "ticks")}
+        options |= {
+            "kind": "straight" if event // len(DETECTORS[model]) % 3 else "cosmics",
+            "occupancy": 1.5,
+            "noise-scale": 1,
+        }
+        clean = replace(drawn, unknown_rc_ms=None, bad_channels=[], options=options)
+        return [replace(clean, diffusion=diffusion) for diffusion in COPY_DIFFUSIONS]
+
+    @property
+    def is_clean(self) -> bool:
+        has_faults = not self.options.keys().isdisjoint([*FAULTS, "coherent-noise", "shield-pulses"])
+        return not (has_faults or self.unknown_rc_ms or self.bad_channels) and self.options["noise-scale"] <= 2
 
     def description(self) -> str:
         argon: dict[str, Any] = {

@@ -29,9 +29,12 @@ def labels_and_weights(truth: Tensor) -> tuple[Tensor, Tensor]:
     # A long pulse is labelled a little further out, and counts for more: a gap in its ROI ruins its baseline.
     long = (sum_near(sum_near(1 - lit, 16) == 0, 18) > 0).float()
     # To miss a pixel costs its charge. To take an empty one costs about its noise, and more if it invents a pulse.
-    return torch.maximum(lit, long), (0.7 * truth).clamp(1, 10) + 2 * long + 4 * (peak < 0.1)
+    return torch.maximum(lit, long), (0.7 * truth).clamp(1, 10) + 6 * long + 4 * (peak < 0.1)
 
 
 def roi_loss(logits: Tensor, batch: Tensor) -> Tensor:
     labels, weights = labels_and_weights(batch[:, TRUTH].float())
+    # A long pulse that is invented costs more too, since the slow noise under it becomes charge.
+    is_long = sum_near(logits.detach().sigmoid() > 0.05, 12) > 20
+    weights = weights + 5 * (is_long & (greatest_near(labels, 2, 3) == 0))
     return binary_cross_entropy_with_logits(logits, labels, weights * (batch[:, MASKED] == 0))

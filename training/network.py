@@ -23,9 +23,9 @@ INPUTS: list[dict[str, Any]] = [
     {"stage": "loose", "scale": 0.25, "noise": True} | FILTERED,
 ]
 LEAST_NOISE, MOST_NOISE = 25, 1500  # electrons per tick
-CUT = 0.25  # low, so that faint pulses keep their tails; the refinement takes away the noise that comes with them
-MOST_CORRECTION = 5.0  # times the plane's noise
-PATCH = (5, 9)  # rows and slices that the refinement sees
+CUT = 0.2  # low, so that faint pulses keep their tails; the refinement takes away the noise that comes with them
+MOST_CORRECTION = 7.0  # times the plane's noise; with more, a bright and narrow pulse on W can lose 4 % of its charge
+PATCH_ROWS, PATCH_SLICES = range(-2, 3), (-8, -4, -2, -1, 0, 1, 2, 4, 8)  # that the refinement sees round a pixel
 
 
 class RoiNetwork(nn.Module):
@@ -74,7 +74,7 @@ class Refinement(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.first = nn.Linear(PATCH[0] * PATCH[1] * 2, 32)
+        self.first = nn.Linear(len(PATCH_ROWS) * len(PATCH_SLICES) * 2, 32)
         self.second = nn.Linear(32, 16)
         self.last = nn.Linear(16, 1)
 

@@ -6,34 +6,47 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool1d, pad, relu
 
-from conditions import DIFFUSIONS
+from conditions import COPY_DIFFUSIONS
 from events import GAUSS, TRUTH, Plane
-from loss import MASKED, greatest_near, sum_near
-from network import MOST_CORRECTION, PATCH, Refinement
+from loss import MASKED, greatest_near
+from network import MOST_CORRECTION, PATCH_ROWS, PATCH_SLICES, Refinement
 
 BLOCK = (12, 32)  # rows and slices whose charge is summed
 
 FAINT = 1.6  # truth below which a pixel hardly counts as lit
 
-# Left to itself, the network takes a wide pulse for a narrow one with noise, and so finds less charge from far away.
-# So each *class* of pulses is held to no bias: by the kind of plane, the diffusion, and the length of the pulse.
-# Weak pulses are a class apart, whatever their length, or the strong ones would make up for them.
+# Left to itself, the network shrinks whatever is faint. It also takes a wide pulse for a narrow one on a raised
+# baseline, and so finds less charge from far away. So pixels are put in classes, by their event's role, their kind of
+# plane and the shape of their pulse. In ordinary events, each class is held to no bias. In the copies of a calibration
+# event, it is held to the same bias at each diffusion; two copies would let the widest pulses make up for the rest.
+# Their six shapes are the three lengths of straight tracks, and those of cosmic rays.
+# Long pulses are in no class: what some of them lose must not inflate the others.
 PLANE_KINDS = ["induction", "strips", "collection"]
-LENGTHS = [4.0, 10.0]  # slices, between short, middling and long pulses
-WEAK = (6, 14)  # peaks; 10,000 electrons in a point give about 10
-CLASSES = (len(PLANE_KINDS), len(DIFFUSIONS), len(LENGTHS) + 2)
+ROLES = {diffusion: role for role, diffusion in enumerate(COPY_DIFFUSIONS, 1)}  # ordinary events have 0
+WEAK = (4.5, 10.0)  # the peaks of a point of 10,000 electrons
+BRIGHT = 100.0
+LENGTHS = [5.5, 8.5, 16.5]  # slices, of the longest pulse of each of the first three shapes
+IS_BRIGHT, IS_WEAK, IS_FLANK = 3, 4, 5  # the other shapes. A flank is beside a wire that has far more charge
+CLASSES = (1 + len(ROLES), len(PLANE_KINDS), IS_FLANK + 1)
 NO_CLASS = CLASSES[0] * CLASSES[1] * CLASSES[2]
 
-# How hard short, middling, long and weak pulses may be pushed. What some long ones lose must not inflate the others.
-MOST_MULTIPLIERS = [0.3, 0.3, 0.1, 3.0]
+# How hard each shape may be pushed, against a loss of 1 for a pixel's error: for its bias, and for each change in that.
+MOST_MULTIPLIERS = [[0.3, 0.3, 0.3, 0.3, 4.0, 3.0], *2 * [[1.5, 12.0, 5.0, 1.5, 1.5, 1.5]]]
+MULTIPLIER_RATES = [0.3, 4.0, 4.0]
+
+
+def run_ends(mask: Tensor) -> tuple[Tensor, Tensor]:
+    """For each pixel of the mask, the first slice of its run, and one past the last."""
+    index = torch.arange(mask.shape[-1], device=mask.device)
+    first = torch.where(mask, 0, index + 1).cummax(-1).values
+    return first, torch.where(mask, len(index), index).flip(-1).cummin(-1).values.flip(-1)
 
 
 def straight_baselines(samples: Tensor, rois: Tensor, usable: Tensor, reach: Tensor) -> tuple[Tensor, Tensor]:
     """The level and the slope that the step "apply" gives each pixel of an ROI."""
     slices = samples.shape[-1]
     index = torch.arange(slices, device=samples.device)
-    first = torch.where(rois, 0, index + 1).cummax(-1).values
-    end = torch.where(rois, slices, index).flip(-1).cummin(-1).values.flip(-1)
+    first, end = run_ends(rois)
     totals = [pad(each * usable, (1, 0)).cumsum(-1) for each in (samples, index.float(), torch.ones_like(samples))]
 
     def anchor(start: Tensor, stop: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -61,23 +74,39 @@ def rebaselined(batch: Tensor, rois: Tensor, anchor_slices: Tensor) -> tuple[Ten
     return ticks.movedim(1, -1) - level[..., None] - slope[..., None] * within, image
 
 
+def patches_of(image: Tensor, rois: Tensor) -> Tensor:
+    """For each pixel of an ROI. Beyond the crop, the image is zero."""
+    rows, slices = (torch.tensor(each, device=image.device) - each[0] for each in (PATCH_ROWS, PATCH_SLICES))
+    bordered = pad(image.half(), (0, 0, *2 * [PATCH_SLICES[-1]], *2 * [PATCH_ROWS[-1]]))
+    crop, row, start = (each[:, None, None] for each in rois.nonzero(as_tuple=True))
+    return bordered[crop, row + rows[:, None], start + slices].flatten(1)
+
+
 def first_class(plane: Plane) -> int:
-    """That of its short pulses. A plane whose charge is lost for reasons that no network can see has none."""
+    """Charge that is lost to a fault must not be made up for elsewhere, so such a plane has none."""
     conditions = plane.conditions
-    if plane.kind not in PLANE_KINDS or conditions.unknown_rc_ms or conditions.options["noise-scale"] > 2:
+    if plane.kind not in PLANE_KINDS or not conditions.is_clean:
         return NO_CLASS
-    return (PLANE_KINDS.index(plane.kind) * CLASSES[1] + DIFFUSIONS.index(conditions.diffusion)) * CLASSES[2]
+    role = ROLES.get(conditions.diffusion, 0)
+    first = (role * CLASSES[1] + PLANE_KINDS.index(plane.kind)) * CLASSES[2]
+    return first + len(LENGTHS) * (role > 0 and conditions.options["kind"] == "cosmics")
 
 
 def classes_of(truth: Tensor, rois: Tensor, planes: list[Plane]) -> Tensor:
     """A pulse that has no ROI is in no class, or the others would be made to make up for it."""
-    peak = greatest_near(truth, 0, 16)
-    lengths = torch.bucketize(sum_near(truth, 16) / peak.clamp(min=1e-3), torch.tensor(LENGTHS, device=truth.device))
-    highest = greatest_near(truth, 2, 4)
-    lengths[(highest > WEAK[0]) & (highest < WEAK[1])] = len(LENGTHS) + 1
+    roles = torch.tensor([ROLES.get(plane.conditions.diffusion, 0) for plane in planes], device=truth.device)
+    truth = truth.clone()
+    for role in ROLES.values():  # so that a pulse is of one class in all copies
+        truth[roles == role] = truth[roles == 1]
+    first, end = run_ends(greatest_near(truth, 1, 0) > 0.7)
+    lengths, peaks = greatest_near((end - first).clamp(min=0).float(), 1, 3), greatest_near(truth, 2, 4)
+    by_length = torch.bucketize(lengths, lengths.new_tensor(LENGTHS))
+    shapes = torch.where(peaks > BRIGHT, IS_BRIGHT, torch.where(peaks < WEAK[1], IS_WEAK, by_length))
+    shapes[greatest_near(truth, 1, 2) > (5 * greatest_near(truth, 0, 2)).clamp(min=WEAK[1])] = IS_FLANK
     firsts = torch.tensor([first_class(plane) for plane in planes], device=truth.device)[:, None, None]
-    counts = (greatest_near(truth, 1, 3) > 0.1) & (greatest_near(rois.float(), 1, 2) > 0)
-    return torch.where(counts, (firsts + lengths).clamp(max=NO_CLASS), NO_CLASS)
+    classes = firsts + torch.where(roles[:, None, None] > 0, by_length, shapes)
+    counts = (peaks > WEAK[0]) & (lengths < LENGTHS[-1]) & (greatest_near(rois.float(), 1, 2) > 0)
+    return torch.where(counts, classes, NO_CLASS).clamp(max=NO_CLASS)
 
 
 def sums_by(groups: Tensor, values: Tensor, count: int) -> Tensor:
@@ -88,8 +117,8 @@ def sums_by(groups: Tensor, values: Tensor, count: int) -> Tensor:
 class RoiPixels:
     """The pixels of some crops that are in ROIs, in their order. They are few, so only they are worked on."""
 
-    image: Tensor  # with a border of half a patch
-    places: tuple[Tensor, ...]  # crop, row and slice
+    patches: Tensor  # in 16 bits
+    collects: Tensor  # whether it is on a collection plane
     ticks: Tensor
     truth: Tensor
     has_next: Tensor  # whether the next one is in the same ROI
@@ -108,9 +137,10 @@ class RoiPixels:
         numbers = torch.arange(shape[0] * shape[1] * shape[2], device=batch.device)
         blocks = numbers.view(shape).repeat_interleave(BLOCK[0], 1).repeat_interleave(BLOCK[1], 2)
         classes = classes_of(truth, rois, planes)
+        collects = torch.tensor([plane.kind == "collection" for plane in planes], device=batch.device)
         return RoiPixels(
-            image=pad(image, (0, 0, *2 * [PATCH[1] // 2], *2 * [PATCH[0] // 2])).half(),
-            places=tuple(each.int() for each in rois.nonzero(as_tuple=True)),
+            patches=patches_of(image, rois),
+            collects=collects[:, None, None].expand_as(rois)[rois],
             ticks=ticks[rois],
             truth=truth[rois],
             has_next=pad(rois[..., 1:], (0, 1))[rois],
@@ -122,16 +152,33 @@ class RoiPixels:
 
     def charge(self, refinement: Refinement) -> Tensor:
         """The mean over each slice of what the step "apply" gives."""
-        patches = self.image.unfold(1, PATCH[0], 1).unfold(2, PATCH[1], 1).movedim(3, -1)[self.places]
-        result = refinement(patches.flatten(1).float())
+        result = refinement(self.patches.float())
         correction = MOST_CORRECTION * result * (MOST_CORRECTION**2 + result**2).rsqrt()
         later = (correction.roll(-1) - correction) * self.has_next / 8
         earlier = -later.roll(1)
         return relu(self.ticks - correction[:, None] - torch.stack([3 * earlier, earlier, later, 3 * later], 1)).mean(1)
 
 
+class Multipliers:
+    """Lagrange multipliers, each of which grows for as long as its condition is not met."""
+
+    def __init__(self, usual_truth: Tensor) -> None:
+        self.usual_truth = usual_truth[:NO_CLASS].view(CLASSES).clamp(min=1)
+        self.most = usual_truth.new_tensor(MOST_MULTIPLIERS)[:, None]
+        self.rates = usual_truth.new_tensor(MULTIPLIER_RATES)[:, None, None]
+        self.values = torch.zeros_like(self.usual_truth[:-1])
+
+    def loss(self, class_errors: Tensor) -> Tensor:
+        """Also takes a step."""
+        biases = class_errors[:NO_CLASS].view(CLASSES) / self.usual_truth
+        unmet = torch.cat([biases[:1], biases[2:] - biases[1]])
+        loss = (self.values * unmet * self.usual_truth[:-1]).sum()
+        self.values = (self.values + self.rates * unmet.detach()).clamp(-self.most, self.most)
+        return loss
+
+
 class ChargeLoss:
-    """For each pixel's charge, and for sums of it. A Lagrange multiplier for each class pushes its bias towards zero.
+    """For each pixel's charge, and for sums of it.
 
     An excess on a faint pixel costs more, or what the ROIs lose would be made up for at their edges. `faint_weights`
     says how much: in general, and on collection planes, where that does not raise the error.
@@ -139,21 +186,18 @@ class ChargeLoss:
 
     def __init__(self, refinement: Refinement, samples: list[RoiPixels], faint_weights: list[float]) -> None:
         self.refinement = refinement
-        self.usual_truth = torch.stack([each.class_truth for each in samples]).mean(0).clamp(min=1)
+        self.multipliers = Multipliers(torch.stack([each.class_truth for each in samples]).mean(0))
         self.usual_pixels = sum(len(each.truth) for each in samples) / len(samples)
-        self.multipliers = torch.zeros_like(self.usual_truth)
-        self.most = pad(self.usual_truth.new_tensor(MOST_MULTIPLIERS).repeat(CLASSES[0] * CLASSES[1]), (0, 1))
-        self.faint_weights = torch.full_like(self.usual_truth, faint_weights[0])  # by class
-        self.faint_weights[:NO_CLASS].view(CLASSES)[PLANE_KINDS.index("collection")] = faint_weights[1]
+        self.faint_weights = faint_weights
 
     def __call__(self, pixels: RoiPixels) -> Tensor:
         charge = pixels.charge(self.refinement)
+        errors = charge - pixels.truth
         block_errors = sums_by(pixels.blocks, charge, len(pixels.block_truth)) - pixels.block_truth
-        loss = (charge - pixels.truth).abs().sum() + block_errors.abs().sum()
-        loss = loss + (self.faint_weights[pixels.classes] * relu(charge - pixels.truth))[pixels.truth < FAINT].sum()
+        faint_weights = torch.where(pixels.collects, self.faint_weights[1], self.faint_weights[0]) * (
+            pixels.truth < FAINT
+        )
+        loss = (errors.abs() + faint_weights * relu(errors)).sum() + 0.3 * block_errors.abs().sum()
         if torch.is_grad_enabled():
-            class_errors = sums_by(pixels.classes, charge, NO_CLASS + 1) - pixels.class_truth
-            loss = loss + self.multipliers @ class_errors
-            pushed = self.multipliers + 0.3 * class_errors.detach() / self.usual_truth
-            self.multipliers = pushed.clamp(-self.most, self.most)
+            loss = loss + self.multipliers.loss(sums_by(pixels.classes, charge, NO_CLASS + 1) - pixels.class_truth)
         return loss / self.usual_pixels

@@ -31,8 +31,10 @@ class Generator {
                                        Ingredient{EventKind::neutrino, &Generator::add_neutrino, 2, 0.7},
                                        Ingredient{EventKind::steep, &Generator::add_steep, 10, 1},
                                        Ingredient{EventKind::isochronous, &Generator::add_isochronous, 10, 1},
-                                       Ingredient{EventKind::small, &Generator::add_small, 300, 60}}) {
-            int count = kind == EventKind::mixed ? random_.poisson(each.mixed * occupancy * frames) : 0;
+                                       Ingredient{EventKind::small, &Generator::add_small, 300, 60},
+                                       Ingredient{EventKind::straight, &Generator::add_straight, 60, 0}}) {
+            int count =
+                kind == EventKind::mixed && each.mixed > 0 ? random_.poisson(each.mixed * occupancy * frames) : 0;
             if (kind == each.kind) {
                 count = std::max(random_.poisson(each.alone * occupancy * frames), 1);
             }
@@ -56,6 +58,11 @@ class Generator {
         particles_.set_time(arrival - simulator_.transit_time() -
                             volume_.depth(place.x) / simulator_.settings().drift_speed);
         return place;
+    }
+
+    WirePlane const& any_plane()
+    {
+        return simulator_.anode().wires.faces[volume_.areas.front().face][random_.bits() % plane_count];
     }
 
     /// From where its line enters the volume, or from `lead` mm before `through` if that is nearer.
@@ -89,8 +96,7 @@ class Generator {
 
     void add_steep()
     {
-        WirePlane const& plane =
-            simulator_.anode().wires.faces[volume_.areas.front().face][random_.bits() % plane_count];
+        WirePlane const& plane = any_plane();
         double const widest = random_.chance(0.5) ? 15 : 3; // the last few degrees are the hardest
         double const from_drift = random_.uniform(-widest, widest) * units::degree;
         double const from_wire = random_.uniform(25, 155) * units::degree;
@@ -113,6 +119,17 @@ class Generator {
         add_track(
             {any_place(), {std::sin(tilt), std::cos(tilt) * std::cos(azimuth), std::cos(tilt) * std::sin(azimuth)}},
             1 * units::m);
+    }
+
+    /// A short track with no delta rays, roughly across the wires of one plane: the least charge that a wire gets.
+    void add_straight()
+    {
+        WirePlane const& plane = any_plane();
+        double const dip = random_.uniform(-70, 70) * units::degree;
+        double const skew = random_.uniform(-30, 30) * units::degree;
+        PlanePoint const sideways =
+            std::cos(dip) * (std::cos(skew) * plane.normal() + std::sin(skew) * plane.direction());
+        particles_.bare_track({any_place(), {std::sin(dip), sideways.y, sideways.z}}, 400 * units::mm, 1);
     }
 
     void add_shower()
@@ -164,7 +181,7 @@ std::map<std::string, EventKind> const& event_kinds()
     static std::map<std::string, EventKind> const kinds = {
         {"mixed", EventKind::mixed},       {"cosmics", EventKind::cosmics}, {"shower", EventKind::shower},
         {"neutrino", EventKind::neutrino}, {"steep", EventKind::steep},     {"isochronous", EventKind::isochronous},
-        {"small", EventKind::small},       {"noise", EventKind::noise}};
+        {"small", EventKind::small},       {"noise", EventKind::noise},     {"straight", EventKind::straight}};
     return kinds;
 }
 

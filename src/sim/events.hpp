@@ -16,6 +16,7 @@ enum class EventKind {
     isochronous, ///< tracks nearly in the plane of the wires
     small,       ///< deposits of a few thousand electrons and upwards
     noise,       ///< nothing
+    straight,    ///< short tracks with no delta rays, as for a calibration; `mixed` has none
 };
 
 std::map<std::string, EventKind> const& event_kinds();

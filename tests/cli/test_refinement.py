@@ -15,7 +15,7 @@ CHAIN = ["--detector=builtin", "adc.tar"]
 def conventions(wirespeed):
     """Those of a copy of the shipped model, with an event to try it on."""
     wirespeed(
-        "simulate", CHAIN[0], "--kind=cosmics", "--occupancy=6", "--ticks=600", "-o", "adc.tar", "--truth=truth.tar"
+        "simulate", CHAIN[0], "--kind=cosmics", "--occupancy=6", "--ticks=1200", "-o", "adc.tar", "--truth=truth.tar"
     )
     (wirespeed.folder / "copy.onnx").symlink_to(ROOT / "models/roi.onnx")
     return json.loads(onnx.load(ROOT / "models/roi.onnx").metadata_props[0].value)
@@ -30,7 +30,7 @@ def test_it_lowers_the_error_within_the_same_rois_and_its_bound(wirespeed, conve
     np.testing.assert_array_equal(only(refined, "rois"), only(plain, "rois"))
     better, worse = (wirespeed.json("score", f"{name}.tar", "truth.tar") for name in ("refined", "plain"))
     for plane in "UV":
-        assert better[plane]["error"] < 0.95 * worse[plane]["error"]
+        assert better[plane]["error"] < 0.92 * worse[plane]["error"]
         assert 0 < np.abs(stages[f"correction_{plane}"]).max() < bound * stages[f"unit_{plane}"].item()
     assert (
         len(

@@ -44,6 +44,20 @@ Matrix<double> coincide_slowly(std::vector<Cell> const& cells, PerPlane<Matrix<d
 Matrix<double> apply_slowly(Matrix<double> const& gauss, Matrix<double> const& rois, Matrix<double> const& masked,
                             Rebaselining const& rule);
 
+/// What the refinement starts from, for one plane.
+struct RefinedSlices {
+    Matrix<double> gauss;
+    Matrix<double> rois;
+    Matrix<double> masked;
+    double unit; ///< the plane's noise
+};
+
+/// The correction of each slice, or 0 outside the ROIs.
+Matrix<double> refine_slowly(RefinedSlices const& plane, int anchor_slices, NetworkUse const& network);
+
+/// Less the corrections, which run straight from the middle of one slice of an ROI to that of the next.
+Matrix<double> correct_slowly(Matrix<double> gauss, Matrix<double> const& rois, Matrix<double> const& corrections);
+
 double lower_median(std::span<double const> values);
 
 /// Those that are not NaN.

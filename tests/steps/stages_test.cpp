@@ -57,6 +57,8 @@ std::vector<Case> cases()
         {2051, Storage::c_int16, "robust", "narrow", {}, true},
         {776, Storage::c_int16, "robust", "plain"},
         {905, Storage::c_float, "robust", "gauged", {}, true},
+        {9, Storage::c_int16, "robust", "refined"},
+        {1203, Storage::c_int16, "robust", "refined", {}, true},
     };
 }
 
@@ -300,12 +302,26 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
         }
     }
 
+    /// Returns "gauss" with the corrections taken off.
+    Matrix<double> check_refinement(int plane) const
+    {
+        RefinedSlices const slices{scaled(tap("feature0", plane), 1.0 / model_->use.inputs[0].scale), tap("roi", plane),
+                                   tap("masked", plane), tap("unit", plane)[0][0]};
+        Matrix<double> const found = tap("correction", plane);
+        int const anchor_slices = anode_->preset.planes[plane].rebaselining.anchor_slices;
+        EXPECT_LT(relative_error(found, refine_slowly(slices, anchor_slices, model_->use)),
+                  device_->network_bits() == 16 ? 1e-2 : 2e-5);
+        EXPECT_TRUE(ticks_ < 200 || std::ranges::count(slices.rois.flat(), 1) > 100) << "too few ROIs to test anything";
+        return correct_slowly(tap("gauss", plane), slices.rois, found);
+    }
+
     void check_charge(Matrix<float> const& charge, Matrix<double> const& masked, int plane) const
     {
         AnodePlan::Plane const& rows = anode_->planes[plane];
         Matrix<double> found(rows.rows, ticks_);
         std::ranges::copy(charge.view().row_range(rows.first_row, rows.rows).flat(), found.flat().begin());
-        Matrix<double> const gauss = tap("gauss", plane);
+        bool const is_refined = uses_network(plane) && !model_->use.refinement.empty();
+        Matrix<double> const gauss = is_refined ? check_refinement(plane) : tap("gauss", plane);
         Matrix<double> const expected =
             apply_slowly(gauss, tap("roi", plane), masked, anode_->preset.planes[plane].rebaselining);
         Matrix<double> const misses = combined(found, expected, [](double a, double b) { return std::abs(a - b); });

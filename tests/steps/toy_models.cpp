@@ -167,13 +167,28 @@ Model gauged()
     return {net.finish(net.convolve(net.relu(net.convolve(0, 8)), 1)), {inputs}, 0.5};
 }
 
+/// With a refinement of random weights. Its first input is the slices that that starts from.
+Model refined()
+{
+    Builder net(4);
+    NetworkUse use{{{.stage = "gauss", .scale = 0.002F},
+                    {.stage = "loose", .scale = 0.5F, .is_relative = true},
+                    {.stage = "masked"},
+                    {.stage = "mp2"}}};
+    std::mt19937 random(1);
+    use.refinement.resize(3457);
+    std::ranges::generate(use.refinement, [&] { return std::uniform_real_distribution(-0.4F, 0.4F)(random); });
+    use.most_correction = 3;
+    return {net.finish(net.convolve(net.relu(net.convolve(0, 8)), 1)), use, 0.5};
+}
+
 } // namespace
 
 Model toy_model(std::string const& name)
 {
     std::map<std::string, Model (*)()> const built = {{"residual", residual}, {"tangled", tangled}, {"wide", wide},
                                                       {"plain", plain},       {"narrow", narrow},   {"mobile", mobile},
-                                                      {"gauged", gauged}};
+                                                      {"gauged", gauged},     {"refined", refined}};
     return built.contains(name) ? built.at(name)() : read_model(test_file("network/models/" + name + ".ts"));
 }
 

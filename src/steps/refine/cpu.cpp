@@ -85,10 +85,12 @@ WIRESPEED_VECTORISED void refine_row(rules::RefinedPlane plane, NetworkUse const
             slices[pixel] = next < plane.slices ? next : slices[0];
             next = rules::next_bit(rois, plane.slices, next + 1, true);
             for (int down = 0; down < rules::patch_rows; ++down) {
-                std::memcpy(
-                    &patches[pixel][std::size_t{line} * down],
-                    rules::pixel_at(plane, row + down - rules::patch_rows / 2, slices[pixel] - rules::patch_slices / 2),
-                    sizeof(float) * line);
+                float const* const middle = rules::pixel_at(plane, row + down - rules::patch_rows / 2, slices[pixel]);
+#pragma GCC unroll 9
+                for (int along = 0; along < rules::patch_slices; ++along) {
+                    std::memcpy(&patches[pixel][line * down + 2 * along], middle + 2L * rules::patch_offset(along),
+                                2 * sizeof(float));
+                }
             }
         }
         auto const first = through_layer<rules::first_width>(weights, patches);
@@ -104,13 +106,14 @@ WIRESPEED_VECTORISED void refine_row(rules::RefinedPlane plane, NetworkUse const
 
 void Refine::run(cpu::Frame& frame) const
 {
+    constexpr int border = 2 * rules::patch_reach; // floats
     FrameShape const& shape = frame.shape();
     PlaneMasks const masks(frame, plane_);
     cpu::Rows<float> const gauss = frame[slices(plane_, shape, slicing_)];
     cpu::Rows<float> const pixels = frame[image(shape)];
     cpu::Rows<float> const result = frame[corrections(plane_, shape)];
     rules::RefinedPlane const plane{frame[plane_.part_of(shape.rois())].flat().data(),
-                                    &pixels[rules::patch_rows / 2][rules::patch_slices - 1],
+                                    &pixels[rules::patch_rows / 2][border],
                                     plane_.rows,
                                     shape.slices,
                                     shape.rois().pitch(),
@@ -120,8 +123,8 @@ void Refine::run(cpu::Frame& frame) const
     frame.for_each(pixels.rows(), [&](int line, cpu::Scratch& /*scratch*/) {
         int const row = line - rules::patch_rows / 2;
         bool const is_border = row < 0 || row >= plane_.rows;
-        std::ranges::fill(is_border ? pixels[line] : pixels[line].first(rules::patch_slices - 1), 0.F);
-        std::ranges::fill(pixels[line].last(rules::patch_slices - 1), 0.F);
+        std::ranges::fill(is_border ? pixels[line] : pixels[line].first(border), 0.F);
+        std::ranges::fill(pixels[line].last(border), 0.F);
         if (!is_border) {
             prepare_row(plane, gauss[row].data(), masks.slices(row), masks.is_live(row), row);
         }

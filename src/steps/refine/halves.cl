@@ -53,11 +53,11 @@ DEVICE float4 rectified(float4 sums)
 DEVICE float2 refine_sixteen(RefinedPlane plane, float const* weights, uint2 const (*fragments)[warp_size], int row,
                              int upper, int lower)
 {
-    auto const* const corner =
-        reinterpret_cast<float2 const*>(pixel_at(plane, row - patch_rows / 2, -patch_slices / 2));
+    auto const* const corner = reinterpret_cast<float2 const*>(pixel_at(plane, row - patch_rows / 2, 0));
     auto const input = [&](int slice, int pixel) {
         pixel = min(pixel, patch_pixels - 1); // the rest have no weight
-        float2 const values = corner[pixel / patch_slices * (plane.image_pitch / 2) + pixel % patch_slices + slice];
+        float2 const values =
+            corner[pixel / patch_slices * (plane.image_pitch / 2) + patch_offset(pixel % patch_slices) + slice];
         return as_halves(values.x, values.y);
     };
     float4 first[first_tiles];

@@ -9,7 +9,7 @@ namespace wirespeed::gpu {
 DEVICE RefinedPlane refined_plane(Memory arena, RefinePass pass)
 {
     RefinedPlane const plane = {ROW(unsigned, arena, pass.lists.mask, 0),
-                                ROW(float, arena, pass.image, patch_rows / 2) + (patch_slices - 1),
+                                ROW(float, arena, pass.image, patch_rows / 2) + 2 * patch_reach,
                                 pass.gauss.rows,
                                 pass.gauss.columns,
                                 pass.lists.mask.columns,
@@ -26,7 +26,7 @@ KERNEL(prepare_patches)
     RefinedPlane const plane = refined_plane(arena, args);
     bool const is_border = BLOCK_X < patch_rows / 2 || BLOCK_X - patch_rows / 2 >= plane.rows;
     GLOBAL float* const line = ROW(float, arena, args.image, BLOCK_X);
-    for (int index = THREAD; index < (is_border ? args.image.columns : patch_slices - 1); index += block_size) {
+    for (int index = THREAD; index < (is_border ? args.image.columns : 2 * patch_reach); index += block_size) {
         line[index] = 0;
         line[args.image.columns - 1 - index] = 0;
     }
@@ -69,9 +69,9 @@ DEVICE float refine_pixel(RefinedPlane plane, GLOBAL float const* all_weights, f
         first[unit] = weights[first_biases + unit];
     }
     for (int down = 0; down < patch_rows; ++down) {
-        GLOBAL float const* const inputs = pixel_at(plane, row + down - patch_rows / 2, slice - patch_slices / 2);
+        GLOBAL float const* const inputs = pixel_at(plane, row + down - patch_rows / 2, slice);
         FOR_UNROLLED (int along = 0; along < 2 * patch_slices; ++along) {
-            float const input = inputs[along];
+            float const input = inputs[2 * patch_offset(along / 2) + along % 2];
             int const start = (down * 2 * patch_slices + along) * first_width;
             FOR_UNROLLED (int unit = 0; unit < first_width; ++unit) {
                 first[unit] += input * weights[start + unit];

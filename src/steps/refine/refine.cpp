@@ -37,7 +37,7 @@ Refine::Refine(PlanePlan const& plane)
 
 Array<float> Refine::image(FrameShape const& shape) const
 {
-    return {"patches", plane_.index, plane_.rows + rules::patch_rows - 1, 2 * (shape.slices + rules::patch_slices - 1)};
+    return {"patches", plane_.index, plane_.rows + rules::patch_rows - 1, 2 * (shape.slices + 2 * rules::patch_reach)};
 }
 
 Step::Arrays Refine::arrays(FrameShape const& shape) const

@@ -12,6 +12,7 @@ namespace wirespeed::rules {
 enum {
     patch_rows = 5,
     patch_slices = 9,
+    patch_reach = 8, ///< slices from its middle to either end
     first_width = 32,
     second_width = 16,
     block_slices = 8, ///< of a row, that are prepared together
@@ -23,6 +24,13 @@ enum {
     last_weights = second_biases + second_width,
     refinement_weights = last_weights + second_width + 1,
 };
+
+/// In slices from the middle: 0, 1, 2, 4 and 8 each way. The far ones tell a wide pulse from a raised baseline.
+WIRESPEED_RULE int patch_offset(int along)
+{
+    int const step = along - patch_slices / 2;
+    return step < 0 ? -(1 << (-step - 1)) : (1 << step) / 2;
+}
 
 /// One plane. Its image has a border of zeros, half a patch wide.
 struct RefinedPlane {
@@ -49,8 +57,8 @@ WIRESPEED_RULE WIRESPEED_GLOBAL float* pixel_at(RefinedPlane plane, int row, int
 /// Whether any patch reaches into a block.
 WIRESPEED_RULE bool is_near_roi(RefinedPlane plane, int row, int block)
 {
-    int const first = clamped(block * block_slices - patch_slices / 2, 0, plane.slices);
-    int const end = clamped((block + 1) * block_slices + patch_slices / 2, 0, plane.slices);
+    int const first = clamped(block * block_slices - patch_reach, 0, plane.slices);
+    int const end = clamped((block + 1) * block_slices + patch_reach, 0, plane.slices);
     unsigned bits = 0;
     for (int near = clamped(row - patch_rows / 2, 0, plane.rows);
          near < clamped(row + patch_rows / 2 + 1, 0, plane.rows); ++near) {
