@@ -25,7 +25,7 @@ local induction = plane {
   model: 'roi.onnx',
   screening: { dead_below: 0.4, noisy_above: 4 },
   baseline: 'tracked',
-  coherent_removal: { protection_sigmas: 5, protection_ticks: 20 },
+  coherent_removal: { protection_sigmas: 5, protection_ticks: 8 },
   line_removal: { search_above: 20 },
   U: induction { wire_filter_sigma: 0.19 },
   V: induction { wire_filter_sigma: 0.195 },
