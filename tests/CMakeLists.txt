@@ -8,7 +8,7 @@ add_executable(
   detector/description_test.cpp detector/pdhd_test.cpp detector/shipped_test.cpp
   engine/async_test.cpp engine/device_pool_test.cpp engine/guest_test.cpp engine/masks_test.cpp
   engine/processor_test.cpp engine/windows_test.cpp
-  files/charge_store_test.cpp files/mapped_file_test.cpp
+  files/charge_store_test.cpp files/journal_test.cpp files/mapped_file_test.cpp
   io/archive_test.cpp io/disk_cache_test.cpp io/resume_test.cpp
   network/bands_test.cpp network/torchscript_test.cpp
   node/load_test.cpp node/sweeps_test.cpp

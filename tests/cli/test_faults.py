@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from frames import only, read, write
+from frames import many_frames, only, read, write
 
 PLANES = {"U": slice(0, 800), "V": slice(800, 1600), "W": slice(1600, 2560)}
 BUILTIN = ["--detector", "builtin"]
@@ -185,6 +185,37 @@ def test_a_doubt_is_told_everywhere(wirespeed, fault, changes, words):
     assert any("frame 0: anode 0, plane V" in warning and words in warning for warning in warnings)
     assert all(warning in done.stderr for warning in warnings)
     assert json.loads((wirespeed.folder / "out.tar.json").read_text())["warnings"] == warnings
+
+
+def test_a_planes_noise_is_that_of_its_live_channels_and_never_zero(wirespeed):
+    def unit(chain):
+        process(wirespeed, "--dump=stages.tar", "--sparse", chain=chain)
+        return read(wirespeed.folder / "stages.tar")["unit_U"].item()
+
+    simulate(wirespeed, "--kind=noise", ticks=600)
+    assert unit(describe(wirespeed, "bad_channels: std.range(0, 499)")) == pytest.approx(unit(BUILTIN), rel=0.15)
+    simulate(wirespeed, "--kind=noise", "--noise-scale=0", ticks=600)
+    assert unit(BUILTIN) == 25  # the model's least_noise_electrons
+
+
+def test_a_long_pulse_does_not_raise_its_wires_threshold(wirespeed):
+    def thresholds(electrons_per_mm):
+        track = (0, (-3400, 3000, 1000), (-3000, 3000, 1000))  # along the drift, for 500 ticks
+        _, truth = simulate(wirespeed, *write_track(wirespeed, track, electrons_per_mm=electrons_per_mm))
+        return truth, only(process(wirespeed, "--out-tag=gauss"), "summary")
+
+    (truth, busy), (_, quiet) = thresholds(5000), thresholds(1e-3)
+    wire = 1600 + truth[PLANES["W"]].sum(axis=1).argmax()
+    assert (truth[wire] > 100).sum() > 450
+    assert busy[wire] == pytest.approx(quiet[wire], rel=0.15)
+
+
+def test_charge_that_is_not_finite_is_a_doubt(wirespeed):
+    frames = many_frames(1)
+    frames["frame_*_0"] = frames["frame_*_0"].astype(np.float32)
+    frames["frame_*_0"][90, 100:104] = 3e38
+    done = wirespeed.toy("--json", write(wirespeed.folder / "in.tar", frames), "-o", "out.tar")
+    assert any("not finite" in warning for warning in json.loads(done.stdout)["warnings"])
 
 
 def test_pulses_without_charge_are_a_doubt(wirespeed):

@@ -42,6 +42,17 @@ def test_it_lowers_the_error_within_the_same_rois_and_its_bound(wirespeed, conve
     )
 
 
+def test_it_leaves_wiener_alone(wirespeed, conventions, device):
+    del conventions["refinement"]
+    (wirespeed.folder / "copy.onnx.json").write_text(json.dumps(conventions))
+    options = [*CHAIN, "--sparse", "--wiener", "--device", device]
+    wirespeed("process", *options, "-o", "refined.tar")
+    wirespeed("process", *options, "-o", "plain.tar", "--model=copy.onnx")
+    refined, plain = (read(wirespeed.folder / f"{name}.tar") for name in ("refined", "plain"))
+    np.testing.assert_array_equal(refined["charge_wiener0_0"], plain["charge_wiener0_0"])
+    assert (refined["charge_gauss0_0"] != plain["charge_gauss0_0"]).any()
+
+
 def test_weights_of_another_size_are_refused(wirespeed, conventions):
     conventions["refinement"]["weights"].pop()
     (wirespeed.folder / "copy.onnx.json").write_text(json.dumps(conventions))

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import daq
-from frames import ROOT, assert_same, read
+from frames import ROOT, assert_same, read, write
 
 CHAIN = ["--detector=detector.json", "--preset=plain", "--device=cpu", "--sparse", "--resume", "--keep-going"]
 
@@ -31,6 +31,13 @@ def test_a_finished_job_is_left_alone_and_can_be_read(wirespeed, tmp_path):
     assert wirespeed.json("process", "in.npz", "-o", "finished.npz", *CHAIN, status=2)["resumed_frames"] == 3
     assert (tmp_path / "finished.npz").read_bytes() == before
     assert wirespeed.json("score", "finished.npz", "finished.npz")["W"]["error"] == 0
+
+
+def test_a_finished_job_that_lacks_a_frame_is_done_again(wirespeed, tmp_path):
+    arrays = read(tmp_path / "finished.npz")
+    write(tmp_path / "finished.npz", {name: array for name, array in arrays.items() if not name.endswith("_0")})
+    assert "it has 2 of its 3 frames" in wirespeed("process", "in.npz", "-o", "finished.npz", *CHAIN, status=2).stderr
+    assert list(read(tmp_path / "finished.npz")) == list(arrays)
 
 
 def test_a_raw_job_goes_on_with_a_frame_for_each_sequence(wirespeed, tmp_path):

@@ -212,3 +212,20 @@ def test_resuming_a_finished_job_leaves_all_its_outputs_alone(wirespeed):
     before = {path: path.read_bytes() for path in wirespeed.folder.iterdir()}
     wirespeed.toy(*arguments)
     assert {path: path.read_bytes() for path in wirespeed.folder.iterdir()} == before
+
+
+def test_a_finished_output_that_is_damaged_is_made_anew(wirespeed):
+    write(wirespeed.folder / "in.tar", many_frames(2))
+    wirespeed.toy("in.tar", "-o", "out.tar")
+    whole = (wirespeed.folder / "out.tar").read_bytes()
+    (wirespeed.folder / "out.tar").write_bytes(whole[:2000] + b"\x55" * 8 + whole[2008:])
+    assert "is damaged, and is begun anew" in wirespeed.toy("in.tar", "-o", "out.tar", "--resume").stderr
+    assert (wirespeed.folder / "out.tar").read_bytes() == whole
+
+
+def test_the_journal_of_a_later_version_is_refused(wirespeed):
+    interrupted(wirespeed, "out.npz")
+    journal = wirespeed.folder / "out.npz.journal"
+    head, _, lines = journal.read_text().partition("\n")
+    journal.write_text(json.dumps(json.loads(head) | {"journal": 99}) + "\n" + lines)
+    assert "from another version" in wirespeed.toy("in.tar", "-o", "out.npz", "--resume", status=2).stderr

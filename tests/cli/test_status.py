@@ -56,6 +56,26 @@ def test_a_result_that_is_not_right_is_redone(finished, two, harm, cause):
     assert [(each["state"], each["attempts"]) for each in finished.inputs("--verify")] == [("done", 2), ("done", 1)]
 
 
+def test_a_large_input_that_is_newer_than_its_result_is_redone(campaign, tmp_path):
+    """Its hash is of samples only, and so may miss a change."""
+    small, large = (write(tmp_path / name, many_frames(1)) for name in ("small.tar", "large.tar"))
+    os.truncate(large, 65 << 20)
+    campaign.submit(small, large, "--files-per-job", 2)
+    assert (campaign.run(1), campaign.states()) == ([0], ["done", "done"])
+    small.touch()
+    large.touch()
+    assert campaign.states() == ["done", "missing"]
+
+
+def test_an_input_with_skipped_frames_is_redone_after_any_write(campaign, two):
+    """A repair may leave its hash and its time as they were."""
+    damage_second_frame(two[0])
+    campaign.submit(two[0], "--keep-going")
+    assert (campaign.run(1), campaign.states()) == ([2], ["partial"])
+    overwrite(two[0], 0, b"PK")
+    assert campaign.states() == ["missing"]
+
+
 def test_purged_and_moved_inputs_stay_done(finished, two, tmp_path):
     two[0].unlink()
     (tmp_path / "elsewhere").mkdir()

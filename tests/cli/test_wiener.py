@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from frames import read
+from frames import read, write
 
 BUILTIN = "--detector=builtin"
 
@@ -22,6 +22,17 @@ def test_the_summary_is_the_noise_after_the_filter_that_finds_rois(wirespeed):
         ratios = (summary[stages[f"channels_{plane}"]] / stages[f"wiener_{plane}"].std(axis=1))[is_live]
         assert ratios.mean() == pytest.approx(1, abs=0.02)
         assert ratios.std() < 0.06
+
+
+def test_the_summary_leaves_out_masked_samples(wirespeed):
+    def summary(path):
+        wirespeed("process", BUILTIN, path, "-o", "out.tar", "--wiener", "--sparse")
+        return read(wirespeed.folder / "out.tar")["summary_wiener0_0"][:40].mean()
+
+    wirespeed("simulate", BUILTIN, "--kind=noise", "--ticks=1000", "-o", "adc.tar")
+    mask = {"chanmask_bad_0": np.array([[channel, 200, 700] for channel in range(40)], np.int32)}
+    masked = write(wirespeed.folder / "masked.tar", read(wirespeed.folder / "adc.tar") | mask)
+    assert summary(masked) == pytest.approx(summary("adc.tar"), rel=0.1)
 
 
 def test_wiener_is_the_same_charge_in_sharper_pulses(wirespeed):

@@ -18,6 +18,33 @@ void check_masked_and_missing(Trial const& clean)
     EXPECT_THAT(trial.found()[108], testing::Each(0));
 }
 
+// A masked sample is stored as zero, which is no measurement of the noise.
+void check_half_masked(Trial const& clean)
+{
+    Trial trial = with_shared_noise(clean, {range(first_w, anode_rows)});
+    ChannelMask& mask = trial.info.masks.emplace_back(ChannelMask{"bad"});
+    for (int channel = first_w; channel < anode_rows; channel += 2) {
+        mask.spans.push_back({channel, 1000, 1800});
+    }
+    EXPECT_LT(trial.run().miss(range(first_w, anode_rows), 1000, 1800), allowed_for(17));
+}
+
+void check_pulse_on_a_few_rows(Trial const& clean)
+{
+    Channels const board = range(first_w, anode_rows);
+    Trial const trial = with_shared_noise(clean, {board}).add_signal(range(90, 96), pulse(2000, 1500, 20)).run();
+    EXPECT_LT(trial.miss(board, 1400, 1600), allowed_for(board.size() - 8)) << "their neighbours are left out too";
+}
+
+// Slow noise goes on under a track much as it was beside it.
+void check_slow_noise_under_a_track(Trial const& clean)
+{
+    Channels const board = range(first_w, anode_rows);
+    Waveform const slow = [](int tick) { return 2 * noise * std::cos(2 * std::numbers::pi * (tick - 1500) / 200); };
+    Trial const trial = Trial(clean).disturb(board, slow).add_signal(board, pulse(300, 1500, 2)).run();
+    EXPECT_LT(trial.miss(board, 1488, 1512), 1.5) << "it is about 2 if nothing is taken";
+}
+
 // The noise under it cannot be known, but the track must not be taken for noise.
 void check_track_across_a_board(Trial const& clean)
 {
@@ -42,6 +69,10 @@ void check_searched_lines(Trial const& clean)
         EXPECT_THAT(trial.mask("bad"), IsEmpty()) << kilohertz << " kHz";
     }
     EXPECT_LT(Trial(clean).disturb({52}, wave(noise, 36.3)).disturb({52}, wave(noise, 108)).run().miss({52}), 0.15);
+
+    Trial masked = Trial(clean).disturb({52}, wave(2 * noise, 108));
+    masked.info.masks = {{"bad", {{52, 1000, 2200}}}};
+    EXPECT_LT(masked.run().miss({52}), 0.15) << "the wave is fitted to the other samples";
 }
 
 TEST_P(ToyProcessor, RemovesSharedNoiseAndLines)
@@ -54,6 +85,9 @@ TEST_P(ToyProcessor, RemovesSharedNoiseAndLines)
         check_groups(clean, {range(first_w, first_w + 15), range(first_w + 15, anode_rows)});
     }
     check_masked_and_missing(clean);
+    check_half_masked(clean);
+    check_pulse_on_a_few_rows(clean);
+    check_slow_noise_under_a_track(clean);
     check_track_across_a_board(clean);
     check_searched_lines(clean);
 
@@ -125,20 +159,28 @@ TEST_P(ToyProcessor, RemovesPulsesOfTheShield)
     Anode const& anode = toy_detector().anode(0);
     std::vector<double> const lengths = anode.conductor_lengths(0);
     Channels const& strips = anode.planes[0].channels;
-    auto const pulsed = [&](Processor& chain) {
+    auto const pulsed = [&](Processor& chain, Channels const& masked = {7}) {
         Trial trial(chain);
         for (std::size_t row = 0; row < strips.size(); ++row) {
             double const share = lengths[row] / std::ranges::max(lengths);
             trial.disturb({strips[row]}, pulse(-150 * share, 1500, 5))
                 .disturb({strips[row]}, plateau(-90 * share, 2500, 2700));
         }
-        trial.info.masks = {{"bad", {{7, 2550, 2600}}}};
+        ChannelMask& mask = trial.info.masks.emplace_back(ChannelMask{"bad"});
+        for (int const channel : masked) {
+            mask.spans.push_back({channel, 2550, 2600});
+        }
         return trial.add_signal({20, 21}, bipolar(400, 2640)).run();
     };
     Trial const trial = pulsed(processor);
     EXPECT_LT(trial.miss(strips, 1480, 1520), 0.5);
     EXPECT_LT(trial.miss(strips, 2480, 2720), 0.5);
     EXPECT_THAT(trial.mask("dip"), IsEmpty());
+    Channels a_third;
+    for (std::size_t row = 0; row < strips.size(); row += 3) {
+        a_third.push_back(strips[row]);
+    }
+    EXPECT_LT(pulsed(processor, a_third).miss(strips, 2550, 2600), 0.5);
     EXPECT_GT(pulsed(without).miss(strips, 1480, 1520), 3);
 
     EXPECT_TRUE(Trial(processor).found() == Trial(without).found()) << "a frame with none is not touched";
