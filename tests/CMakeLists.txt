@@ -12,10 +12,11 @@ add_executable(
   io/archive_test.cpp io/disk_cache_test.cpp io/resume_test.cpp
   network/bands_test.cpp network/torchscript_test.cpp
   node/load_test.cpp node/sweeps_test.cpp
+  runtime/cpu_fft_test.cpp runtime/narrow_convolution_test.cpp
   sim/simulator_test.cpp
-  steps/awkward_frame.cpp steps/coincide_test.cpp steps/conditioning_test.cpp steps/pickup_test.cpp steps/plan_test.cpp
-  steps/slow_conditioning.cpp steps/slow_refinement.cpp steps/slow_stages.cpp steps/stages_test.cpp
-  steps/toy_models.cpp
+  steps/awkward_frame.cpp steps/coincide_test.cpp steps/conditioning_test.cpp steps/gather_test.cpp
+  steps/pickup_test.cpp steps/plan_test.cpp steps/slow_conditioning.cpp steps/slow_refinement.cpp
+  steps/slow_stages.cpp steps/stages_test.cpp steps/toy_models.cpp
   support/packing.cpp support/slow_network.cpp support/support.cpp support/toy_processor.cpp)
 target_include_directories(wirespeed_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/plugins)
 target_link_libraries(wirespeed_tests PRIVATE wirespeed_c wirespeed_tools GTest::gmock GTest::gtest_main system::rapidcheck)

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <numbers>
 
 namespace wirespeed {
 namespace {
@@ -62,6 +63,11 @@ int smooth_length(int least)
     }
 }
 
+Complex twiddle(int step, int steps)
+{
+    return Complex(std::polar(1.0, -2 * std::numbers::pi * (static_cast<double>(step) / steps)));
+}
+
 RealFft::RealFft(int length) : length_(length)
 {
     Buffer const signal_memory(length * sizeof(float));
@@ -84,24 +90,24 @@ void RealFft::inverse(Complex* spectrum, float* signal) const
 
 ColumnFft::ColumnFft(int rows, int columns)
 {
-    Buffer const source(sizeof(Complex) * rows * columns);
+    std::ptrdiff_t const size = std::ptrdiff_t{rows} * columns;
+    Buffer const source(sizeof(Complex) * size);
     Buffer const target(source.size());
-    auto const plan = [&](int sign) {
-        return owned(fftwf_plan_many_dft(1, &rows, columns, source.as<fftwf_complex>(), nullptr, columns, 1,
-                                         target.as<fftwf_complex>(), nullptr, columns, 1, sign, FFTW_ESTIMATE));
+    fftwf_iodim const down{rows, columns, columns};
+    fftwf_iodim const across{columns, 1, 1};
+    auto const plan = [&](std::ptrdiff_t real, std::ptrdiff_t imaginary) {
+        return owned(fftwf_plan_guru_split_dft(1, &down, 1, &across, source.as<float>() + real,
+                                               source.as<float>() + imaginary, target.as<float>() + real,
+                                               target.as<float>() + imaginary, FFTW_ESTIMATE));
     };
-    forward_ = plan(FFTW_FORWARD);
-    inverse_ = plan(FFTW_BACKWARD);
+    real_first_ = plan(0, size);
+    imaginary_first_ = plan(size, 0);
 }
 
-void ColumnFft::forward(Complex const* source, Complex* target) const
+void ColumnFft::forward(float* real, float* imaginary, float* real_result, float* imaginary_result) const
 {
-    fftwf_execute_dft(native(forward_), native(source), native(target));
-}
-
-void ColumnFft::inverse(Complex const* source, Complex* target) const
-{
-    fftwf_execute_dft(native(inverse_), native(source), native(target));
+    fftwf_execute_split_dft(native(real < imaginary ? real_first_ : imaginary_first_), real, imaginary, real_result,
+                            imaginary_result);
 }
 
 std::vector<std::complex<double>> precise_spectrum(std::span<double const> signal, int length)

@@ -14,6 +14,9 @@ using Complex = std::complex<float>;
 /// The least integer from `least` upwards with no prime factor above 7.
 int smooth_length(int least);
 
+/// exp(-2 pi i step / steps)
+Complex twiddle(int step, int steps);
+
 /// The bins of a real signal's spectrum, from zero frequency to Nyquist.
 constexpr int spectrum_bins(int length)
 {
@@ -39,17 +42,18 @@ class RealFft {
     std::shared_ptr<void> inverse_;
 };
 
-/// Complex transforms down the columns of a [rows][columns] array, into a second one. Both are aligned like a Buffer.
+/// Forward transforms down the columns of a [rows][columns] array, into a second one. Their real and imaginary parts
+/// lie apart.
 class ColumnFft {
   public:
     ColumnFft(int rows, int columns);
 
-    void forward(Complex const* source, Complex* target) const;
-    void inverse(Complex const* source, Complex* target) const;
+    /// In each array, the two parts must follow one another directly; both arrays in the same order.
+    void forward(float* real, float* imaginary, float* real_result, float* imaginary_result) const;
 
   private:
-    std::shared_ptr<void> forward_;
-    std::shared_ptr<void> inverse_;
+    std::shared_ptr<void> real_first_;
+    std::shared_ptr<void> imaginary_first_;
 };
 
 /// The spectrum of `signal` padded with zeros to `length`, in double precision. For set-up work: it plans each time.

@@ -22,17 +22,11 @@ inline Complex times(Complex a, Complex b)
     return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
-/// The same for `count` of each, as floats, which compilers vectorise better. `products` may be `a`.
-inline void multiply_all(Complex const* a, Complex const* b, int count, Complex* products)
+/// Starts to bring them into the cache.
+inline void prefetch(std::span<std::byte const> bytes)
 {
-    auto const* const x = reinterpret_cast<float const*>(a);
-    auto const* const y = reinterpret_cast<float const*>(b);
-    auto* const z = reinterpret_cast<float*>(products);
-#pragma omp simd
-    for (std::ptrdiff_t real = 0; real < std::ptrdiff_t{2} * count; real += 2) {
-        float const imaginary = x[real] * y[real + 1] + x[real + 1] * y[real];
-        z[real] = x[real] * y[real] - x[real + 1] * y[real + 1];
-        z[real + 1] = imaginary;
+    for (std::size_t line = 0; line < bytes.size(); line += 64) {
+        __builtin_prefetch(&bytes[line], 0, 2);
     }
 }
 

@@ -140,14 +140,6 @@ WIRESPEED_VECTORISED std::size_t locate_rows(MatrixView<MaskWord const> rois, in
     return runs;
 }
 
-/// The charge was written by a card, so it is in no cache, and a row is too short for the processor to look ahead.
-void prefetch(std::span<float const> charge)
-{
-    for (std::size_t index = 0; index < std::min<std::size_t>(charge.size(), 1024); index += 16) {
-        __builtin_prefetch(&charge[index]);
-    }
-}
-
 /// Appends the next row's ROIs and their samples, but for those in its `bad` spans.
 void append_row(ChargeFrame& frame, std::span<MaskWord const> rois, std::span<float const> charge, int outputs,
                 std::span<MaskedSpan const> bad)
@@ -197,7 +189,9 @@ ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t cons
         int const row = order[place];
         frame.thresholds.push_back(ticks > 0 ? packed.reports[row].threshold : 0);
         if (ticks > 0) {
-            prefetch(charge_of(order[std::min(place + 1, order.size() - 1)]));
+            // A card wrote the charge, so it is in no cache, and a row is too short for the processor to look ahead.
+            Bytes const next = std::as_bytes(charge_of(order[std::min(place + 1, order.size() - 1)]));
+            prefetch(next.first(std::min<std::size_t>(next.size(), 4096)));
             append_row(frame, packed.rois[row], charge_of(row), packed.outputs, of_channel(bad, row_channels[row]));
         }
         if (packed.outputs > 1) {

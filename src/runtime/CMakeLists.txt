@@ -5,7 +5,8 @@ wirespeed_add_layer(
   IN engine
   USES network
   SOURCES devices.cpp dump.cpp frame_job.cpp layout.cpp ${build_id_source}
-          cpu/bfloat_convolution.cpp cpu/convolution.cpp cpu/device.cpp cpu/gather.cpp cpu/network.cpp cpu/select.cpp
+          cpu/convolution.cpp cpu/device.cpp cpu/gather.cpp cpu/lane_fft.cpp cpu/narrow_convolution.cpp cpu/network.cpp
+          cpu/row_fft.cpp cpu/select.cpp cpu/strip_loops.cpp
           gpu/block_fft.cpp gpu/device.cpp gpu/inputs.cpp gpu/lanes.cpp gpu/network.cpp gpu/recorder.cpp gpu/staging.cpp
           gpu/tables.cpp gpu/tensors.cpp gpu/timeline.cpp gpu/write_check.cpp
   LIBRARIES OpenMP::OpenMP_CXX system::dnnl ${CMAKE_DL_LIBS})

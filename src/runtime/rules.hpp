@@ -15,6 +15,7 @@
 #define WIRESPEED_SIZE fabs
 #define WIRESPEED_COUNT_BITS (int)popcount
 #define WIRESPEED_ADD(sum, count) atomic_add(sum, count)
+#define WIRESPEED_FOR_UNROLLED(header) _Pragma("unroll") for (header)
 #elif defined(__CUDACC__)
 #define WIRESPEED_RULE __device__ inline
 #define WIRESPEED_GLOBAL
@@ -27,6 +28,7 @@
 #define WIRESPEED_SIZE fabsf
 #define WIRESPEED_COUNT_BITS __popc
 #define WIRESPEED_ADD(sum, count) atomicAdd(sum, count)
+#define WIRESPEED_FOR_UNROLLED(header) _Pragma("unroll") for (header)
 #else
 #define WIRESPEED_RULE inline
 #define WIRESPEED_GLOBAL
@@ -39,6 +41,7 @@
 #define WIRESPEED_SIZE __builtin_fabsf
 #define WIRESPEED_COUNT_BITS __builtin_popcount
 #define WIRESPEED_ADD(sum, count) (*(sum) += (count))
+#define WIRESPEED_FOR_UNROLLED(header) _Pragma("GCC unroll 16") for (header)
 #endif
 
 namespace wirespeed::rules {

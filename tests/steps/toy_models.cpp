@@ -113,7 +113,7 @@ Model narrow()
     return {net.finish(net.convolve(net.resample(Resampling::nearest, {joined, 0}), 1)), {mixed_inputs()}, 0.5};
 }
 
-/// Every shape of the CPU's loop for bfloat16, with sums across levels.
+/// Every shape of the CPU's narrow convolution, with sums across levels.
 Model plain()
 {
     Builder net(8);

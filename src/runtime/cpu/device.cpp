@@ -87,7 +87,11 @@ class CpuDevice final : public Device {
     explicit CpuDevice(DeviceSettings const& settings) : resources_{settings.threads}
     {
         if (settings.model) {
-            resources_.network.emplace(settings.model, settings.precision == Precision::automatic);
+            std::vector choices = {Instructions::avx512, Instructions::avx2};
+            if (settings.precision == Precision::automatic) {
+                choices.insert(choices.begin(), Instructions::avx512_bfloat);
+            }
+            resources_.network.emplace(settings.model, choices);
         }
     }
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "core/buffer.hpp"
-#include "core/fft.hpp"
 #include "core/recent_cache.hpp"
+#include "core/simd.hpp"
 #include "runtime/cpu/network.hpp"
+#include "runtime/cpu/row_fft.hpp"
 #include "runtime/device.hpp"
 #include "runtime/layout.hpp"
 
@@ -11,7 +12,6 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace wirespeed::cpu {
@@ -27,6 +27,8 @@ class Rows {
     std::span<T> operator[](int row) const { return all_[row].first(columns_); }
     /// With the elements up to the next row.
     std::span<T> with_padding(int row) const { return all_[row]; }
+    /// Starts to bring a row into the cache, if there is one. The processor itself does not look far enough ahead.
+    void prefetch(int row) const { wirespeed::prefetch(std::as_bytes(row < rows() ? (*this)[row] : std::span<T>())); }
     std::span<T> flat() const { return all_.flat(); }
 
   private:
@@ -36,9 +38,10 @@ class Rows {
 
 /// One thread's memory.
 struct Scratch {
-    Buffer waveform; ///< floats, of the padded length
-    Buffer spectrum; ///< its whole spectrum
-    Buffer first;    ///< for whatever a step needs besides
+    Buffer waveform;  ///< floats, of the padded length
+    Buffer spectrum;  ///< its whole spectrum
+    Buffer transform; ///< for a RowFft
+    Buffer first;     ///< for whatever a step needs besides
     Buffer second;
 };
 
@@ -54,8 +57,8 @@ struct Memory final : Workspace {
 struct Resources {
     std::shared_ptr<Threads> threads;
     std::optional<Network> network;
-    RecentCache<int, RealFft const> real_ffts{32};
-    RecentCache<std::pair<int, int>, ColumnFft const> column_ffts{16};
+    RecentCache<int, RowFft const> row_ffts{32};
+    RecentCache<int, LaneFft const> lane_ffts{16};
 };
 
 /// One frame, as one step sees it.
@@ -84,13 +87,13 @@ class Frame {
     /// For work outside `for_each`.
     Scratch& scratch() const { return memory_.scratch.front(); }
 
-    std::shared_ptr<RealFft const> real_fft(int length) const
+    std::shared_ptr<RowFft const> row_fft(int length) const
     {
-        return resources_.real_ffts.get(length, [&] { return std::make_shared<RealFft>(length); });
+        return resources_.row_ffts.get(length, [&] { return std::make_shared<RowFft>(length); });
     }
-    std::shared_ptr<ColumnFft const> column_fft(int rows, int columns) const
+    std::shared_ptr<LaneFft const> lane_fft(int length) const
     {
-        return resources_.column_ffts.get({rows, columns}, [&] { return std::make_shared<ColumnFft>(rows, columns); });
+        return resources_.lane_ffts.get(length, [&] { return std::make_shared<LaneFft>(length); });
     }
 
     Network const& network() const { return resources_.network.value(); }

@@ -4,6 +4,7 @@
 #include "core/matrix.hpp"
 #include "core/overloaded.hpp"
 #include "core/simd.hpp"
+#include "runtime/cpu/bfloat.hpp"
 #include "runtime/cpu/gather.hpp"
 #include "runtime/layer_rules.hpp"
 
@@ -182,16 +183,18 @@ class Pass {
 
 } // namespace
 
-Network::Network(std::shared_ptr<Model const> model, bool may_round)
+Network::Network(std::shared_ptr<Model const> model, std::vector<Instructions> const& choices)
     : model_(std::move(model)), program_(model_->runtime ? Program() : lower(model_->graph, {}))
 {
-    if (may_round && std::ranges::all_of(program_.steps, [&](Program::Step const& step) {
-            return BfloatConvolution::suits(program_, step);
-        })) {
-        for (Program::Step const& step : program_.steps) {
-            bfloat_steps_.emplace_back(std::get<layer::Convolution>(step.operation));
+    for (Instructions const choice : choices) {
+        auto const suits = [&](Program::Step const& step) { return NarrowConvolution::suits(program_, step, choice); };
+        if (is_supported(choice) && !program_.steps.empty() && std::ranges::all_of(program_.steps, suits)) {
+            for (Program::Step const& step : program_.steps) {
+                narrow_steps_.emplace_back(std::get<layer::Convolution>(step.operation), choice);
+            }
+            bits_ /= elements_per_word(choice);
+            return;
         }
-        return;
     }
     for (std::size_t step = 0; step < program_.steps.size(); ++step) {
         if (auto const* const convolution = std::get_if<layer::Convolution>(&program_.steps[step].operation)) {
@@ -240,12 +243,12 @@ void Network::run(Schedule const& schedule, NetworkMemory& memory, Threads& thre
                              arena + schedule.logits.tensor.offset);
     }
     memory.tiles.resize(threads.count());
-    for (std::size_t step = 0; step < bfloat_steps_.size(); ++step) {
+    for (std::size_t step = 0; step < narrow_steps_.size(); ++step) {
         threads.for_each(schedule.steps[step].output.extent.height, [&](int y, int slot) {
-            bfloat_steps_[step].run(schedule.steps[step], y, memory.arena.as<Bfloat>(), memory.tiles[slot].spare);
+            narrow_steps_[step].run(schedule.steps[step], y, memory.arena, memory.tiles[slot].spare);
         });
     }
-    for (std::size_t step = bfloat_steps_.size(); step < program_.steps.size(); ++step) {
+    for (std::size_t step = narrow_steps_.size(); step < program_.steps.size(); ++step) {
         Pass const pass(schedule.steps[step], memory, threads);
         std::visit(Overloaded{[&](layer::Convolution const& layer) { pass.convolve(layer, convolutions_.at(step)); },
                               [&](layer::Affine const& affine) { pass.scale(affine); },

@@ -6,8 +6,8 @@
 #include "core/threads.hpp"
 #include "network/model.hpp"
 #include "network/schedule.hpp"
-#include "runtime/cpu/bfloat_convolution.hpp"
 #include "runtime/cpu/convolution.hpp"
+#include "runtime/cpu/narrow_convolution.hpp"
 
 #include <map>
 #include <memory>
@@ -30,11 +30,12 @@ struct NetworkMemory {
 /// A model, ready to run on images of any size. Thread-safe, given separate memory.
 class Network {
   public:
-    /// \param may_round  whether it may use 16 bits, which it does if every layer suits BfloatConvolution
-    explicit Network(std::shared_ptr<Model const> model, bool may_round = false);
+    /// \param choices  for our own loops. It takes the first that the processor has and that suits every layer, and
+    ///                 oneDNN if there is none.
+    explicit Network(std::shared_ptr<Model const> model, std::vector<Instructions> const& choices = {});
 
     Model const& model() const { return *model_; }
-    int bits() const { return bfloat_steps_.empty() ? 32 : 16; }
+    int bits() const { return bits_; }
 
     /// Makes room for an image of rows by slices, and says where its input and its logits lie in the arena.
     std::shared_ptr<Schedule const> prepare(Extent image, NetworkMemory& memory) const;
@@ -48,7 +49,8 @@ class Network {
     std::shared_ptr<Model const> model_;
     Program program_;
     std::map<std::size_t, TileConvolution> convolutions_; ///< by step
-    std::vector<BfloatConvolution> bfloat_steps_;         ///< all, or none
+    std::vector<NarrowConvolution> narrow_steps_;         ///< all, or none
+    int bits_ = 32;
     mutable RecentCache<Extent, Schedule const> schedules_{16};
 };
 

@@ -4,6 +4,7 @@
 #include "runtime/rules.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <limits>
 #include <numeric>
@@ -11,16 +12,25 @@
 namespace wirespeed::cpu {
 namespace {
 
-/// Counts in the keys' own width, so that as many as possible share a vector.
+/// Counts in the keys' own width, so that as many as possible share a vector; and in several vectors, so that no sum
+/// waits for the one before it.
 template <class Key>
 int count_up_to(std::span<Key const> keys, Key pivot)
 {
-    constexpr std::size_t longest_run = std::numeric_limits<Key>::max();
+    constexpr std::size_t lanes = 256 / sizeof(Key);
+    constexpr std::size_t longest_run = std::numeric_limits<Key>::max() / lanes * lanes;
     int count = 0;
-    for (std::size_t first = 0; first < keys.size(); first += longest_run) {
-        Key in_run = 0;
-        for (Key const key : keys.subspan(first, std::min(longest_run, keys.size() - first))) {
-            in_run += key <= pivot ? 1 : 0;
+    for (std::size_t first = 0; first < keys.size();) {
+        std::array<Key, lanes> counts{};
+        std::size_t const end = std::min(first + longest_run, keys.size());
+        for (; first + lanes <= end; first += lanes) {
+            for (std::size_t lane = 0; lane < lanes; ++lane) {
+                counts[lane] += keys[first + lane] <= pivot ? 1 : 0;
+            }
+        }
+        Key in_run = std::accumulate(counts.begin(), counts.end(), Key());
+        for (; first < end; ++first) {
+            in_run += keys[first] <= pivot ? 1 : 0;
         }
         count += in_run;
     }

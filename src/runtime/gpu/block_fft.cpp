@@ -3,8 +3,6 @@
 #include "runtime/gpu/recorder.hpp"
 
 #include <algorithm>
-#include <complex>
-#include <numbers>
 
 namespace wirespeed::gpu {
 namespace {
@@ -27,11 +25,6 @@ std::vector<int> radices_of(int length)
     return length == 1 ? radices : std::vector<int>();
 }
 
-Complex turned_back(double turns)
-{
-    return Complex(std::polar(1.0, -2 * std::numbers::pi * turns));
-}
-
 } // namespace
 
 // If the last radix is 16, each 16 points are followed by a gap, or that pass would use one bank of shared memory.
@@ -47,7 +40,7 @@ BlockFft::BlockFft(int length)
                .gap_shift = shift,
                .pitch = length + (length >> shift)};
     for (int bin = 0; bin <= length; ++bin) {
-        twiddles_.push_back(turned_back(0.5 * bin / length));
+        twiddles_.push_back(twiddle(bin, 2 * length));
         int point = 0;
         for (int rest = bin, span = length; int const radix : radices) {
             span /= radix;
@@ -72,8 +65,7 @@ void BlockFft::add_pass(int radix, int span)
                        .inverse_span = 1.F / static_cast<float>(with_gaps(span))});
     twiddles_.resize(twiddles_.size() + with_gaps(span));
     for (int point = 0; point < span; ++point) {
-        twiddles_[passes_.back().first_twiddle + with_gaps(point)] =
-            turned_back(static_cast<double>(point) / (radix * span));
+        twiddles_[passes_.back().first_twiddle + with_gaps(point)] = twiddle(point, radix * span);
     }
 }
 

@@ -5,10 +5,51 @@
 #include "steps/mask/mask.hpp"
 #include "steps/refine/refine.hpp"
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
 namespace wirespeed::steps {
+namespace {
+
+/// As `rules::anchor_over` for the whole slices from `first` up to `end`, a slice at a time.
+rules::Anchor anchor_in_slices(std::span<float const> waveform, MaskWord const* rois, MaskWord const* masked,
+                               int origin, int first, int end)
+{
+    int const ticks = static_cast<int>(waveform.size());
+    int const whole_end = std::min(end, ticks / ticks_per_slice * ticks_per_slice);
+    rules::Anchor anchor =
+        rules::anchor_over(waveform.data(), rois, masked, ticks, origin, std::max(first, whole_end), end, 1);
+    for (int tick = std::max(first, 0); tick < whole_end; tick += ticks_per_slice) {
+        if (!rules::is_set(rois, tick / ticks_per_slice) && !rules::is_set(masked, tick / ticks_per_slice)) {
+            anchor.samples += (waveform[tick] + waveform[tick + 1]) + (waveform[tick + 2] + waveform[tick + 3]);
+            anchor.offsets += ticks_per_slice * (tick - origin) + (0 + 1 + 2 + 3);
+            anchor.count += ticks_per_slice;
+        }
+    }
+    return anchor;
+}
+
+/// Writes the charge of the ROI from tick `first` to `end`, and returns where that ends.
+/// \param corrections  may be null
+WIRESPEED_VECTORISED float* pack_roi(float const* waveform, float const* corrections, int first, int end,
+                                     rules::Baseline baseline, bool clips_negative, float* charge)
+{
+    auto const pack = [&](auto const& corrected) {
+#pragma omp simd
+        for (int tick = first; tick < end; ++tick) {
+            charge[tick - first] = rules::rebaselined(corrected(tick), tick - first, baseline, clips_negative);
+        }
+    };
+    if (corrections == nullptr) {
+        pack([&](int tick) { return waveform[tick]; });
+    } else {
+        pack([&](int tick) { return waveform[tick] - rules::correction_in(corrections, first, end, tick); });
+    }
+    return charge + (end - first);
+}
+
+} // namespace
 
 void Apply::run(cpu::Frame& frame) const
 {
@@ -28,19 +69,14 @@ void Apply::run(cpu::Frame& frame) const
     FilteredRows const filtered(frame, plane_);
     auto const pack = [&](int row, float const* waveform, float const* own, float*& charge) {
         for_each_roi(rois[row], ticks, [&](int first, int end) {
-            int const origin = first;
             auto const anchor = [&](int start) {
-                return rules::anchor_over(waveform, rois[row].data(), masks.slices(row), ticks, origin, start,
-                                          start + reach, 1);
+                return anchor_in_slices(std::span(waveform, ticks), rois[row].data(), masks.slices(row), first, start,
+                                        start + reach);
             };
             rules::Baseline const baseline = reach > 0
                                                  ? rules::baseline_through(anchor(first - reach), anchor(end))
                                                  : rules::baseline_within(waveform, masks.slices(row), first, end);
-            for (int tick = first; tick < end; ++tick) {
-                *charge++ = rules::rebaselined(waveform[tick] -
-                                                   (own != nullptr ? rules::correction_in(own, first, end, tick) : 0),
-                                               tick - first, baseline, rule.clips_negative);
-            }
+            charge = pack_roi(waveform, own, first, end, baseline, rule.clips_negative, charge);
         });
     };
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {

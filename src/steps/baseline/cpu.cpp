@@ -2,6 +2,7 @@
 #include "runtime/cpu/select.hpp"
 #include "runtime/mask.hpp"
 #include "steps/baseline/baseline.hpp"
+#include "steps/baseline/gather.hpp"
 #include "steps/mask/mask.hpp"
 #include "steps/unpack/unpack.hpp"
 
@@ -14,29 +15,7 @@ namespace wirespeed::steps {
 namespace {
 
 /// Rows taken together. In Fortran order they share cache lines, so they are turned round in one pass.
-constexpr int row_block = 32;
-
-template <class T>
-void gather_rows(T const* samples, Samples const& adc, std::span<int const> source_rows, MatrixView<T> rows)
-{
-    constexpr int tick_block = 32;
-    for (int first = 0; first < adc.ticks; first += tick_block) {
-        int const count = std::min(tick_block, adc.ticks - first);
-        for (int tick = first + tick_block; tick < std::min(first + 2 * tick_block, adc.ticks);
-             ++tick) { // each is in another page
-            for (int const row : {source_rows.front(), source_rows.back()}) {
-                __builtin_prefetch(samples + std::max(row, 0) * adc.row_stride + tick * adc.tick_stride);
-            }
-        }
-        for (int row = 0; row < std::ssize(source_rows); ++row) {
-            T const* const source = samples + std::max(source_rows[row], 0) * adc.row_stride + first * adc.tick_stride;
-            T* const target = &rows[row][first];
-            for (int tick = 0; tick < count; ++tick) {
-                target[tick] = source[tick * adc.tick_stride];
-            }
-        }
-    }
-}
+constexpr int row_block = 64;
 
 template <class T>
 WIRESPEED_VECTORISED void subtract_pedestal(std::span<T const> samples, float pedestal, float* target)

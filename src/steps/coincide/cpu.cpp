@@ -11,9 +11,9 @@
 namespace wirespeed::steps {
 namespace {
 
-/// Some words of a row, which fill a line of the cache.
+/// Some words of a row: those of 6144 ticks, which fill three lines of the cache.
 struct alignas(64) Chunk {
-    static constexpr int size = 16;
+    static constexpr int size = 48;
     std::array<MaskWord, size> words;
 };
 
@@ -31,34 +31,52 @@ std::vector<Chunk> in_chunks(cpu::Rows<MaskWord> mask)
     return chunks;
 }
 
-WIRESPEED_VECTORISED void find_seen(std::span<CellTables::Partners const> cells, Chunk const* next,
-                                    Chunk const* after_next, std::span<MaskWord> seen)
+/// Neighbouring rows have nearly the same partners. So they take turns, with as many cells as fit the first cache.
+constexpr int coinciding_rows = 32;
+constexpr int cells_at_once = 64;
+
+/// \param starts  of each row's `cells`, and then their end
+WIRESPEED_VECTORISED void find_seen(std::span<std::int32_t const> starts, CellTables::Partners const* cells,
+                                    Chunk const* next, Chunk const* after_next, Chunk* seen)
 {
-    using Words [[gnu::vector_size(sizeof(Chunk)), gnu::may_alias]] = MaskWord;
-    Words found{};
-    for (CellTables::Partners const cell : cells) {
-        found |= *reinterpret_cast<Words const*>(next + cell.next) &
-                 *reinterpret_cast<Words const*>(after_next + cell.after_next);
+    for (int done = 0, most = 1; done < most; done += cells_at_once) {
+        for (std::size_t row = 0; row + 1 < starts.size(); ++row) {
+            Chunk found = seen[row];
+            for (int cell = starts[row] + done; cell < std::min(starts[row] + done + cells_at_once, starts[row + 1]);
+                 ++cell) {
+                Chunk const& second = next[cells[cell].next];
+                Chunk const& third = after_next[cells[cell].after_next];
+                for (int word = 0; word < Chunk::size; ++word) {
+                    found.words[word] |= second.words[word] & third.words[word];
+                }
+            }
+            seen[row] = found;
+            most = std::max(most, starts[row + 1] - starts[row]);
+        }
     }
-    Chunk result{};
-    *reinterpret_cast<Words*>(&result) = found;
-    std::copy_n(result.words.begin(), std::min<std::size_t>(Chunk::size, seen.size()), seen.begin());
 }
 
 } // namespace
 
 void Coincide::run(cpu::Frame& frame) const
 {
-    std::vector<std::int32_t> const& starts = cells_->starts[plane_.index];
-    std::span const partners(cells_->partners[plane_.index]);
+    std::span const starts(cells_->starts[plane_.index]);
     std::vector<Chunk> const next = in_chunks(frame[tight(next_, frame.shape())]);
     std::vector<Chunk> const after_next = in_chunks(frame[tight(after_next_, frame.shape())]);
     cpu::Rows<MaskWord> const result = frame[seen(plane_, frame.shape())];
-    frame.for_each(divide_up(result.columns(), Chunk::size) * plane_.rows, [&](int item, cpu::Scratch& /*scratch*/) {
-        std::size_t const chunk = item / plane_.rows;
-        int const row = item % plane_.rows;
-        find_seen(partners.subspan(starts[row], starts[row + 1] - starts[row]), &next[chunk * next_.rows],
-                  &after_next[chunk * after_next_.rows], result[row].subspan(chunk * Chunk::size));
+    frame.for_each(divide_up(plane_.rows, coinciding_rows), [&](int block, cpu::Scratch& /*scratch*/) {
+        int const first = block * coinciding_rows;
+        int const rows = std::min(coinciding_rows, plane_.rows - first);
+        for (int word = 0; word < result.columns(); word += Chunk::size) {
+            std::size_t const chunk = word / Chunk::size;
+            std::array<Chunk, coinciding_rows> found{};
+            find_seen(starts.subspan(first, rows + 1), cells_->partners[plane_.index].data(), &next[chunk * next_.rows],
+                      &after_next[chunk * after_next_.rows], found.data());
+            for (int row = 0; row < rows; ++row) {
+                std::copy_n(found[row].words.begin(), std::min(Chunk::size, result.columns() - word),
+                            &result[first + row][word]);
+            }
+        }
     });
 }
 

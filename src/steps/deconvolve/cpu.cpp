@@ -4,24 +4,80 @@
 #include "steps/mask/mask.hpp"
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <span>
 
 namespace wirespeed::steps {
 namespace {
 
-/// Frequencies that are transformed across the rows together, in one thread's cache. Rows have room for whole blocks.
-constexpr int column_block = aligned_pitch<Complex>(1);
+// A block is the frequencies that are transformed across the rows together, in one thread's cache.
+constexpr int block_bins = cpu::LaneFft::lanes;
 
-WIRESPEED_VECTORISED void multiply_block(MatrixView<Complex> block, MatrixView<Complex const> all_factors,
+/// One row of a block, with zeros for bins that the row lacks.
+void split_bins(std::span<Complex const> bins, cpu::SplitComplex to)
+{
+    std::array<Complex, block_bins> padded;
+    if (bins.size() < block_bins) {
+        std::ranges::copy(bins, padded.begin());
+    }
+    auto const* const parts = reinterpret_cast<float const*>(bins.size() < block_bins ? padded.data() : bins.data());
+#pragma omp simd
+    for (std::ptrdiff_t lane = 0; lane < block_bins; ++lane) {
+        to.real[lane] = parts[2 * lane];
+        to.imaginary[lane] = parts[2 * lane + 1];
+    }
+}
+
+/// Each row is in another page, so the processor does not look ahead by itself.
+void prefetch_next_block(std::span<Complex const> bins)
+{
+    if (bins.size() >= 2 * block_bins) {
+        __builtin_prefetch(&bins[block_bins], 0, 2);
+        __builtin_prefetch(&bins[block_bins + block_bins / 2], 0, 2);
+    }
+}
+
+WIRESPEED_VECTORISED void load_block(cpu::Rows<Complex> rows, int first_bin, cpu::SplitComplex block)
+{
+    for (int row = 0; row < rows.rows(); ++row, block = block + block_bins) {
+        split_bins(rows[row].subspan(first_bin), block);
+        prefetch_next_block(rows[row].subspan(first_bin));
+    }
+}
+
+/// \param factors  for the rows up to the middle one; those beyond mirror them
+WIRESPEED_VECTORISED void multiply_block(cpu::SplitComplex block, int rows, MatrixView<Complex const> factors,
                                          int first_bin)
 {
-    int const bins = std::min(column_block, all_factors.columns() - first_bin);
-    for (int row = 0; row < block.rows(); ++row) {
-        Complex const* const factors = &all_factors[std::min(row, block.rows() - row)][first_bin];
-        Complex* const values = block[row].data();
-        multiply_all(values, factors, bins, values);
+    for (int row = 0; row < rows; ++row, block = block + block_bins) {
+        std::span const own = factors[std::min(row, rows - row)].subspan(first_bin);
+        std::array<float, block_bins> real;
+        std::array<float, block_bins> imaginary;
+        split_bins(own, {real.data(), imaginary.data()});
+        prefetch_next_block(own);
+#pragma omp simd
+        for (int lane = 0; lane < block_bins; ++lane) {
+            float const value_real = block.real[lane];
+            block.real[lane] = value_real * real[lane] - block.imaginary[lane] * imaginary[lane];
+            block.imaginary[lane] = value_real * imaginary[lane] + block.imaginary[lane] * real[lane];
+        }
     }
+}
+
+WIRESPEED_VECTORISED void store_block(cpu::SplitComplex block, int first_bin, cpu::Rows<Complex> rows)
+{
+    auto const store = [&](int count) {
+        for (int row = 0; row < rows.rows(); ++row, block = block + block_bins) {
+            auto* const parts = reinterpret_cast<float*>(&rows[row][first_bin]);
+#pragma omp simd
+            for (std::ptrdiff_t lane = 0; lane < count; ++lane) {
+                parts[2 * lane] = block.real[lane];
+                parts[2 * lane + 1] = block.imaginary[lane];
+            }
+        }
+    };
+    first_bin + block_bins <= rows.columns() ? store(block_bins) : store(rows.columns() - first_bin);
 }
 
 } // namespace
@@ -31,16 +87,14 @@ void Transform::run(cpu::Frame& frame) const
     PlaneMasks const masks(frame, plane_);
     cpu::Rows<float> const rows = frame[centred(plane_, frame.shape())];
     cpu::Rows<Complex> const result = frame[spectra(plane_)];
-    std::shared_ptr<RealFft const> const fft = frame.real_fft(plane_.recorded_length);
+    std::shared_ptr<cpu::RowFft const> const fft = frame.row_fft(plane_.recorded_length);
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
         int const padded = plane_.padded_row_of[row];
-        std::span<Complex> const spectrum = result.with_padding(padded).first(round_up(plane_.bins, column_block));
-        auto padding = spectrum.begin();
         if (masks.is_live(row)) {
-            fft->forward(rows[padded].data(), scratch.spectrum.as<Complex>());
-            padding = std::copy_n(scratch.spectrum.as<Complex>(), plane_.bins, padding);
+            fft->forward(rows[padded].data(), result[padded], scratch.transform);
+        } else {
+            std::ranges::fill(result[padded], Complex());
         }
-        std::fill(padding, spectrum.end(), Complex());
     });
 }
 
@@ -49,23 +103,20 @@ void Deconvolve::run(cpu::Frame& frame) const
     for (std::size_t index = 0; PlanePlan::Group const& group : plane_.groups) {
         Matrix<Complex> const& factors = factors_[index++];
         cpu::Rows<Complex> const rows = frame[spectra(plane_).row_range(group.first_padded_row, group.rows)];
-        std::shared_ptr<ColumnFft const> const fft = frame.column_fft(group.padded_rows, column_block);
-        frame.for_each(divide_up(plane_.bins, column_block), [&](int block, cpu::Scratch& scratch) {
-            scratch.first.reserve(sizeof(Complex) * group.padded_rows * column_block);
-            scratch.second.reserve(sizeof(Complex) * group.padded_rows * column_block);
-            MatrixView const wires(scratch.first.as<Complex>(), group.padded_rows, column_block);
-            MatrixView const frequencies(scratch.second.as<Complex>(), group.padded_rows, column_block);
-            int const first_bin = block * column_block;
-            for (int row = 0; row < group.rows; ++row) {
-                std::copy_n(&rows[row][first_bin], column_block, wires[row].begin());
+        std::shared_ptr<cpu::LaneFft const> const fft = frame.lane_fft(group.padded_rows);
+        frame.for_each(divide_up(plane_.bins, block_bins), [&](int block, cpu::Scratch& scratch) {
+            scratch.first.reserve(sizeof(Complex) * fft->size());
+            scratch.second.reserve(sizeof(Complex) * fft->size());
+            auto data = cpu::SplitComplex::in(scratch.first.as<float>(), fft->size());
+            auto spare = cpu::SplitComplex::in(scratch.second.as<float>(), fft->size());
+            load_block(rows, block * block_bins, data);
+            for (float* const part : {data.real, data.imaginary}) {
+                std::fill(part + std::ptrdiff_t{group.rows} * block_bins, part + fft->size(), 0.F);
             }
-            std::ranges::fill(wires.row_range(group.rows, wires.rows() - group.rows).flat(), Complex());
-            fft->forward(wires.data(), frequencies.data());
-            multiply_block(frequencies, factors.view(), first_bin);
-            fft->inverse(frequencies.data(), wires.data());
-            for (int row = 0; row < group.rows; ++row) {
-                std::ranges::copy(wires[row], &rows[row][first_bin]);
-            }
+            fft->forward(data, spare);
+            multiply_block(data, group.padded_rows, factors.view(), block * block_bins);
+            fft->inverse(data, spare);
+            store_block(data, block * block_bins, rows);
         });
     }
 }

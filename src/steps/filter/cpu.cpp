@@ -7,17 +7,24 @@
 namespace wirespeed::steps {
 namespace {
 
-/// `product` is as long as the whole spectrum, and zero above the filter's bins.
-WIRESPEED_VECTORISED void multiply(Complex const* row, Spectrum const& filter, std::span<Complex> product)
+/// As floats, which compilers vectorise better.
+WIRESPEED_VECTORISED void multiply(Complex const* row, Spectrum const& filter, Complex* product)
 {
-    multiply_all(row, filter.data(), static_cast<int>(filter.size()), product.data());
-    std::ranges::fill(std::as_writable_bytes(product.subspan(filter.size())), std::byte());
+    auto const* const x = reinterpret_cast<float const*>(row);
+    auto const* const y = reinterpret_cast<float const*>(filter.data());
+    auto* const z = reinterpret_cast<float*>(product);
+#pragma omp simd
+    for (std::size_t real = 0; real < 2 * filter.size(); real += 2) {
+        z[real] = x[real] * y[real] - x[real + 1] * y[real + 1];
+        z[real + 1] = x[real] * y[real + 1] + x[real + 1] * y[real];
+    }
 }
 
 /// Turns the spectrum of 4 * `slices` ticks into that of every fourth tick, by adding up the aliases of each bin.
-/// \param whole  zero from `bins` onwards
-WIRESPEED_VECTORISED void fold(Complex const* whole, int bins, int slices, Complex* folded)
+/// \param whole  with room for the bins above those that are given
+WIRESPEED_VECTORISED void fold(Complex* whole, int bins, int slices, Complex* folded)
 {
+    std::fill(whole + bins, whole + (bins > slices ? 2 * slices : slices) + 1, Complex());
     for (int bin = 0; bin < spectrum_bins(slices); ++bin) {
         folded[bin] = whole[bin] + std::conj(whole[slices - bin]);
     }
@@ -35,10 +42,11 @@ WIRESPEED_VECTORISED void take_maxima(float const* waveform, std::span<float> sl
 }
 
 /// \param ticks, quarter  the transforms over the frame's whole slices: of their ticks, and of themselves
-void decimate(RealFft const& ticks, RealFft const& quarter, cpu::Scratch& scratch, std::span<float> slices)
+void decimate(cpu::RowFft const& ticks, cpu::RowFft const& quarter, cpu::Scratch& scratch, std::span<float> slices)
 {
-    ticks.forward(scratch.waveform.as<float>(), scratch.spectrum.as<Complex>());
-    quarter.inverse(scratch.spectrum.as<Complex>(), scratch.waveform.as<float>());
+    std::span const spectrum(scratch.spectrum.as<Complex>(), quarter.bins());
+    ticks.forward(scratch.waveform.as<float>(), spectrum, scratch.transform);
+    quarter.inverse(spectrum, scratch.waveform.as<float>(), scratch.transform);
     float const scale = 1.F / static_cast<float>(ticks.length());
     std::transform(scratch.waveform.as<float>(), scratch.waveform.as<float>() + slices.size(), slices.begin(),
                    [=](float value) { return scale * value; });
@@ -47,20 +55,20 @@ void decimate(RealFft const& ticks, RealFft const& quarter, cpu::Scratch& scratc
 } // namespace
 
 FilteredRows::FilteredRows(cpu::Frame const& frame, PlanePlan const& plane)
-    : plane_(plane), spectra_(frame[spectra(plane)]), fft_(frame.real_fft(plane.length))
+    : plane_(plane), spectra_(frame[spectra(plane)]), fft_(frame.row_fft(plane.length))
 {
 }
 
-Complex* FilteredRows::spectrum(int row, Spectrum const& filter, cpu::Scratch& scratch) const
+std::span<Complex> FilteredRows::spectrum(int row, Spectrum const& filter, cpu::Scratch& scratch) const
 {
-    multiply(spectra_[plane_.padded_row_of[row]].data(), filter,
-             std::span(scratch.spectrum.as<Complex>(), fft_->bins()));
-    return scratch.spectrum.as<Complex>();
+    multiply(spectra_[plane_.padded_row_of[row]].data(), filter, scratch.spectrum.as<Complex>());
+    spectra_.prefetch(plane_.padded_row_of[row] + 1);
+    return {scratch.spectrum.as<Complex>(), filter.size()};
 }
 
 float* FilteredRows::waveform(int row, Spectrum const& filter, cpu::Scratch& scratch) const
 {
-    fft_->inverse(spectrum(row, filter, scratch), scratch.waveform.as<float>());
+    fft_->inverse(spectrum(row, filter, scratch), scratch.waveform.as<float>(), scratch.transform);
     return scratch.waveform.as<float>();
 }
 
@@ -69,7 +77,7 @@ void Filter::run(cpu::Frame& frame) const
     FrameShape const& shape = frame.shape();
     FilteredRows const filtered(frame, plane_);
     auto const fft_for = [&](Rebin rebin, int length) {
-        return std::ranges::count(slicings_, rebin, &Slicing::rebin) > 0 ? frame.real_fft(length) : nullptr;
+        return std::ranges::count(slicings_, rebin, &Slicing::rebin) > 0 ? frame.row_fft(length) : nullptr;
     };
     auto const folded = fft_for(Rebin::mean, slice_count(plane_.length));
     auto const cropped = fft_for(Rebin::spectral, ticks_per_slice * shape.slices);
@@ -93,10 +101,10 @@ void Filter::run(cpu::Frame& frame) const
                 break;
             case Rebin::mean:
                 scratch.first.reserve(sizeof(Complex) * folded->bins());
-                fold(filtered.spectrum(row, filters_[index], scratch), plane_.bins, folded->length(),
+                fold(filtered.spectrum(row, filters_[index], scratch).data(), plane_.bins, folded->length(),
                      scratch.first.as<Complex>());
-                folded->inverse(scratch.first.as<Complex>(), scratch.waveform.as<float>());
-                std::copy_n(scratch.waveform.as<float>(), target.size(), target.begin());
+                folded->inverse(std::span(scratch.first.as<Complex>(), folded->bins()), target.data(),
+                                scratch.transform); // with its padding
                 break;
             }
         }

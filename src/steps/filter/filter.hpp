@@ -7,6 +7,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,15 +30,15 @@ class FilteredRows {
   public:
     FilteredRows(cpu::Frame const& frame, PlanePlan const& plane);
 
-    /// The whole spectrum of one row, in `scratch.spectrum`.
-    Complex* spectrum(int row, Spectrum const& filter, cpu::Scratch& scratch) const;
+    /// The filter's bins of one row's spectrum, in `scratch.spectrum`.
+    std::span<Complex> spectrum(int row, Spectrum const& filter, cpu::Scratch& scratch) const;
     /// Its waveform at the padded length, in `scratch.waveform`.
     float* waveform(int row, Spectrum const& filter, cpu::Scratch& scratch) const;
 
   private:
     PlanePlan const& plane_;
     cpu::Rows<Complex> spectra_;
-    std::shared_ptr<RealFft const> fft_;
+    std::shared_ptr<cpu::RowFft const> fft_;
 };
 
 /// A step's filters for one plane. On a GPU, they give a whole plane at a time. The step must read `spectra`.

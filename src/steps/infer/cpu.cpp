@@ -57,6 +57,7 @@ void Infer::run(cpu::Frame& frame) const
             if (feature.kind == FeatureKind::slices) {
                 scale_feature(frame[slices(plane_, shape, feature.slicing)][row], feature.scale, feature_unit,
                               values.data());
+                frame[slices(plane_, shape, feature.slicing)].prefetch(row + 1);
             } else if (feature.kind == FeatureKind::noise) {
                 std::ranges::fill(values, rules::scaled_feature(frame[row_noise(plane_, feature.slicing)][0][row],
                                                                 feature.scale, feature_unit));

@@ -15,6 +15,7 @@ WIRESPEED_VECTORISED void subtract_baseline(std::span<float> samples, std::span<
     for (int first = 0; first < ticks; first += rules::segment_ticks / 2) {
         rules::StraightLine const line = rules::baseline_from(baseline.data(), count, first);
         float* const piece = &samples[first];
+        __builtin_prefetch(piece + 1024);
         for (int tick = 0, end = std::min(rules::segment_ticks / 2, ticks - first); tick < end; ++tick) {
             piece[tick] -= line.level + line.slope * static_cast<float>(tick);
         }

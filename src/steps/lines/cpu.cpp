@@ -79,12 +79,13 @@ void remove_line(float const* spectrum, int length, int bin, float sigma, std::s
 
 void RemoveLines::run(cpu::Frame& frame) const
 {
-    std::shared_ptr<RealFft const> const fft = frame.real_fft(length_);
+    std::shared_ptr<cpu::RowFft const> const fft = frame.row_fft(length_);
     for_live_rows(frame, [&](Row const& row, cpu::Scratch& scratch) {
         float const sigma = rules::total_noise(row.noise);
         fill_masked(row.samples, row.masked, rules::unknown());
         take_quiet_cells(row.cells, sigma, {scratch.waveform.as<float>(), static_cast<std::size_t>(length_)});
-        fft->forward(scratch.waveform.as<float>(), scratch.spectrum.as<Complex>());
+        fft->forward(scratch.waveform.as<float>(), std::span(scratch.spectrum.as<Complex>(), fft->bins()),
+                     scratch.transform);
         float const* const spectrum = scratch.spectrum.as<float>();
         std::span const floors(scratch.waveform.as<float>(), fft->bins() / rules::floor_bins);
         take_floors(spectrum, floors);

@@ -1,3 +1,4 @@
+#include "core/simd.hpp"
 #include "runtime/mask.hpp"
 #include "steps/screen/screen.hpp"
 
@@ -5,6 +6,20 @@
 #include <array>
 
 namespace wirespeed::steps {
+namespace {
+
+/// Whether no segment is rough or still enough to need a closer look, as in most rows.
+WIRESPEED_VECTORISED bool is_plainly_sound(rules::ScreenedRow row)
+{
+    int doubts = 0;
+    for (int segment = 0; segment < row.segments.count; ++segment) {
+        doubts |= static_cast<int>(row.segments.roughness[segment] > row.rough_above) |
+                  static_cast<int>(row.segments.spread[segment] < row.stuck_below);
+    }
+    return doubts == 0;
+}
+
+} // namespace
 
 rules::ScreenedRow ScreeningStep::screened(Row const& row)
 {
@@ -23,11 +38,14 @@ void ScreenSegments::run(cpu::Frame& frame) const
 {
     for_live_rows(frame, [&](Row const& row, cpu::Scratch& /*scratch*/) {
         rules::ScreenedRow const own = screened(row);
-        std::array<unsigned, rules::most_segments> wild;
         for (int segment = 0; segment < row.segments.count; ++segment) {
             row.findings[segment] =
                 rules::saturation_in(own, segment, -row.report.pedestal, full_scale() - row.report.pedestal);
         }
+        if (is_plainly_sound(own)) {
+            return;
+        }
+        std::array<unsigned, rules::most_segments> wild;
         rules::repair_row(own, wild.data(), {0, 1});
         for (int segment = 0; segment < row.segments.count; ++segment) {
             row.findings[segment] = rules::finding_in(own, segment, row.findings[segment]);

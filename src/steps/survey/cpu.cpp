@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -13,17 +14,87 @@ namespace {
 
 constexpr std::array members = {&rules::AdcNoise::fine, &rules::AdcNoise::slow, &rules::AdcNoise::roughness};
 
+constexpr int surveyed_at_once = 16;
+using Lanes = std::array<float, surveyed_at_once>;
+
+/// What one sample adds to its segment's Summary, before any mean or root is taken.
+rules::Summary terms_at(float const* x, float origin)
+{
+    float const level = x[0] - origin;
+    return {level, level * level, rules::magnitude(rules::roughness_of(x[-2], x[-1], x[0], x[1], x[2])),
+            rules::greater(rules::magnitude(x[1] - x[0]), rules::magnitude(x[0] - x[-1]))};
+}
+
+/// Halves each segment's lanes until one is left. All segments go through that together.
+template <class Combine>
+Lanes reduced(std::array<float, std::size_t{surveyed_at_once} * surveyed_at_once> const& lanes, Combine const& combine)
+{
+    Lanes results;
+    for (int segment = 0; segment < surveyed_at_once; ++segment) {
+        Lanes own;
+#pragma GCC unroll 16
+        for (int lane = 0; lane < surveyed_at_once; ++lane) {
+            own[lane] = lanes[segment * surveyed_at_once + lane];
+        }
+#pragma GCC unroll 16
+        for (int pair = 0; pair < surveyed_at_once - 1; ++pair) {
+            own[pair] = combine(own[2 * pair % surveyed_at_once], own[(2 * pair + 1) % surveyed_at_once]);
+        }
+        results[segment] = own[surveyed_at_once - 2];
+    }
+    return results;
+}
+
+/// As `rules::summarise`, for 16 segments from `first` that have two more samples on either side.
+void summarise_many(float const* row, rules::Segments segments, int first)
+{
+    constexpr int half = surveyed_at_once;
+    static_assert(rules::segment_ticks == 2 * half);
+    std::array<std::array<float, std::size_t{surveyed_at_once} * half>, 4> parts;
+    auto& [sums, squares, roughness, rises] = parts;
+    Lanes origins;
+    for (int segment = 0; segment < surveyed_at_once; ++segment) {
+        float const* const start = row + std::ptrdiff_t{first + segment} * rules::segment_ticks;
+        prefetch({reinterpret_cast<std::byte const*>(start + 1024), sizeof(float) * rules::segment_ticks});
+        origins[segment] = start[0];
+#pragma omp simd
+        for (int lane = 0; lane < half; ++lane) {
+            rules::Summary const early = terms_at(start + lane, start[0]);
+            rules::Summary const late = terms_at(start + half + lane, start[0]);
+            parts[0][segment * half + lane] = early.mean + late.mean;
+            parts[1][segment * half + lane] = early.spread + late.spread;
+            parts[2][segment * half + lane] = rules::greater(early.roughness, late.roughness);
+            parts[3][segment * half + lane] = rules::greater(early.rise, late.rise);
+        }
+    }
+    auto const greater = [](float a, float b) { return rules::greater(a, b); };
+    std::array const totals = {reduced(sums, std::plus()), reduced(squares, std::plus()), reduced(roughness, greater),
+                               reduced(rises, greater)};
+#pragma omp simd
+    for (int segment = 0; segment < surveyed_at_once; ++segment) {
+        rules::store_summary(segments, first + segment,
+                             rules::summary_from(origins[segment], totals[0][segment], totals[1][segment],
+                                                 totals[2][segment], totals[3][segment]));
+    }
+}
+
 WIRESPEED_VECTORISED void summarise_row(float const* row, MaskWord const* masked, int ticks, rules::Segments segments)
 {
+    int const inner_end = (ticks - 2) / rules::segment_ticks; // from 1 up to this, segments have samples on both sides
+    bool const has_many = inner_end > surveyed_at_once;
+    for (int first = 1; has_many && first < inner_end; first += surveyed_at_once) {
+        summarise_many(row, segments, std::min(first, inner_end - surveyed_at_once));
+    }
     for (int segment = 0; segment < segments.count; ++segment) {
         int const first = segment * rules::segment_ticks;
-        if (rules::are_usable(masked, ticks, first - 2, first + rules::segment_ticks + 2)) {
-            rules::store_summary(segments, segment, rules::summarise(row + first, true, true));
-        } else {
+        if (!has_many || !rules::are_usable(masked, ticks, first - 2, first + rules::segment_ticks + 2)) {
             rules::survey_segment(row, masked, ticks, segments, segment);
         }
-        segments.change[segment] =
-            rules::change_from(segment > 0 ? segments.mean[segment - 1] : rules::unknown(), segments.mean[segment]);
+    }
+    segments.change[0] = rules::unknown();
+#pragma omp simd
+    for (int segment = 1; segment < segments.count; ++segment) {
+        segments.change[segment] = rules::change_from(segments.mean[segment - 1], segments.mean[segment]);
     }
 }
 

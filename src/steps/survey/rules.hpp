@@ -65,6 +65,16 @@ WIRESPEED_RULE bool are_usable(WIRESPEED_GLOBAL unsigned const* masked, int tick
     return !masked || next_bit(masked, end, first, true) >= end; // NOLINT(readability-implicit-bool-conversion)
 }
 
+/// \param sum, squares  of the samples less `origin`
+WIRESPEED_RULE Summary summary_from(float origin, float sum, float squares, float roughness, float rise)
+{
+    float const mean = sum / (float)segment_ticks;
+    Summary const summary = {origin + mean, root(greater(squares / (float)segment_ticks - mean * mean, 0.F)), roughness,
+                             rise};
+    Summary const overflowed = {0.F, 1e15F, 1e15F, 1e15F}; // as rough as can be
+    return squares < 1e30F ? summary : overflowed;
+}
+
 /// \param x  the segment's samples, with two more on either side
 /// \param has_before, has_after  whether those may be used
 WIRESPEED_RULE Summary summarise(float const* x, bool has_before, bool has_after)
@@ -94,11 +104,7 @@ WIRESPEED_RULE Summary summarise(float const* x, bool has_before, bool has_after
             rises[lane] = greater(rises[lane], rises[lane + width]);
         }
     }
-    float const mean = sums[0] / (float)segment_ticks;
-    Summary const summary = {x[0] + mean, root(greater(squares[0] / (float)segment_ticks - mean * mean, 0.F)),
-                             roughness[0], rises[0]};
-    Summary const overflowed = {0.F, 1e15F, 1e15F, 1e15F}; // as rough as can be
-    return squares[0] < 1e30F ? summary : overflowed;
+    return summary_from(x[0], sums[0], squares[0], roughness[0], rises[0]);
 }
 
 WIRESPEED_RULE void store_summary(Segments segments, int segment, Summary summary)

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "runtime/butterfly_rules.hpp"
 #include "runtime/gpu/kernels/arguments.hpp"
-#include "runtime/gpu/kernels/butterfly.cl"
+#include "runtime/gpu/kernels/dialect.hpp"
 #include "runtime/rules.hpp"
 
 /// What the threads of a block work out together. Each has `block_size` threads, and all get the result.

@@ -1,11 +1,14 @@
 #pragma once
 
-#include "runtime/gpu/kernels/butterfly.cl"
+#include "runtime/butterfly_rules.hpp"
+#include "runtime/gpu/kernels/dialect.hpp"
 #include "runtime/gpu/kernels/fft_arguments.hpp"
 
 /// Unnormalised Fourier transforms by a block, in place in its shared memory. Nothing is ever reordered:
 /// a signal lies as `place_of_point` says, and its spectrum as `place_of_bin` does.
 namespace wirespeed::gpu {
+
+using namespace rules;
 
 DEVICE int place_of_point(PlacedFft fft, int point)
 {

@@ -1,46 +1,55 @@
 #pragma once
 
-#include "runtime/gpu/kernels/dialect.hpp"
+#include "runtime/rules.hpp"
 
 /// Complex numbers, and Fourier transforms of a few of them in one thread's registers. Every size and index is to be
 /// a constant, so that the compiler leaves only the arithmetic.
-namespace wirespeed::gpu {
+namespace wirespeed::rules {
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+
+#if !defined(__OPENCL_VERSION__) && !defined(__CUDACC__)
+struct float2 { // NOLINT(readability-identifier-naming): the cards' own name
+    float x;
+    float y;
+};
+#endif
 
 enum { most_radix = 16 };
 
-DEVICE float2 pair_of(float x, float y)
+WIRESPEED_RULE float2 pair_of(float x, float y)
 {
     float2 const pair = {x, y};
     return pair;
 }
 
-DEVICE float2 plus(float2 a, float2 b)
+WIRESPEED_RULE float2 plus(float2 a, float2 b)
 {
     return pair_of(a.x + b.x, a.y + b.y);
 }
 
-DEVICE float2 minus(float2 a, float2 b)
+WIRESPEED_RULE float2 minus(float2 a, float2 b)
 {
     return pair_of(a.x - b.x, a.y - b.y);
 }
 
-DEVICE float2 times(float2 a, float2 b)
+WIRESPEED_RULE float2 times(float2 a, float2 b)
 {
     return pair_of(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
 }
 
-DEVICE float2 conjugate(float2 a)
+WIRESPEED_RULE float2 conjugate(float2 a)
 {
     return pair_of(a.x, -a.y);
 }
 
-DEVICE float2 times_i(float2 a)
+WIRESPEED_RULE float2 times_i(float2 a)
 {
     return pair_of(-a.y, a.x);
 }
 
 /// exp(2 pi i step / steps) in the upper half of the circle, for 3, 5 or 7 steps; in its first quarter, for 16.
-DEVICE float2 root_of_unity(int step, int steps)
+WIRESPEED_RULE float2 root_of_unity(int step, int steps)
 {
     if (steps == 3) {
         return pair_of(-0.5F, 0.8660254038F);
@@ -61,20 +70,20 @@ DEVICE float2 root_of_unity(int step, int steps)
 // These two transform the `size` points at `first`, `first + stride` ..., modulo `radix`.
 
 /// For 1, 3, 5 or 7 points.
-DEVICE void transform_odd(float2* x, int size, int first, int stride, int radix)
+WIRESPEED_RULE void transform_odd(float2* x, int size, int first, int stride, int radix)
 {
     float2 const middle = x[first];
     float2 sums[4];
     float2 differences[4];
-    FOR_UNROLLED (int n = 1; n <= size / 2; ++n) {
+    WIRESPEED_FOR_UNROLLED (int n = 1; n <= size / 2; ++n) {
         sums[n] = plus(x[(first + n * stride) % radix], x[(first + (size - n) * stride) % radix]);
         differences[n] = minus(x[(first + n * stride) % radix], x[(first + (size - n) * stride) % radix]);
         x[first] = plus(x[first], sums[n]);
     }
-    FOR_UNROLLED (int k = 1; k <= size / 2; ++k) {
+    WIRESPEED_FOR_UNROLLED (int k = 1; k <= size / 2; ++k) {
         float2 even = middle;
         float2 odd = pair_of(-0.F, -0.F); // which the compiler may leave out of a sum
-        FOR_UNROLLED (int n = 1; n <= size / 2; ++n) {
+        WIRESPEED_FOR_UNROLLED (int n = 1; n <= size / 2; ++n) {
             int const step = n * k % size;
             float2 const root =
                 2 * step < size ? root_of_unity(step, size) : conjugate(root_of_unity(size - step, size));
@@ -87,11 +96,11 @@ DEVICE void transform_odd(float2* x, int size, int first, int stride, int radix)
 }
 
 /// For a power of two. The frequencies come in the order of their reversed bits.
-DEVICE void transform_even(float2* x, int size, int first, int stride, int radix)
+WIRESPEED_RULE void transform_even(float2* x, int size, int first, int stride, int radix)
 {
-    FOR_UNROLLED (int level = 0; level < 4; ++level) {
+    WIRESPEED_FOR_UNROLLED (int level = 0; level < 4; ++level) {
         int const span = 8 >> level;
-        FOR_UNROLLED (int n = 0; n < size; ++n) {
+        WIRESPEED_FOR_UNROLLED (int n = 0; n < size; ++n) {
             if (span < size && (n & span) == 0) {
                 int const low = (first + n * stride) % radix;
                 int const high = (first + (n + span) * stride) % radix;
@@ -105,20 +114,20 @@ DEVICE void transform_even(float2* x, int size, int first, int stride, int radix
 }
 
 /// Good and Thomas's way for a power of two times an odd number, which needs no twiddles between the two.
-DEVICE void butterfly(float2* x, int radix)
+WIRESPEED_RULE void butterfly(float2* x, int radix)
 {
     int const even = radix & -radix;
     int const odd = radix / even;
-    FOR_UNROLLED (int line = 0; line < odd; ++line) {
+    WIRESPEED_FOR_UNROLLED (int line = 0; line < odd; ++line) {
         transform_even(x, even, line * even, odd, radix);
     }
-    FOR_UNROLLED (int line = 0; line < even; ++line) {
+    WIRESPEED_FOR_UNROLLED (int line = 0; line < even; ++line) {
         transform_odd(x, odd, line * odd, even, radix);
     }
 }
 
 /// Where `butterfly` leaves frequency `k`.
-DEVICE int place_in_butterfly(int k, int radix)
+WIRESPEED_RULE int place_in_butterfly(int k, int radix)
 {
     int const even = radix & -radix;
     int const odd = radix / even;
@@ -126,4 +135,6 @@ DEVICE int place_in_butterfly(int k, int radix)
     return (reversed * odd + k % odd * even) % radix;
 }
 
-} // namespace wirespeed::gpu
+// NOLINTEND(modernize-avoid-c-arrays)
+
+} // namespace wirespeed::rules
