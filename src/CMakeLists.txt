@@ -24,6 +24,11 @@ foreach(layer core io detector network runtime steps engine api files sim node r
   add_subdirectory(${layer})
 endforeach()
 
+# The sanitizers' presets barely optimise, which halves the time to compile. Their tests spend most of theirs in these.
+foreach(layer core runtime steps sim)
+  target_compile_options(wirespeed_${layer}_layer PRIVATE $<$<CONFIG:None>:-O1>)
+endforeach()
+
 # What a user needs, without the tests and the benchmarks.
 add_custom_target(program DEPENDS wirespeed_cli $<TARGET_NAME_IF_EXISTS:wirespeed_cuda>
                                   $<TARGET_NAME_IF_EXISTS:wirespeed_opencl> $<TARGET_NAME_IF_EXISTS:wirespeed_python>

@@ -19,14 +19,16 @@ add_executable(
   steps/slow_stages.cpp steps/stages_test.cpp steps/toy_models.cpp
   support/packing.cpp support/slow_network.cpp support/support.cpp support/toy_processor.cpp)
 target_include_directories(wirespeed_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/plugins)
-target_link_libraries(wirespeed_tests PRIVATE wirespeed_c wirespeed_tools GTest::gmock GTest::gtest_main system::rapidcheck)
+# Two layers, not all the tools, so that a build with sanitizers need not compile the rest.
+target_link_libraries(wirespeed_tests PRIVATE wirespeed_c wirespeed_files wirespeed_node_layer wirespeed_sim_layer
+                                              GTest::gmock GTest::gtest_main system::rapidcheck)
 wirespeed_use_engine(wirespeed_tests)
 foreach(module wirespeed_cuda wirespeed_opencl) # the tests skip a module of another build
   if(TARGET ${module})
     add_dependencies(wirespeed_tests ${module})
   endif()
 endforeach()
-target_compile_options(wirespeed_tests PRIVATE -O1) # quicker to compile
+target_compile_options(wirespeed_tests PRIVATE $<$<CONFIG:Release>:-O1>) # quicker to compile
 set_source_files_properties(support/support.cpp PROPERTIES COMPILE_DEFINITIONS
                                                            WIRESPEED_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 

@@ -7,8 +7,9 @@
 #include <span>
 
 /// Compiles a function for AVX-512, for AVX2 and for any x86-64; the loader picks one. All three round alike.
-/// ThreadSanitizer is not ready when the loader picks.
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+/// ThreadSanitizer is not ready when the loader picks, and with AddressSanitizer nothing is vectorised anyway.
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && \
+    !defined(__SANITIZE_ADDRESS__)
 #define WIRESPEED_VECTORISED [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), gnu::flatten]]
 #else
 #define WIRESPEED_VECTORISED
