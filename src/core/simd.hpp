@@ -8,11 +8,18 @@
 
 /// Compiles a function for AVX-512, for AVX2 and for any x86-64; the loader picks one. All three round alike.
 /// ThreadSanitizer is not ready when the loader picks, and with AddressSanitizer nothing is vectorised anyway.
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && \
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&                \
     !defined(__SANITIZE_ADDRESS__)
 #define WIRESPEED_VECTORISED [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), gnu::flatten]]
 #else
 #define WIRESPEED_VECTORISED
+#endif
+
+/// Before a loop whose rounds do not depend on one another. Unlike `omp simd`, it leaves their arrays in registers.
+#ifdef __clang__
+#define WIRESPEED_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define WIRESPEED_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
 namespace wirespeed {

@@ -18,7 +18,7 @@ void run_group(SplitComplex from, std::ptrdiff_t step, SplitComplex to, std::ptr
         factors[k] = {twiddles[k].real(), twiddles[k].imag()};
     }
     for (std::ptrdiff_t first = 0; first < count; first += LaneFft::lanes) {
-#pragma GCC ivdep
+        WIRESPEED_INDEPENDENT
         for (int lane = 0; lane < LaneFft::lanes; ++lane) {
             std::array<rules::float2, Radix> x;
 #pragma GCC unroll 16

@@ -104,7 +104,7 @@ void NarrowConvolution::run(Schedule::Step const& step, int y, Buffer const& are
     int const spare_words = written + kernel_.height * read;
     std::size_t const added = step.addend ? round_up(step.output.extent.width, loop_.pixels) : 0;
     scratch.reserve(sizeof(float) * (spare_words + added));
-    float* const spare = scratch.as<float>();
+    auto* const spare = scratch.as<float>();
     float* const output = words_at(step.output.at(y, 0));
     Strip row{.input = words_at(input.at(std::clamp(top, 0, input.extent.height - 1), 0)),
               .line_pitch = std::ptrdiff_t{input.extent.width} * input.channels / per_word_,

@@ -38,7 +38,7 @@ WIRESPEED_VECTORISED void run_first_pass(SplitComplex from, std::ptrdiff_t butte
 {
     for (std::ptrdiff_t first = 0; first < butterflies;
          first += fft_lanes, twiddles += std::ptrdiff_t{2} * first_block) {
-#pragma GCC ivdep
+        WIRESPEED_INDEPENDENT
         for (std::ptrdiff_t lane = 0; lane < fft_lanes; ++lane) {
             std::array<rules::float2, fft_lanes> x;
 #pragma GCC unroll 16

@@ -69,8 +69,9 @@ void Apply::run(cpu::Frame& frame) const
     FilteredRows const filtered(frame, plane_);
     auto const pack = [&](int row, float const* waveform, float const* own, float*& charge) {
         for_each_roi(rois[row], ticks, [&](int first, int end) {
+            int const origin = first;
             auto const anchor = [&](int start) {
-                return anchor_in_slices(std::span(waveform, ticks), rois[row].data(), masks.slices(row), first, start,
+                return anchor_in_slices(std::span(waveform, ticks), rois[row].data(), masks.slices(row), origin, start,
                                         start + reach);
             };
             rules::Baseline const baseline = reach > 0
