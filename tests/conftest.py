@@ -13,6 +13,11 @@ from cards import Cards
 from frames import ROOT, TOY_OPTIONS
 from web import serving
 
+# A shell's `&` and nohup have these ignored, and the programs under test would inherit that.
+for inherited in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+    if signal.getsignal(inherited) == signal.SIG_IGN:
+        signal.signal(inherited, lambda *_: None)
+
 
 class Program:
     """Runs the built program in a test's own folder."""

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 
 namespace wirespeed::cpu {
 
@@ -113,10 +112,9 @@ struct Avx512Bfloat : Avx512 {
 
     [[gnu::target("avx512f,avx512bf16")]] static void add_product(Vector& sum, float const* weights, float const* word)
     {
-        int both = 0;
-        std::memcpy(&both, word, sizeof both);
-        sum = _mm512_dpbf16_ps(sum, reinterpret_cast<__m512bh>(_mm512_loadu_si512(weights)),
-                               reinterpret_cast<__m512bh>(_mm512_set1_epi32(both)));
+        Vector const pairs = _mm512_loadu_ps(weights);
+        Vector const both = _mm512_set1_ps(*word);
+        asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(pairs), "v"(both)); // its intrinsic crashes Clang 16 here
     }
 
     [[gnu::target("avx512f")]] static void add(Vector& sum, float const* words)
