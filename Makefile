@@ -68,7 +68,8 @@ fuzz: $(VENV)/ready
 	cmake --build build-fuzz --target $(FUZZ_TARGETS:%=fuzz_%)
 	PYTHONPATH=tests/cli $(VENV)/bin/python tests/fuzz/seed.py build-fuzz/corpus
 	cd build-fuzz && printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(shell nproc) -I % \
-	  bin/fuzz_% corpus/% -max_total_time=$(FUZZ_SECONDS) -timeout=20 -rss_limit_mb=10000 -artifact_prefix=%- -verbosity=0
+	  env bin/fuzz_% corpus/% -max_total_time=$(FUZZ_SECONDS) -timeout=20 -rss_limit_mb=10000 -artifact_prefix=%- \
+	  -verbosity=0 -print_final_stats=1
 
 dist: all
 	@scripts/install-packages dist

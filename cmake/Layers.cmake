@@ -38,7 +38,12 @@ endfunction()
 function(wirespeed_use_engine target)
   # The library comes first, so that nothing is copied that it has.
   target_link_libraries(${target} PRIVATE $<TARGET_FILE:wirespeed_engine> wirespeed_engine_copy)
-  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL,--as-needed,--gc-sections)
+  target_link_options(${target} PRIVATE LINKER:--as-needed,--gc-sections)
+  get_target_property(type ${target} TYPE)
+  # In a fuzzer, Clang's sanitizers are archives too, and the shared libraries must be able to call them.
+  if(NOT (WIRESPEED_FUZZ AND type STREQUAL EXECUTABLE))
+    target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+  endif()
 endfunction()
 
 # wirespeed_add_module(<name> <file>...)
