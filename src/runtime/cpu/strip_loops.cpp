@@ -184,7 +184,7 @@ struct Convolve {
             for (int first = 0; first < strip.reach; first += 64) {
                 float const* const input = strip.input + line * strip.line_pitch + first;
                 float const* const weights = strip.weights + (line * strip.reach + first) * Channels;
-                // Most of a ReLU's results are zero, so a third or more of the products need not be made.
+                // Most of a ReLU's results are zero, so many of the products need not be made.
                 for (auto words = nonzero_words(input, std::min(64, strip.reach - first)); words != 0;
                      words &= words - 1) {
                     std::ptrdiff_t const word = std::countr_zero(words);
