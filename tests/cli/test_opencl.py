@@ -43,8 +43,7 @@ def test_programs_are_cached_and_a_damaged_one_is_compiled_again(wirespeed, tmp_
     monkeypatch.setenv("WIRESPEED_CACHE", str(tmp_path / "cache"))
 
     def run():
-        # PoCL 3.1 has aborted in its own cache of kernels here, perhaps because two queues ran at once.
-        wirespeed.toy("in.npz", "-o", "out.npz", "--device=opencl", "--streams=1")
+        wirespeed.toy("in.npz", "-o", "out.npz", "--device=opencl")
         entries = {path: path.stat().st_ino for path in (tmp_path / "cache").rglob("*opencl*") if path.is_file()}
         return entries, only(read(tmp_path / "out.npz"), "frame_*_0").tobytes()
 

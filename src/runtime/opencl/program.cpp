@@ -73,7 +73,9 @@ Program build_program(Card const& card, std::string_view source, std::string con
     return program;
 }
 
-Kernels::Kernels(Card const& card, int most_threads) : block_size_(most_threads)
+Kernels::Kernels(Card const& card, int most_threads)
+    : block_size_(most_threads),
+      takes_turns_((property<cl_device_type>(card.device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0)
 {
     while (build(card) < static_cast<std::size_t>(block_size_)) {
         block_size_ /= 2;
@@ -97,7 +99,7 @@ std::size_t Kernels::build(Card const& card)
     std::size_t fewest = block_size_;
     for (cl_kernel kernel : kernels) {
         kernels_[text_of([&](auto... rest) { return clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, rest...); })]
-            .reset(kernel);
+            .handle.reset(kernel);
         std::size_t threads = fewest;
         clGetKernelWorkGroupInfo(kernel, card.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof threads, &threads, nullptr);
         fewest = std::min(fewest, threads);
@@ -110,7 +112,8 @@ void Kernels::launch(cl_command_queue queue, gpu::Launch const& launch, cl_event
     gpu::Grid const& grid = launch.grid;
     std::array<std::size_t, 2> const block = {static_cast<std::size_t>(grid.threads), 1};
     std::array<std::size_t, 2> const whole = {block[0] * grid.rows, static_cast<std::size_t>(grid.parts)};
-    cl_kernel kernel = kernels_.find(launch.kernel)->second.get();
+    auto& [handle, last_launch] = kernels_.find(launch.kernel)->second;
+    cl_kernel kernel = handle.get();
 
     std::scoped_lock const lock(mutex_);
     std::array const statuses = {clSetKernelArg(kernel, 0, sizeof launch.arena, &launch.arena),
@@ -118,12 +121,17 @@ void Kernels::launch(cl_command_queue queue, gpu::Launch const& launch, cl_event
                                  clSetKernelArg(kernel, 2, std::max<std::size_t>(grid.shared_bytes, 16), nullptr),
                                  clSetKernelArg(kernel, 3, launch.arguments.size(), launch.arguments.data())};
     cl_int status = std::ranges::min(statuses);
+    cl_event awaited = last_launch.get();
+    cl_event launched = nullptr;
+    event = event == nullptr && takes_turns_ ? &launched : event;
     if (status == CL_SUCCESS) {
-        status = clEnqueueNDRangeKernel(queue, kernel, 2, nullptr, whole.data(), block.data(), 0, nullptr, event);
+        status = clEnqueueNDRangeKernel(queue, kernel, 2, nullptr, whole.data(), block.data(), last_launch ? 1 : 0,
+                                        last_launch ? &awaited : nullptr, event);
     }
     if (status != CL_SUCCESS) {
         check(status, fmt::format("starting the kernel {}", launch.kernel));
     }
+    last_launch.reset(launched);
 }
 
 } // namespace wirespeed::opencl

@@ -22,15 +22,23 @@ class Kernels {
 
     int block_size() const { return block_size_; }
 
-    /// \param event  may be null
+    /// \param event  may be null; if it is not, the kernel must always have the same grid, for it takes no turn
     void launch(cl_command_queue queue, gpu::Launch const& launch, cl_event* event);
 
   private:
     /// Returns the threads that every kernel can have.
     std::size_t build(Card const& card);
 
+    struct Kernel {
+        Owner<cl_kernel, clReleaseKernel> handle;
+        Owner<cl_event, clReleaseEvent> last_launch; ///< if launches take turns
+    };
+
     int block_size_;
-    std::map<std::string, Owner<cl_kernel, clReleaseKernel>, std::less<>> kernels_;
+    /// On a CPU, each launch waits for the last of the same kernel, in whatever queue. PoCL 3.1 miscounts a kernel's
+    /// users, and aborts, if it is started with a wider grid than ever before while it is still running.
+    bool takes_turns_;
+    std::map<std::string, Kernel, std::less<>> kernels_;
     std::mutex mutex_; ///< a kernel keeps its arguments
 };
 
