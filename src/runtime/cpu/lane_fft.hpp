@@ -20,6 +20,27 @@ struct SplitComplex {
 
     /// Swapping the parts before and after a forward transform makes it an inverse one.
     SplitComplex swapped() const { return {imaginary, real}; }
+
+    /// These two copy from and to numbers whose parts alternate.
+    void load(Complex const* from, int count) const
+    {
+        auto const* const parts = reinterpret_cast<float const*>(from);
+#pragma omp simd
+        for (std::ptrdiff_t index = 0; index < count; ++index) {
+            real[index] = parts[2 * index];
+            imaginary[index] = parts[2 * index + 1];
+        }
+    }
+
+    void store(Complex* to, int count) const
+    {
+        auto* const parts = reinterpret_cast<float*>(to);
+#pragma omp simd
+        for (std::ptrdiff_t index = 0; index < count; ++index) {
+            parts[2 * index] = real[index];
+            parts[2 * index + 1] = imaginary[index];
+        }
+    }
 };
 
 /// Unnormalised complex transforms of 16 signals at once, as [point][lane]. Each lane of a vector has a signal of its

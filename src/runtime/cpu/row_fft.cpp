@@ -14,22 +14,14 @@ namespace {
 constexpr int fft_lanes = LaneFft::lanes;
 constexpr int first_block = fft_lanes * fft_lanes; // points of the butterflies that the first pass does together
 
-WIRESPEED_VECTORISED void split(float const* pairs, int count, SplitComplex to)
+WIRESPEED_VECTORISED void split(Complex const* from, int count, SplitComplex to)
 {
-#pragma omp simd
-    for (std::ptrdiff_t index = 0; index < count; ++index) {
-        to.real[index] = pairs[2 * index];
-        to.imaginary[index] = pairs[2 * index + 1];
-    }
+    to.load(from, count);
 }
 
-WIRESPEED_VECTORISED void join(SplitComplex from, int count, float* pairs)
+WIRESPEED_VECTORISED void join(SplitComplex from, int count, Complex* to)
 {
-#pragma omp simd
-    for (std::ptrdiff_t index = 0; index < count; ++index) {
-        pairs[2 * index] = from.real[index];
-        pairs[2 * index + 1] = from.imaginary[index];
-    }
+    from.store(to, count);
 }
 
 /// Of radix 16, with neighbouring butterflies in the lanes. The results of each lie side by side.
@@ -76,6 +68,18 @@ WIRESPEED_VECTORISED void combine_mirrors(SplitComplex from, int pairs, float co
     }
 }
 
+/// The real parts of those of `first`, `first + step` and so on, and then their imaginary parts.
+void append_twiddles(int first, int step, int count, int length, std::vector<float>& table)
+{
+    std::size_t const start = table.size();
+    table.resize(start + std::size_t{2} * count);
+    for (int index = 0; index < count; ++index) {
+        Complex const own = twiddle(first + index * step, length);
+        table[start + index] = own.real();
+        table[start + count + index] = own.imag();
+    }
+}
+
 } // namespace
 
 RowFft::RowFft(int length) : length_(length)
@@ -87,18 +91,11 @@ RowFft::RowFft(int length) : length_(length)
     int const pairs = length / 2;
     lanes_.emplace(pairs / fft_lanes);
     for (int first = 0; first < pairs / fft_lanes; first += fft_lanes) {
-        for (int point = 0; point < 2 * fft_lanes; ++point) {
-            for (int butterfly = first; butterfly < first + fft_lanes; ++butterfly) {
-                Complex const own = twiddle(butterfly * (point / 2), pairs);
-                first_twiddles_.push_back(point % 2 == 0 ? own.real() : own.imag());
-            }
+        for (int point = 0; point < fft_lanes; ++point) {
+            append_twiddles(first * point, point, fft_lanes, pairs, first_twiddles_);
         }
     }
-    half_turn_.resize(std::size_t{2} * bins());
-    for (int bin = 0; bin < bins(); ++bin) {
-        half_turn_[bin] = twiddle(bin, length).real();
-        half_turn_[bins() + bin] = twiddle(bin, length).imag();
-    }
+    append_twiddles(0, 1, bins(), length, half_turn_);
 }
 
 std::pair<SplitComplex, SplitComplex> RowFft::arrays_in(Buffer& scratch) const
@@ -128,12 +125,12 @@ void RowFft::forward(float const* signal, std::span<Complex> spectrum, Buffer& s
     }
     int const pairs = lanes_->size();
     auto [data, spare] = arrays_in(scratch);
-    split(signal, pairs, data);
+    split(reinterpret_cast<Complex const*>(signal), pairs, data);
     transform(data, spare);
     data.real[pairs] = data.real[0];
     data.imaginary[pairs] = data.imaginary[0];
     combine_mirrors(data, pairs, half_turn_.data(), wanted, 1, 0.5F, spare);
-    join(spare, wanted, reinterpret_cast<float*>(spectrum.data()));
+    join(spare, wanted, spectrum.data());
 }
 
 void RowFft::inverse(std::span<Complex const> spectrum, float* signal, Buffer& scratch) const
@@ -147,13 +144,13 @@ void RowFft::inverse(std::span<Complex const> spectrum, float* signal, Buffer& s
     }
     int const pairs = lanes_->size();
     auto [data, spare] = arrays_in(scratch);
-    split(reinterpret_cast<float const*>(spectrum.data()), given, spare);
+    split(spectrum.data(), given, spare);
     std::fill(spare.real + given, spare.real + bins(), 0.F);
     std::fill(spare.imaginary + given, spare.imaginary + bins(), 0.F);
     spare.imaginary[0] = spare.imaginary[pairs] = 0; // as in any real signal's spectrum
     combine_mirrors(spare, pairs, half_turn_.data(), pairs, -1, 1, data.swapped());
     transform(data, spare);
-    join(data.swapped(), pairs, signal);
+    join(data.swapped(), pairs, reinterpret_cast<Complex*>(signal));
 }
 
 } // namespace wirespeed::cpu

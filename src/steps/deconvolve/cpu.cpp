@@ -21,12 +21,7 @@ void split_bins(std::span<Complex const> bins, cpu::SplitComplex to)
     if (bins.size() < block_bins) {
         std::ranges::copy(bins, padded.begin());
     }
-    auto const* const parts = reinterpret_cast<float const*>(bins.size() < block_bins ? padded.data() : bins.data());
-#pragma omp simd
-    for (std::ptrdiff_t lane = 0; lane < block_bins; ++lane) {
-        to.real[lane] = parts[2 * lane];
-        to.imaginary[lane] = parts[2 * lane + 1];
-    }
+    to.load(bins.size() < block_bins ? padded.data() : bins.data(), block_bins);
 }
 
 /// Each row is in another page, so the processor does not look ahead by itself.
@@ -69,12 +64,7 @@ WIRESPEED_VECTORISED void store_block(cpu::SplitComplex block, int first_bin, cp
 {
     auto const store = [&](int count) {
         for (int row = 0; row < rows.rows(); ++row, block = block + block_bins) {
-            auto* const parts = reinterpret_cast<float*>(&rows[row][first_bin]);
-#pragma omp simd
-            for (std::ptrdiff_t lane = 0; lane < count; ++lane) {
-                parts[2 * lane] = block.real[lane];
-                parts[2 * lane + 1] = block.imaginary[lane];
-            }
+            block.store(&rows[row][first_bin], count);
         }
     };
     first_bin + block_bins <= rows.columns() ? store(block_bins) : store(rows.columns() - first_bin);
