@@ -2,7 +2,7 @@ add_executable(wirespeed_plain_read plain_read.cpp)
 target_link_libraries(wirespeed_plain_read PRIVATE wirespeed_options)
 wirespeed_use_engine(wirespeed_plain_read)
 
-add_executable(wirespeed_frame_time frame_time.cpp yardstick.cpp)
+add_executable(wirespeed_frame_time frame_time.cpp rotation.cpp yardstick.cpp)
 target_include_directories(wirespeed_frame_time PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(wirespeed_frame_time PRIVATE wirespeed_options system::fftw Threads::Threads)
 wirespeed_use_engine(wirespeed_frame_time)

@@ -1,9 +1,9 @@
 // Times a steady stream of frames, from ADC in host memory to ROIs with their charge in host memory, and prints JSON.
 
+#include "bench/rotation.hpp"
 #include "bench/yardstick.hpp"
 #include "cli/commands.hpp"
 #include "core/check.hpp"
-#include "files/frame_reader.hpp"
 #include "files/frame_writer.hpp"
 #include "files/trace.hpp"
 #include "runtime/device.hpp"
@@ -20,49 +20,22 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 
 struct Arguments {
     Options options;
-    std::filesystem::path input;
+    Rotation::Recipe rotation;
     std::filesystem::path result;
     int frames = 300;
     int repeats = 5;
-    int variants = 4;
-    int lengthen = 1;
-    int lengths = 1;
     bool steady_only = false;
-    bool c_order = false;
     bool yardstick = false;
 };
 
-/// Frames to rotate among: the input's first, turned round in time by different amounts.
+/// The frames, and what each gave the first time.
 class Stream {
   public:
-    Stream(Processor& processor, Arguments const& arguments, std::pmr::memory_resource* memory) : processor_(processor)
+    Stream(Processor& processor, Arguments const& arguments, std::pmr::memory_resource* memory)
+        : processor_(processor), frames_(arguments.rotation, processor, memory)
     {
-        DenseFrame const frame = FrameReader(arguments.input).next().value().load();
-        info_ = frame.info;
-        int const rows = frame.samples.rows;
-        int const ticks = frame.samples.ticks * arguments.lengthen + arguments.lengths - 1;
-        for (int variant = 0; variant < arguments.variants; ++variant) {
-            auto* const values = storage_.emplace_back(sizeof(std::int16_t) * rows * ticks, memory).as<std::int16_t>();
-            Samples const samples{
-                values, SampleType::int16, rows, ticks, arguments.c_order ? ticks : 1, arguments.c_order ? 1 : rows};
-            for (int tick = 0; tick < ticks; ++tick) {
-                int const source = (tick + variant * frame.samples.ticks / arguments.variants) % frame.samples.ticks;
-                for (int row = 0; row < rows; ++row) {
-                    values[row * samples.row_stride + tick * samples.tick_stride] =
-                        static_cast<std::int16_t>(frame.samples.at(row, source));
-                }
-            }
-            frames_.push_back(samples);
-        }
-        for (int index = 0; index < arguments.lengths && arguments.lengths > 1;
-             ++index) { // in steps of two, about the input's
-            Samples const shorter = frames_[index % arguments.variants].tick_range(0, ticks - 2 * index);
-            frames_.push_back(shorter);
-        }
-        frames_.erase(frames_.begin(),
-                      frames_.end() - (arguments.lengths > 1 ? arguments.lengths : arguments.variants));
-        for (Samples const& samples : frames_) {
-            expected_.push_back(processor.process(info_, samples));
+        for (int index = 0; index < frames_.size(); ++index) {
+            expected_.push_back(frames_.submit(index, processor).get());
         }
     }
 
@@ -76,11 +49,9 @@ class Stream {
         std::deque<PendingFrame> pending;
         for (int submitted = 0, done = 0; done < frames; ++done) {
             for (; submitted < std::min(frames, done + in_flight); ++submitted) {
-                pending.push_back(processor_.submit(info_, frames_[submitted % frames_.size()]));
+                pending.push_back(frames_.submit(submitted % frames_.size(), processor_));
             }
-            if (pending.front().get() != expected_[done % frames_.size()]) {
-                fail("frame {} differs from the first result for the same samples", done);
-            }
+            check(pending.front().get(), done);
             pending.pop_front();
         }
         return Milliseconds(Clock::now() - start).count() / frames;
@@ -97,6 +68,19 @@ class Stream {
         return Milliseconds(Clock::now() - start).count() / (frames - frames % callers);
     }
 
+    /// Milliseconds from a frame's submission to its result, with no other under way. The check comes after.
+    double run_alone(int frames, int /*in_flight*/)
+    {
+        Milliseconds total{};
+        for (int frame = 0; frame < frames; ++frame) {
+            Clock::time_point const start = Clock::now();
+            ChargeFrame const result = frames_.submit(frame % frames_.size(), processor_).get();
+            total += Clock::now() - start;
+            check(result, frame);
+        }
+        return total.count() / frames;
+    }
+
     Json measure(int frames, int in_flight, int repeats, double (Stream::*way)(int, int) = &Stream::run)
     {
         run(1 + 8 * (in_flight - 1), in_flight); // makes every workspace and graph
@@ -107,10 +91,15 @@ class Stream {
     }
 
   private:
+    void check(ChargeFrame const& result, int frame) const
+    {
+        if (result != expected_[frame % frames_.size()]) {
+            fail("frame {} differs from the first result for the same samples", frame);
+        }
+    }
+
     Processor& processor_;
-    FrameInfo info_;
-    std::vector<Buffer> storage_;
-    std::vector<Samples> frames_;
+    Rotation frames_;
     std::vector<ChargeFrame> expected_;
 };
 
@@ -127,7 +116,7 @@ Json time_frames(Arguments const& arguments)
                                              : stream.measure(arguments.frames, 1, arguments.repeats)}};
     if (on_gpu && !arguments.steady_only) {
         int const few = divide_up(arguments.frames, 10);
-        figures["latency_ms"] = stream.measure(few, 1, 3);
+        figures["latency_ms"] = stream.measure(few, 1, 3, &Stream::run_alone);
         figures["one_thread_frame_time_ms"] = stream.measure(arguments.frames, in_flight, 3);
         figures["pageable_frame_time_ms"] = Stream(processor, arguments, std::pmr::get_default_resource())
                                                 .measure(arguments.frames, in_flight + 2, 1, &Stream::run_on_threads);
@@ -149,7 +138,7 @@ Json time_stages(Arguments arguments)
         Trace trace;
     } gate;
     arguments.options.events = &gate;
-    arguments.variants = 1;
+    arguments.rotation.variants = 1;
     Processor processor(arguments.options);
     Stream stream(processor, arguments, processor.host_memory());
     gate.is_open = true;
@@ -169,16 +158,18 @@ int run(int argc, char** argv)
 {
     Arguments arguments;
     CLI::App program("Time a steady stream of frames");
-    program.add_option("input", arguments.input, "A frame file")->required();
+    program.add_option("input", arguments.rotation.input, "A frame file, or a raw file whose fragments stay packed")
+        ->required();
     program.add_option("--result", arguments.result, "Where to write the first frame's charge");
     program.add_option("--frames", arguments.frames, "In each timed run")->check(CLI::PositiveNumber);
     program.add_option("--repeats", arguments.repeats, "Timed runs")->check(CLI::PositiveNumber);
-    program.add_option("--variants", arguments.variants, "Frames to rotate among")->check(CLI::PositiveNumber);
-    program.add_option("--lengthen", arguments.lengthen, "Repeat the frame in time")->check(CLI::PositiveNumber);
-    program.add_option("--lengths", arguments.lengths, "Rotate among frames of this many lengths")
+    program.add_option("--variants", arguments.rotation.variants, "Frames to rotate among")->check(CLI::PositiveNumber);
+    program.add_option("--lengthen", arguments.rotation.lengthen, "Repeat the frame in time")
+        ->check(CLI::PositiveNumber);
+    program.add_option("--lengths", arguments.rotation.lengths, "Rotate among frames of this many lengths")
         ->check(CLI::Range(1, 1000));
     program.add_flag("--steady-only", arguments.steady_only, "Leave out latency, pageable memory and stages");
-    program.add_flag("--c-order", arguments.c_order, "Rather than Fortran order, which Wire-Cell writes");
+    program.add_flag("--c-order", arguments.rotation.c_order, "Rather than Fortran order, which Wire-Cell writes");
     program.add_flag("--yardstick", arguments.yardstick, "Measure the CPU's yardstick too");
     cli::add_chain_options(program, arguments.options);
     CLI11_PARSE(program, argc, argv);

@@ -24,6 +24,7 @@ import jobs
 import measure
 import models
 import monitoring
+import streams
 
 Figures = dict[str, Any]
 
@@ -49,7 +50,7 @@ class Benchmarks:
             "gpu-wire-cell": lambda: hosts.inside_wire_cell(
                 self.programs / "wirespeed", self.adc, self.scratch, "cuda:0"
             ),
-            "gpu-best-events": self.events,
+            "gpu-best-events": lambda: streams.quiet_and_busy(self.programs, self.scratch, "cuda:0"),
             "gpu-best": lambda: self.frame_time(on_gpu=True) | self.quality(),
             "gpu-best-2-streams": lambda: (
                 self.frame_time("--streams=2", "--copy-streams=1", "--steady-only", on_gpu=True) | self.quality()
@@ -57,7 +58,9 @@ class Benchmarks:
             "gpu-best-c-order": lambda: self.frame_time("--c-order", "--steady-only", on_gpu=True) | self.quality(),
             "gpu-best-long": lambda: self.long_frames(on_gpu=True),
             "gpu-best-lengths": self.lengths,
-            "gpu-conditioning": self.conditioning,
+            "gpu-conditioning": lambda: streams.conditioning(self.programs, self.scratch, "cuda:0"),
+            "gpu-packed": lambda: streams.packed(self.programs, self.scratch, "cuda:0"),
+            "gpu-neighbour": lambda: streams.beside_a_neighbour(self.programs, self.scratch, "cuda:0"),
             "gpu-files-tar": lambda: self.files(self.tar(100), "out.tar"),
             "gpu-files-npz": lambda: self.files(self.npz(100), "out.npz", "--sparse"),
             "gpu-start": self.start,
@@ -89,6 +92,7 @@ class Benchmarks:
             "cpu-best-long": lambda: self.long_frames(on_gpu=False),
             "cpu-module": lambda: self.module("cpu"),
             "cpu-fdvd": lambda: far_detectors.small_anodes(self.programs, self.scratch, "cpu"),
+            "cpu-packed": lambda: streams.packed(self.programs, self.scratch, "cpu"),
             "cpu-threads": self.threads,
             "cpu-campaign": lambda: campaigns.status_time(self.programs / "wirespeed", self.scratch),
             "cpu-spng-narrow": lambda: self.cpu("--preset", "spng", "--model", self.narrow) | self.parity(0.999, 0.01),
@@ -99,18 +103,6 @@ class Benchmarks:
 
     def shared_card(self, detector: str, files: list[Path]) -> Figures:
         return hosts.shared_card(self.programs / "wirespeed", self.scratch, detector, files, "cuda:0")
-
-    def events(self) -> Figures:
-        """Of a frame with noise alone, and of one crowded with showers. Each result must equal the frame's first."""
-        adc, figures = self.scratch / "event.tar", {}
-        for name, options in {
-            "quiet": ["--kind=small", "--occupancy=0.01"],
-            "showers": ["--kind=shower", "--occupancy=10"],
-        }.items():
-            measure.run([self.programs / "wirespeed", "simulate", "--json", *options, "-o", adc])
-            timing = ["--device=cuda:0", "--steady-only", "--repeats=3"]
-            figures[name] = measure.run([self.programs / "wirespeed_frame_time", adc, *timing]).answer["frame_time_ms"]
-        return {"frame_time_ms": figures, "correct": True}
 
     def wide(self) -> Path:
         return models.widened(self.reference, self.scratch)
@@ -205,26 +197,6 @@ class Benchmarks:
         varied = self.frame_time("--lengths=100", "--repeats=3", "--steady-only", on_gpu=True)["frame_time_ms"]
         fixed = self.frame_time("--repeats=3", "--steady-only", on_gpu=True)["frame_time_ms"]
         return {"varied_ms": varied, "fixed_ms": fixed, "ratio": varied["median"] / fixed["median"]} | self.quality()
-
-    def conditioning(self) -> Figures:
-        adc, truth, program = self.scratch / "dirty.tar", self.scratch / "truth.tar", self.programs / "wirespeed"
-        effects = ["--anode=1", "--kind=cosmics", "--coherent-noise=1", "--dead-fraction=.005", "--noisy-fraction=.005"]
-        measure.run([program, "simulate", "--json", "--detector=pdhd-data", *effects, "-o", adc, "--truth", truth])
-        timing: measure.Command = ["--detector=pdhd-data", "--device=cuda:0", "--repeats=3", "--result", self.result]
-        figures = measure.run([self.programs / "wirespeed_frame_time", adc, *timing]).answer
-        scores = measure.run([program, "score", "--json", "--live", self.result, truth]).answer
-        errors = [scores[plane]["error"] for plane in "UVW"]
-        stages = sum(
-            time
-            for name, time in figures["stages_ms"].items()
-            if name.startswith(("survey", "screen", "level", "coherent", "lines", "calibrate"))
-        )
-        return {
-            "frame_time_ms": figures["frame_time_ms"],
-            "condition_ms": stages,
-            "errors": errors,
-            "correct": max(errors) < 0.11,
-        }
 
     def threads(self) -> Figures:
         times, results = {}, set()
