@@ -47,12 +47,6 @@ def own_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def interruptible_children():
-    """A shell's background job ignores SIGINT, and its children would inherit that."""
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-@pytest.fixture(scope="session", autouse=True)
 def no_onnx_runtime(tmp_path_factory):
     """Or a network that our own executor should run could pass in ONNX Runtime."""
     os.environ["WIRESPEED_ONNXRUNTIME"] = str(tmp_path_factory.mktemp("nowhere") / "libonnxruntime.so")
