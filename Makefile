@@ -69,7 +69,7 @@ fuzz: $(VENV)/ready
 	PYTHONPATH=tests/cli $(VENV)/bin/python tests/fuzz/seed.py build-fuzz/corpus
 	cd build-fuzz && printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(shell nproc) -I % \
 	  env bin/fuzz_% corpus/% -max_total_time=$(FUZZ_SECONDS) -timeout=20 -rss_limit_mb=10000 -artifact_prefix=%- \
-	  -verbosity=0 -print_final_stats=1
+	  -entropic_scale_per_exec_time=1 -verbosity=0 -print_final_stats=1
 
 dist: all
 	@scripts/install-packages dist

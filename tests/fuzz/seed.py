@@ -89,7 +89,7 @@ def seeds():
     for types in (12, 12), (12, 15), (15, 15):
         headers = [struct.pack("<2I5Q6I", 0x11112222, 5, 7272, 1, 50, 100, 900, 1, 0, each, 0, 0, 0) for each in types]
         yield "fragments", b"".join(header + struct.pack("<4Q", 0, 64, 0, 0) + bytes(7168) for header in headers)
-    for digit, model in enumerate(["resized-to-match", "toolkit-scripted", "paper-running"]):
+    for digit, model in enumerate(["resized-to-match", "toolkit-scripted", "paper-running", "frozen-pads"]):
         with zipfile.ZipFile(MODELS / f"{model}.ts") as archive:
             for name in archive.namelist():
                 if name.endswith((".py", ".pkl")):

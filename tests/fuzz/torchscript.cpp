@@ -9,7 +9,7 @@ namespace {
 std::vector<torchscript::Members> load_models()
 {
     std::vector<torchscript::Members> models;
-    for (std::string const name : {"resized-to-match", "toolkit-scripted", "paper-running"}) {
+    for (std::string const name : {"resized-to-match", "toolkit-scripted", "paper-running", "frozen-pads"}) {
         for (auto& [key, member] :
              models.emplace_back(torchscript::list_members(WIRESPEED_MODELS_DIR "/" + name + ".ts"))) {
             member.load = [content = std::make_shared<Buffer>(member.load())] {
