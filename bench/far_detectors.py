@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import measure
+import streams
 
 ANODES = 150
 
@@ -58,20 +59,11 @@ def whole_record(program: Path, data: Path, scratch: Path, device: str) -> dict[
 def small_anodes(programs: Path, scratch: Path, device: str) -> dict[str, Any]:
     """The frame time for each sample, beside ProtoDUNE-HD's."""
     adc, truth, result = scratch / "adc.tar", scratch / "truth.tar", scratch / "result.npz"
-    timing = [
-        "--device",
-        device,
-        "--steady-only",
-        "--repeats=3",
-        *(["--threads=1", "--frames=4"] if device == "cpu" else []),
-    ]
     figures: dict[str, Any] = {"correct": True}
     for name, samples in ("pdhd", 2560 * 6000), ("fdvd", 864 * 8500):
         detector = f"--detector={name}"
-        measure.run(
-            [programs / "wirespeed", "simulate", "--json", detector, "--kind=cosmics", "-o", adc, "--truth", truth]
-        )
-        times = measure.run([programs / "wirespeed_frame_time", adc, detector, *timing, "--result", result]).answer
+        streams.simulate(programs, adc, detector, "--kind=cosmics", "--truth", truth)
+        times = measure.run(streams.stream(programs, adc, device, detector, "--steady-only", "--result", result)).answer
         figures[f"{name}_ns_per_sample"] = 1e6 * times["frame_time_ms"]["median"] / samples
         scores = measure.run([programs / "wirespeed", "score", "--json", result, truth]).answer
         figures["correct"] &= all(abs(scores[plane]["bias"]) <= 0.03 for plane in "UVW")

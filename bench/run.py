@@ -108,8 +108,7 @@ class Benchmarks:
         return models.widened(self.reference, self.scratch)
 
     def steady(self, frames: int) -> measure.Command:
-        options = ["--device=cuda", "--steady-only", "--repeats=3", f"--frames={frames}"]
-        return [self.programs / "wirespeed_frame_time", self.adc, *options]
+        return streams.stream(self.programs, self.adc, "cuda", "--steady-only", frames=frames)
 
     def frame_time(self, *options: str | Path, on_gpu: bool, card: str = "cuda:0") -> Figures:
         program = self.programs / "wirespeed_frame_time"
