@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace wirespeed {
@@ -90,6 +91,9 @@ Admission::Admission(Detector const& detector, std::string const& preset, std::o
     for (Anode const& anode : detector.anodes()) {
         KnownAnode& known = anodes_[anode.ident()];
         known.channels = anode.channels();
+        known.row_order.resize(known.channels.size());
+        std::iota(known.row_order.begin(), known.row_order.end(), 0);
+        std::ranges::sort(known.row_order, {}, [&](int row) { return known.channels[row]; });
         known.screens = read_preset(detector.description().anode(anode.ident()), preset).screening.has_value();
     }
 }
@@ -164,7 +168,7 @@ std::vector<AnodeShare> Admission::share_out(SourceRows source_rows, FrameInfo c
         if (ident == only.value_or(ident)) {
             shares.push_back({ident,
                               anodes_.at(ident).channels,
-                              {.source_rows = std::move(rows)},
+                              {.source_rows = std::move(rows), .row_order = anodes_.at(ident).row_order},
                               detector_.description().ratio_of(ident, info.tick_ns)});
             take_rows(shares.back().job, adc);
         }

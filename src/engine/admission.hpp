@@ -47,6 +47,7 @@ class Admission {
   private:
     struct KnownAnode {
         std::vector<std::int32_t> channels; ///< in row order
+        std::vector<int> row_order;         ///< its rows, by ascending channel
         bool screens = false;               ///< whether its preset looks for dead channels
         std::atomic<bool> has_warned = false;
     };

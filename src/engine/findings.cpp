@@ -10,6 +10,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <string_view>
 
 namespace wirespeed {
@@ -41,45 +42,52 @@ void add_findings(std::span<std::uint16_t const> findings, std::int32_t channel,
     }
 }
 
-/// Over the live rows; 0 if there are none.
-float live_median(std::span<RowReport const> reports, float RowReport::*member)
+/// The median over the live rows, if it lies outside [`least`, `most`].
+std::optional<float> stray_median(std::span<RowReport const> reports, float RowReport::*member, float least, float most)
 {
     std::vector<float> values;
+    values.reserve(reports.size());
     for (RowReport const& report : reports) {
         if (report.status == rules::row_live && std::isfinite(report.*member)) {
             values.push_back(report.*member);
         }
     }
+    auto const is_usual = [&](float value) { return value >= least && value <= most; };
+    if (values.empty() || 2 * std::ranges::count_if(values, is_usual) > std::ssize(values)) { // far quicker to tell
+        return std::nullopt;
+    }
     auto const middle = values.begin() + std::ssize(values) / 2;
     std::ranges::nth_element(values, middle);
-    return values.empty() ? 0 : *middle;
+    return is_usual(*middle) ? std::nullopt : std::optional(*middle);
 }
 
 /// \param slices  of the frame
-std::vector<std::string> doubts_about_plane(std::span<RowReport const> reports, bool has_rois, int slices,
-                                            AnodePlan const& plan, int plane)
+std::vector<std::string> doubts_about_plane(std::span<RowReport const> reports, int slices, AnodePlan const& plan,
+                                            int plane)
 {
     double masked = 0;
     int pulsed = 0;
+    int rois = 0;
     for (RowReport const& report : reports) {
         masked += report.status == rules::row_live ? static_cast<double>(report.masked_slices) / slices : 1;
         pulsed += report.status == rules::row_live && report.pulses > 0 ? 1 : 0;
+        rois += report.rois;
     }
     std::vector<std::string> doubts;
     if (double const share = masked / static_cast<double>(reports.size()); share > 0.2) {
         doubts.push_back(fmt::format("{:.0f} % of it is masked or missing", 100 * share));
     }
-    float const ratio = live_median(reports, &RowReport::noise);
-    float const sigma = live_median(reports, &RowReport::sigma);
-    if (!plan.expected_noise.empty() && ratio > 0 && (ratio < 0.2 || ratio > 5)) {
+    float const ratio = stray_median(reports, &RowReport::noise, 0.2F, 5).value_or(0);
+    float const sigma = stray_median(reports, &RowReport::sigma, 0, plan.network.most_noise).value_or(0);
+    if (!plan.expected_noise.empty() && ratio > 0) {
         doubts.push_back(fmt::format(
             "its noise is {:.2g} times what the description expects (are the gain and the units right?)", ratio));
-    } else if (plan.preset.planes[plane].rois == RoiSource::network && sigma > plan.network.most_noise) {
+    } else if (plan.preset.planes[plane].rois == RoiSource::network && sigma > 0) {
         doubts.push_back(
             fmt::format("its noise, {:.0f} electrons per tick, is beyond the {:.0f} that the network was trained on",
                         sigma, plan.network.most_noise));
     }
-    if (pulsed >= 4 && !has_rois) {
+    if (pulsed >= 4 && rois == 0) {
         doubts.push_back(fmt::format("{} of its channels have pulses, but no charge was found", pulsed));
     }
     return doubts;
@@ -91,7 +99,7 @@ std::vector<ChannelMask> found_masks(PackedCharge const& packed, std::span<std::
                                      TickRatio ratio, std::int64_t first_tick)
 {
     Found found;
-    for (int row = 0; row < packed.rois.rows(); ++row) {
+    for (int row = 0; row < std::ssize(packed.reports); ++row) {
         RowReport const& report = packed.reports[row];
         MaskedSpan const whole{row_channels[row], 0, static_cast<int>(ratio.of(ticks))};
         if (report.status == rules::row_not_finite) {
@@ -118,16 +126,13 @@ std::vector<std::string> doubts_about(ChargeFrame const& result, PackedCharge co
                                       int ident)
 {
     std::vector<std::string> doubts;
-    if (std::any_of(packed.reports, packed.reports + packed.rois.rows(),
-                    [](RowReport const& row) { return row.overflows != 0 || !std::isfinite(row.threshold); })) {
+    if (std::ranges::any_of(packed.reports,
+                            [](RowReport const& row) { return row.overflows != 0 || !std::isfinite(row.threshold); })) {
         doubts.push_back(fmt::format("anode {}: its charge or its thresholds are not finite", ident));
     }
     for (int index = 0; AnodePlan::Plane const& plane : plan.planes) {
-        bool const has_rois =
-            std::ranges::any_of(packed.rois.row_range(plane.first_row, plane.rows).flat(), std::identity());
-        for (std::string const& doubt :
-             doubts_about_plane({packed.reports + plane.first_row, static_cast<std::size_t>(plane.rows)}, has_rois,
-                                slice_count(result.ticks), plan, index)) {
+        for (std::string const& doubt : doubts_about_plane(packed.reports.subspan(plane.first_row, plane.rows),
+                                                           slice_count(result.ticks), plan, index)) {
             doubts.push_back(fmt::format("anode {}, plane {}: {}", ident, plane_names[index], doubt));
         }
         ++index;

@@ -3,10 +3,61 @@
 #include "core/masks.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 namespace wirespeed {
+namespace {
+
+bool overlaps(MaskedSpan const& span, Roi const& roi)
+{
+    return span.first_tick < roi.first_tick + roi.ticks && span.end_tick > roi.first_tick;
+}
+
+/// Calls `use(first, end)` for each part of a range of ticks that none of one channel's `spans` covers.
+template <class Use>
+void for_unmasked(std::span<MaskedSpan const> spans, int first, int end, Use const& use)
+{
+    for (MaskedSpan const& span : spans) {
+        if (first < std::min(span.first_tick, end)) {
+            use(first, std::min(span.first_tick, end));
+        }
+        first = std::max(first, span.end_tick);
+    }
+    if (first < end) {
+        use(first, end);
+    }
+}
+
+/// -1 if the frame lacks it.
+int row_of(ChargeFrame const& frame, std::int32_t channel)
+{
+    auto const found = std::ranges::lower_bound(frame.info.channels, channel);
+    return found != frame.info.channels.end() && *found == channel
+               ? static_cast<int>(found - frame.info.channels.begin())
+               : -1;
+}
+
+/// The positions of those of a frame's `rois` that any of the sorted spans reaches into, ascending.
+std::vector<std::size_t> masked_rois(std::span<Roi const> rois, std::span<MaskedSpan const> bad,
+                                     ChargeFrame const& frame)
+{
+    std::vector<std::size_t> positions;
+    for (MaskedSpan const& span : bad) {
+        for (Roi const& roi : std::ranges::equal_range(rois, row_of(frame, span.channel), {}, &Roi::row)) {
+            if (std::size_t const position = &roi - rois.data();
+                overlaps(span, roi) && (positions.empty() || positions.back() < position)) {
+                positions.push_back(position);
+            }
+        }
+    }
+    return positions;
+}
+
+} // namespace
 
 std::span<MaskedSpan const> of_channel(std::span<MaskedSpan const> sorted, std::int32_t channel)
 {
@@ -14,41 +65,53 @@ std::span<MaskedSpan const> of_channel(std::span<MaskedSpan const> sorted, std::
     return {found.begin(), found.end()};
 }
 
+// The ROIs between two masked ones are copied all at once.
+void take_unmasked(RoiSamples const& source, std::span<MaskedSpan const> bad, ChargeFrame& frame)
+{
+    frame.rois.reserve(source.rois.size() + bad.size());
+    frame.charge.reserve(source.charge.size());
+    frame.wiener.reserve(source.wiener.size());
+    auto const take = [&](std::span<Roi const> rois, std::size_t first, std::size_t end) {
+        frame.rois.insert(frame.rois.end(), rois.begin(), rois.end());
+        frame.charge.insert(frame.charge.end(), source.charge.data() + first, source.charge.data() + end);
+        if (!source.wiener.empty()) {
+            frame.wiener.insert(frame.wiener.end(), source.wiener.data() + first, source.wiener.data() + end);
+        }
+    };
+    std::size_t next = 0;
+    std::size_t sample = 0; // the first of that ROI
+    for (std::size_t const position : masked_rois(source.rois, bad, frame)) {
+        std::span const whole = source.rois.subspan(next, position - next);
+        std::size_t const start =
+            std::transform_reduce(whole.begin(), whole.end(), sample, std::plus(), std::mem_fn(&Roi::ticks));
+        take(whole, sample, start);
+        Roi const& roi = source.rois[position];
+        for_unmasked(of_channel(bad, frame.info.channels[roi.row]), roi.first_tick, roi.first_tick + roi.ticks,
+                     [&](int first, int end) {
+                         take(std::array{Roi{roi.row, first, end - first}}, start + (first - roi.first_tick),
+                              start + (end - roi.first_tick));
+                     });
+        next = position + 1;
+        sample = start + roi.ticks;
+    }
+    take(source.rois.subspan(next), sample, source.charge.size());
+}
+
 void clear_masked(ChargeFrame& frame)
 {
     std::vector<MaskedSpan> const bad = bad_columns(frame.info, frame.ticks);
-    std::vector<std::span<MaskedSpan const>> of_row(frame.rows());
-    for (int row = 0; row < frame.rows() && !bad.empty(); ++row) {
-        of_row[row] = of_channel(bad, frame.info.channels[row]);
-        if (!of_row[row].empty() && of_row[row][0].end_tick - of_row[row][0].first_tick == frame.ticks) {
+    for (MaskedSpan const& span : bad) {
+        if (int const row = row_of(frame, span.channel); row >= 0 && span.end_tick - span.first_tick == frame.ticks) {
             frame.thresholds[row] = 0;
             if (frame.has_wiener()) {
                 frame.noise[row] = 0;
             }
         }
     }
-    auto const is_masked = [&](Roi const& roi) {
-        return std::ranges::any_of(of_row[roi.row], [&](MaskedSpan const& span) {
-            return span.first_tick < roi.first_tick + roi.ticks && span.end_tick > roi.first_tick;
-        });
-    };
-    if (bad.empty() || std::ranges::none_of(frame.rois, is_masked)) {
-        return;
+    if (!masked_rois(frame.rois, bad, frame).empty()) {
+        take_unmasked({std::exchange(frame.rois, {}), std::exchange(frame.charge, {}), std::exchange(frame.wiener, {})},
+                      bad, frame);
     }
-
-    ChargeFrame kept;
-    kept.rois.reserve(frame.rois.size());
-    kept.charge.reserve(frame.charge.size());
-    for (std::size_t sample = 0; Roi const& roi : frame.rois) {
-        for_unmasked(of_row[roi.row], roi.first_tick, roi.first_tick + roi.ticks, [&](int first, int end) {
-            kept.rois.push_back({roi.row, first, end - first});
-            kept.append_samples(frame, sample + (first - roi.first_tick), end - first);
-        });
-        sample += roi.ticks;
-    }
-    frame.rois = std::move(kept.rois);
-    frame.charge = std::move(kept.charge);
-    frame.wiener = std::move(kept.wiener);
 }
 
 std::vector<MaskedSpan> bad_columns(FrameInfo const& info, int ticks)

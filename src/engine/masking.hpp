@@ -3,27 +3,21 @@
 #include "core/frame.hpp"
 #include "core/grid.hpp"
 
-#include <algorithm>
 #include <span>
 
 namespace wirespeed {
 
 std::span<MaskedSpan const> of_channel(std::span<MaskedSpan const> sorted, std::int32_t channel);
 
-/// Calls `use(first, end)` for each part of a range of ticks that none of one channel's `spans` covers.
-template <class Use>
-void for_unmasked(std::span<MaskedSpan const> spans, int first, int end, Use const& use)
-{
-    for (MaskedSpan const& span : spans) {
-        if (first < std::min(span.first_tick, end)) {
-            use(first, std::min(span.first_tick, end));
-        }
-        first = std::max(first, span.end_tick);
-    }
-    if (first < end) {
-        use(first, end);
-    }
-}
+/// Borrows the members of a ChargeFrame that have these names.
+struct RoiSamples {
+    std::span<Roi const> rois;
+    std::span<float const> charge;
+    std::span<float const> wiener;
+};
+
+/// Gives a frame that has its channels, but no ROIs yet, all of `source` that lies outside the sorted spans `bad`.
+void take_unmasked(RoiSamples const& source, std::span<MaskedSpan const> bad, ChargeFrame& frame);
 
 /// Takes away the charge under the frame's own mask "bad", and the threshold of a channel that is masked throughout.
 void clear_masked(ChargeFrame& frame);

@@ -1,13 +1,9 @@
 #include "engine/results.hpp"
 
 #include "core/masks.hpp"
-#include "core/simd.hpp"
 #include "engine/masking.hpp"
-#include "runtime/mask.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <numeric>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -123,83 +119,21 @@ void mask_ends(AdmittedFrame const& admitted, ChargeFrame& frame)
     }
 }
 
-/// Fills `starts` with where each row's charge begins, and then the end. Returns no less than the number of ROIs.
-WIRESPEED_VECTORISED std::size_t locate_rows(MatrixView<MaskWord const> rois, int ticks, std::size_t* starts)
-{
-    int const slices = slice_count(ticks);
-    std::size_t runs = 0;
-    for (int row = 0; row < rois.rows(); ++row) {
-        int lit = 0;
-        for (MaskWord const word : rois[row]) {
-            lit += std::popcount(word);
-            runs += std::popcount(word & ~(word << 1U));
-        }
-        int const beyond_frame = rules::is_set(rois[row].data(), slices - 1) ? slices * ticks_per_slice - ticks : 0;
-        starts[row + 1] = starts[row] + (lit * ticks_per_slice - beyond_frame);
-    }
-    return runs;
-}
-
-/// Appends the next row's ROIs and their samples, but for those in its `bad` spans.
-void append_row(ChargeFrame& frame, std::span<MaskWord const> rois, std::span<float const> charge, int outputs,
-                std::span<MaskedSpan const> bad)
-{
-    int const row = frame.rows();
-    std::size_t const samples = charge.size() / outputs;
-    auto const append = [&](std::size_t first, std::size_t count) {
-        frame.charge.insert(frame.charge.end(), charge.data() + first, charge.data() + first + count);
-        if (outputs > 1) {
-            frame.wiener.insert(frame.wiener.end(), charge.data() + samples + first,
-                                charge.data() + samples + first + count);
-        }
-    };
-    if (bad.empty()) {
-        for_each_roi(rois, frame.ticks, [&](int first, int end) { frame.rois.push_back({row, first, end - first}); });
-        append(0, samples);
-        return;
-    }
-    std::size_t sample = 0;
-    for_each_roi(rois, frame.ticks, [&](int start, int stop) {
-        for_unmasked(bad, start, stop, [&](int first, int end) {
-            frame.rois.push_back({row, first, end - first});
-            append(sample + (first - start), end - first);
-        });
-        sample += stop - start;
-    });
-}
-
 } // namespace
 
-ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t const> row_channels, int ticks,
+ChargeFrame collect_rows(PackedCharge const& packed, AnodeShare const& share, int ticks, bool has_wiener,
                          std::span<MaskedSpan const> bad)
 {
     ChargeFrame frame{.ticks = ticks};
-    std::vector<std::size_t> starts(row_channels.size() + 1);
-    frame.rois.reserve(locate_rows(packed.rois, ticks, starts.data()) + bad.size());
-    frame.charge.reserve(starts[packed.rois.rows()]);
-    auto const charge_of = [&](int row) {
-        return std::span(packed.charge + packed.outputs * starts[row],
-                         packed.outputs * (starts[row + 1] - starts[row]));
-    };
-
-    std::vector<int> order(row_channels.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](int row) { return row_channels[row]; });
-    for (std::size_t place = 0; place < order.size(); ++place) {
-        int const row = order[place];
-        frame.thresholds.push_back(ticks > 0 ? packed.reports[row].threshold : 0);
-        if (ticks > 0) {
-            // A card wrote the charge, so it is in no cache, and a row is too short for the processor to look ahead.
-            Bytes const next = std::as_bytes(charge_of(order[std::min(place + 1, order.size() - 1)]));
-            prefetch(next.first(std::min<std::size_t>(next.size(), 4096)));
-            append_row(frame, packed.rois[row], charge_of(row), packed.outputs, of_channel(bad, row_channels[row]));
+    for (int const row : share.job.row_order) {
+        RowReport const report = ticks > 0 ? packed.reports[row] : RowReport();
+        frame.info.channels.push_back(share.channels[row]);
+        frame.thresholds.push_back(report.threshold);
+        if (has_wiener) {
+            frame.noise.push_back(report.status == rules::row_live ? report.rms : 0);
         }
-        if (packed.outputs > 1) {
-            frame.noise.push_back(ticks > 0 && packed.reports[row].status == rules::row_live ? packed.reports[row].rms
-                                                                                             : 0);
-        }
-        frame.info.channels.push_back(row_channels[row]);
     }
+    take_unmasked({packed.rois, packed.charge, packed.wiener}, bad, frame);
     return frame;
 }
 

@@ -10,8 +10,9 @@
 namespace wirespeed {
 
 /// One anode's result, with its rows in the order of their channels. Its `info` has only those.
-/// \param bad  sorted spans, whose charge is left out
-ChargeFrame collect_rows(PackedCharge const& packed, std::span<std::int32_t const> row_channels, int ticks,
+/// \param packed  empty for a frame of no ticks
+/// \param bad     sorted spans, whose charge is left out
+ChargeFrame collect_rows(PackedCharge const& packed, AnodeShare const& share, int ticks, bool has_wiener,
                          std::span<MaskedSpan const> bad = {});
 
 /// The frame's result, from those of its anodes.

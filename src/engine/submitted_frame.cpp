@@ -17,14 +17,18 @@ namespace wirespeed {
 class SubmittedFrame::Task final : DeviceQueue::Task {
   public:
     Task(Engine& engine, AnodeShare const& share, Window const& window, Taps* dump)
-        : events_(engine.observers), ident_(share.ident), plan_(engine.plans.anode(share.ident)),
-          channels_(share.channels), window_(window), ratio_(share.ratio),
+        : events_(engine.observers), share_(share), has_wiener_(engine.options.wiener),
+          plan_(engine.plans.anode(share.ident)), window_(window), ratio_(share.ratio),
           turn_(std::in_place, engine.devices, share.job.adc.address(), share.job.adc.samples.card),
           queue_(engine.devices.queue(turn_->index())),
           stages_(std::in_place, engine.observers, engine.devices[turn_->index()].is_cpu()),
           backend_(engine.plans.backend(share.ident, ticks(), ratio_, turn_->index())),
-          job_{share.job.adc.tick_range(static_cast<int>(window.first), ticks()), share.job.source_rows,
-               share.job.masked.tick_range(static_cast<int>(window.first), ticks()), stages_->sink(), dump}
+          job_{share.job.adc.tick_range(static_cast<int>(window.first), ticks()),
+               share.job.source_rows,
+               share.job.row_order,
+               share.job.masked.tick_range(static_cast<int>(window.first), ticks()),
+               stages_->sink(),
+               dump}
     {
         queue_.submit(*this);
     }
@@ -59,16 +63,17 @@ class SubmittedFrame::Task final : DeviceQueue::Task {
         stages_.reset();
         backend_.reset(); // or a frame of many anodes would keep every chain from leaving the cache
         Scope const scope(&events_, "collect");
-        std::vector<ChannelMask> masks = found_masks(packed, channels_, ticks(), ratio_, window_.first);
-        result_ = collect_rows(packed, channels_, static_cast<int>(ratio_.of(ticks())), spans_of(masks, bad_mask));
+        std::vector<ChannelMask> masks = found_masks(packed, share_.channels, ticks(), ratio_, window_.first);
+        result_ =
+            collect_rows(packed, share_, static_cast<int>(ratio_.of(ticks())), has_wiener_, spans_of(masks, bad_mask));
         result_.info.masks = std::move(masks);
-        result_.warnings = doubts_about(result_, packed, *plan_, ident_);
+        result_.warnings = doubts_about(result_, packed, *plan_, share_.ident);
     }
 
     EventSink& events_;
-    int ident_;
+    AnodeShare const& share_;
+    bool has_wiener_;
     std::shared_ptr<AnodePlan const> plan_;
-    std::span<std::int32_t const> channels_;
     Window window_;
     TickRatio ratio_;
     std::optional<DevicePool::Turn> turn_;
@@ -140,7 +145,7 @@ ChargeFrame SubmittedFrame::own_result()
 ChargeFrame SubmittedFrame::anode_result(AnodeShare const& share, std::span<std::unique_ptr<Task> const> windows) const
 {
     if (windows.size() <= 1) {
-        return windows.empty() ? collect_rows({.outputs = engine_->options.wiener ? 2 : 1}, share.channels, 0)
+        return windows.empty() ? collect_rows({}, share, 0, engine_->options.wiener)
                                : std::move(windows.front()->result());
     }
     std::vector<Piece> pieces;

@@ -82,8 +82,8 @@ class Lowering {
             return emit({view.sources, std::move(wide)}, node_, width(view));
         }
         View const& given = views_[input()];
-        bool const gathers = options_.gathers(convolution, width(given), static_cast<int>(given.sources.size()));
-        return convolve(convolution, gathers ? given : stored(input()), node_);
+        Gathering const gathers = options_.gathers(convolution, width(given), static_cast<int>(given.sources.size()));
+        return convolve(convolution, gathers == Gathering::all ? given : stored(input()), node_);
     }
 
     View lower(layer::Affine const& affine)
@@ -250,8 +250,8 @@ class Lowering {
         auto const* const convolution = step != nullptr ? std::get_if<layer::Convolution>(&step->operation) : nullptr;
         bool const copies_pixels = addend.resampling == Resampling::none || addend.resampling == Resampling::nearest;
         return convolution == nullptr || convolution->is_depthwise ||
-               (copies_pixels &&
-                options_.gathers(*convolution, convolution->in_channels, static_cast<int>(step->sources.size())));
+               (copies_pixels && options_.gathers(*convolution, convolution->in_channels,
+                                                  static_cast<int>(step->sources.size())) != Gathering::nothing);
     }
 
     View absorbed(int node)

@@ -45,15 +45,20 @@ struct Program {
     bool is_plain(Source const& source) const;
 };
 
+/// What a convolution can read, besides one tensor as it is.
+enum class Gathering {
+    nothing,
+    addend, ///< one that is enlarged by repeating pixels
+    all,    ///< that, and its sources however they are resampled and joined
+};
+
 /// What a back end's convolutions can do.
 struct LoweringOptions {
     int channel_multiple = 1;
 
-    /// Whether a convolution of this shape can read this many sources of `in_channels` in all, and an addend that is
-    /// enlarged by repeating pixels. If not, its source and its addend are each one tensor as it is.
-    std::function<bool(layer::Convolution const& shape, int in_channels, int sources)> gathers = [](auto const&...) {
-        return true;
-    };
+    /// For a convolution of this shape, with this many sources of `in_channels` in all.
+    std::function<Gathering(layer::Convolution const& shape, int in_channels, int sources)> gathers =
+        [](auto const&...) { return Gathering::all; };
 };
 
 Program lower(Graph const& graph, LoweringOptions const& options);

@@ -15,7 +15,7 @@ struct float2 { // NOLINT(readability-identifier-naming): the cards' own name
 };
 #endif
 
-enum { most_radix = 16 };
+enum { most_radix = 20 };
 
 WIRESPEED_RULE float2 pair_of(float x, float y)
 {

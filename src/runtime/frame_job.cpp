@@ -7,6 +7,8 @@
 namespace wirespeed {
 namespace {
 
+constexpr std::size_t line_bytes = 128; // of a GPU's cache
+
 /// Rounded up by less than an eighth.
 int with_room(std::size_t count)
 {
@@ -65,6 +67,27 @@ FrameShape::FrameShape(FrameJob const& job, TickRatio ratio, bool is_on_gpu)
       most_packets(job.adc.packed ? with_room(job.adc.packed->packets.size()) : 0),
       most_spans(with_room(job.masked.spans.size())), on_gpu(is_on_gpu), dumps(job.dump != nullptr)
 {
+}
+
+ResultLayout::ResultLayout(int rows, int segments, int output_count)
+    : reports(line_bytes), findings(round_up(reports + sizeof(RowReport) * rows, line_bytes)),
+      charge(round_up(findings + sizeof(std::uint16_t) * rows * segments, line_bytes)), outputs(output_count)
+{
+}
+
+PackedCharge PackedCharge::in(std::byte const* result, int rows, int segments, int outputs)
+{
+    ResultLayout const layout(rows, segments, outputs);
+    ResultTotals const totals = *reinterpret_cast<ResultTotals const*>(result);
+    auto const samples = [&](int output) {
+        return std::span(reinterpret_cast<float const*>(result + layout.samples(totals, output)),
+                         output < outputs ? totals.samples : 0);
+    };
+    return {std::span(reinterpret_cast<Roi const*>(result + layout.rois(totals)), totals.rois),
+            samples(0),
+            samples(1),
+            std::span(reinterpret_cast<RowReport const*>(result + layout.reports), rows),
+            {reinterpret_cast<std::uint16_t const*>(result + layout.findings), rows, segments}};
 }
 
 } // namespace wirespeed

@@ -14,6 +14,7 @@
 
 namespace wirespeed {
 
+using rules::ResultTotals;
 using rules::RowReport;
 using rules::TickSpan;
 
@@ -43,8 +44,9 @@ struct RowSpans {
 
 /// One frame of one anode. What it borrows must stay as it is until the frame has been waited for.
 struct FrameJob {
-    Adc adc;                      ///< on the host or on the device's card, with at least one tick
-    std::vector<int> source_rows; ///< the row of `adc` for each row of the anode, or -1 if it has none
+    Adc adc;                        ///< on the host or on the device's card, with at least one tick
+    std::vector<int> source_rows;   ///< the row of `adc` for each row of the anode, or -1 if it has none
+    std::span<int const> row_order; ///< the anode's rows, in the order that the result is to have them
     RowSpans masked;
     EventSink* events = nullptr;
     Taps* dump = nullptr; ///< receives the stage arrays, slowly
@@ -73,24 +75,47 @@ struct FrameShape {
     bool on_gpu;
     bool dumps;
 
-    /// What the steps leave for the host, for each row of the anode: its ROIs as a mask of slices, and its report.
+    /// For each row of the anode: its ROIs as a mask of slices, and its report.
     Array<MaskWord> rois() const { return {"rois", 0, rows, word_count(slices)}; }
     Array<RowReport> reports() const { return {"reports", 0, rows, 1}; }
 
-    /// A `rules::Finding` for each segment. The host reads only the rows whose report counts faults.
+    /// A `rules::Finding` for each segment.
     Array<std::uint16_t> findings() const { return {"findings", 0, rows, segments()}; }
     int segments() const { return divide_up(recorded_ticks, rules::segment_ticks); }
 
     bool operator==(FrameShape const&) const = default;
 };
 
+/// Where the parts of a frame's result lie in the one buffer that holds it, in bytes. ResultTotals come first.
+struct ResultLayout {
+    ResultLayout(int rows, int segments, int output_count);
+
+    std::size_t samples(ResultTotals totals, int output) const
+    {
+        return charge + sizeof(float) * output * totals.samples;
+    }
+    std::size_t rois(ResultTotals totals) const { return samples(totals, outputs); }
+    std::size_t bytes(ResultTotals totals) const { return rois(totals) + sizeof(Roi) * totals.rois; }
+
+    std::size_t reports;
+    std::size_t findings;
+    std::size_t charge;
+    int outputs; ///< 2 if the samples under the Wiener filter follow the charge
+};
+
 /// A frame's result. It views the workspace, and lasts until that is used again.
 struct PackedCharge {
-    MatrixView<MaskWord const> rois; ///< [row of the anode][word]
-    float const* charge;             ///< electrons per tick: every tick of the frame that is in an ROI, row after row
-    RowReport const* reports;        ///< for each row of the anode
-    MatrixView<std::uint16_t const> findings;
-    int outputs = 1; ///< if 2, each row's ticks are followed by the same ticks under the Wiener filter
+    /// \param result  as ResultLayout has it
+    static PackedCharge in(std::byte const* result, int rows, int segments, int outputs);
+
+    // As ChargeFrame has them, with the rows in the job's `row_order`.
+    std::span<Roi const> rois;
+    std::span<float const> charge;
+    std::span<float const> wiener;
+
+    // For each row of the anode.
+    std::span<RowReport const> reports;
+    MatrixView<std::uint16_t const> findings; ///< only of the rows whose report counts faults
 };
 
 } // namespace wirespeed

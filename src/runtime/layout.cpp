@@ -55,9 +55,6 @@ Layout::Layout(Chain const& chain, FrameShape const& shape, std::vector<ArrayRef
         }
         steps_.push_back({step.get(), forks ? own : Strand(), std::move(named)});
     }
-    use(shape.rois(), step_count());
-    use(shape.reports(), step_count());
-    use(shape.findings(), step_count());
     for (int step = 0; step < std::ssize(scratch); ++step) {
         steps_[step].scratch_bytes = scratch[step];
         lifetimes.push_back({scratch[step] + guard_bytes, step, step});
@@ -84,6 +81,14 @@ Lifetime Layout::with_forks(Lifetime lifetime) const
     for (; last.fork > 0 && strand(lifetime.last_step + 1).fork == last.fork; ++lifetime.last_step) {
     }
     return lifetime;
+}
+
+int Layout::steps_using(ArrayRef const& array) const
+{
+    int last = step_count() - 1;
+    for (; last >= 0 && position_of(array, steps_[last].arrays) == steps_[last].arrays.size(); --last) {
+    }
+    return with_forks({0, last, last}).last_step + 1;
 }
 
 std::vector<Layout::Region> Layout::regions(int step) const

@@ -35,6 +35,9 @@ class Layout {
     /// Outside any fork, unless this layout allows them.
     Strand strand(int index) const { return index >= 0 && index < step_count() ? steps_[index].strand : Strand(); }
 
+    /// How many steps have run once the last that names an array has, with the rest of its fork.
+    int steps_using(ArrayRef const& array) const;
+
     /// All offsets are in bytes.
     std::size_t offset(ArrayRef const& array) const;
     /// The same, for a step that must have named it.

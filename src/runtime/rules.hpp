@@ -73,6 +73,13 @@ struct RowReport {
     int is_cleaned; ///< whether shared noise or a line has been taken from it
     int faults;     ///< segments whose Finding is to be reported
     int overflows;  ///< whether any of its charge is not finite
+    int rois;
+};
+
+/// What a frame's result starts with. PackedCharge has the rest.
+struct ResultTotals {
+    int rois;
+    int samples;
 };
 
 /// Faults are sought in segments of a row. Each is one word of a mask of recorded ticks. A window has at most so many.

@@ -105,7 +105,7 @@ struct Chain {
     int rows;                    ///< of the anode
     int length;                  ///< ticks, with the padding
     TickRatio ratio;
-    int outputs = 1; ///< as PackedCharge has it
+    int outputs = 1; ///< as ResultLayout has it
 };
 
 } // namespace wirespeed

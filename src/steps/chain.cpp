@@ -6,6 +6,7 @@
 #include "steps/coherent/coherent.hpp"
 #include "steps/coincide/coincide.hpp"
 #include "steps/deconvolve/deconvolve.hpp"
+#include "steps/deliver/deliver.hpp"
 #include "steps/filter/filter.hpp"
 #include "steps/gauge/gauge.hpp"
 #include "steps/infer/infer.hpp"
@@ -84,7 +85,12 @@ Chain make_chain(Plan const& plan, bool gives_wiener)
         chain.add<ListRois>(plane);
         chain.add_if<Refine>(needs_refinement(plane), plane);
     });
-    chain.add_for_each(planes, [&](PlanePlan const& plane) { chain.add<Apply>(plane, gives_wiener); });
+    chain.add_for_each(planes, [&](PlanePlan const& plane) {
+        for (int output = 0; output < chain.outputs; ++output) {
+            chain.add<Apply>(plane, static_cast<Output>(output));
+            chain.add<Deliver>(plane, static_cast<Output>(output), chain.outputs);
+        }
+    });
     return chain;
 }
 

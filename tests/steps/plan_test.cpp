@@ -3,6 +3,7 @@
 #include "network/schedule.hpp"
 #include "runtime/layout.hpp"
 #include "steps/chain.hpp"
+#include "steps/toy_models.hpp"
 #include "support/support.hpp"
 
 #include <rapidcheck/gtest.h>
@@ -41,8 +42,18 @@ TEST(Program, AUNetIsItsConvolutionsAlone)
 {
     Graph const graph = read_model(test_file("network/models/paper-running.ts")).graph;
     EXPECT_EQ(lower(graph, {}).steps.size(), 19U);
-    EXPECT_EQ(lower(graph, {.gathers = [](auto const&...) { return false; }}).steps.size(),
+    EXPECT_EQ(lower(graph, {.gathers = [](auto const&...) { return Gathering::nothing; }}).steps.size(),
               19U + 4 + 4); // with pools and joins
+}
+
+TEST(Program, AddsAnEnlargedImageAsAConvolutionWritesIfThatCan)
+{
+    Graph const graph = toy_model("residual").graph;
+    auto const steps = [&](Gathering gathering) {
+        return lower(graph, {.gathers = [=](auto const&...) { return gathering; }}).steps.size();
+    };
+    EXPECT_EQ(steps(Gathering::addend), steps(Gathering::all));
+    EXPECT_EQ(steps(Gathering::nothing), steps(Gathering::all) + 1);
 }
 
 TEST(Schedule, PadsOnlyImagesThatDoNotFit)

@@ -1,7 +1,6 @@
 // One list of cases for every back end. Each stage is compared with its slow version, fed with the back end's own
 // previous stage, so that a flipped threshold does not spread.
 
-#include "engine/results.hpp"
 #include "runtime/devices.hpp"
 #include "steps/awkward_frame.hpp"
 #include "steps/chain.hpp"
@@ -56,6 +55,7 @@ std::vector<Case> cases()
         {1500, Storage::packed, "robust", "residual", {125, 128}, true},
         {2051, Storage::c_int16, "robust", "narrow", {}, true},
         {776, Storage::c_int16, "robust", "plain"},
+        {410, Storage::c_int16, "robust", "tiled"},
         {905, Storage::c_float, "robust", "gauged", {}, true},
         {9, Storage::c_int16, "robust", "refined"},
         {1203, Storage::c_int16, "robust", "refined", {}, true},
@@ -109,14 +109,24 @@ class BackendStages : public testing::TestWithParam<std::tuple<Target, Case>> {
         workspace_ = device_->new_workspace();
     }
 
-    Matrix<float> run(FrameJob const& job)
+    /// It asks for the rows in an order that mixes the planes.
+    Matrix<float> run(FrameJob job)
     {
-        std::vector<std::int32_t> rows(anode_->rows);
-        std::iota(rows.begin(), rows.end(), 0);
+        std::vector<int> order(anode_->rows);
+        std::iota(order.begin(), order.end(), 0);
+        std::shuffle(order.begin() + 20, order.end(), std::mt19937(3));
+        job.row_order = order;
         backend_->submit(job, *workspace_);
         PackedCharge const packed = backend_->wait(*workspace_);
-        reports_.assign(packed.reports, packed.reports + anode_->rows);
-        return collect_rows(packed, rows, ticks_).dense();
+        reports_.assign(packed.reports.begin(), packed.reports.end());
+        EXPECT_TRUE(std::ranges::is_sorted(packed.rois, {}, &Roi::row));
+
+        ChargeFrame frame{
+            .info = {.channels = order}, .ticks = ticks_, .charge = {packed.charge.begin(), packed.charge.end()}};
+        for (Roi const& roi : packed.rois) {
+            frame.rois.push_back({order.at(roi.row), roi.first_tick, roi.ticks});
+        }
+        return frame.dense();
     }
 
     Matrix<double> tap(std::string_view stage, int plane) const

@@ -113,6 +113,21 @@ Model narrow()
     return {net.finish(net.convolve(net.resample(Resampling::nearest, {joined, 0}), 1)), {mixed_inputs()}, 0.5};
 }
 
+/// Every variant of the GPU's narrow kernel, on inputs of every number of octets that it lays out differently.
+Model tiled()
+{
+    Builder net(5);
+    int image = 0;
+    for (int const channels : {8, 16, 24}) {
+        image = net.relu(net.convolve(net.relu(net.convolve(image, channels)), channels, {5, 1}));
+        for (int const size : {3, 4, 1}) {
+            int const halved = net.relu(net.convolve(image, channels, {size, size}, {2, 2}));
+            image = net.add(layer::Add(), {net.affine(image), net.resample(Resampling::nearest, {halved, 0})});
+        }
+    }
+    return {net.finish(net.convolve(net.relu(net.convolve(image, 48, {1, 1})), 1)), {mixed_inputs()}, 0.5};
+}
+
 /// Every shape of the CPU's narrow convolution, with sums across levels.
 Model plain()
 {
@@ -153,18 +168,21 @@ Model wide()
     return {net.finish(net.convolve(features, 1)), {mixed_inputs()}, 0.6};
 }
 
-/// Inputs that are relative to the plane's noise, each row's noise, and the masks.
+/// Inputs that are relative to the plane's noise, each row's noise, and the masks. Its two layers have the shapes that
+/// a GPU merges with the way in and the way out.
 Model gauged()
 {
-    Builder net(6);
+    Builder net(7);
     std::vector<NetworkInput> const inputs = {
         {.stage = "loose", .scale = 0.5F, .is_relative = true},
         {.stage = "gauss", .rebin = Rebin::maximum, .scale = 0.25F, .is_relative = true},
+        {.stage = "wiener", .scale = 0.001F},
         {.stage = "loose", .scale = 0.7F, .is_relative = true, .is_noise = true},
         {.stage = "wiener", .scale = 0.002F, .is_noise = true},
         {.stage = "masked", .scale = 2},
         {.stage = "mp3"}};
-    return {net.finish(net.convolve(net.relu(net.convolve(0, 8)), 1)), {inputs}, 0.5};
+    int const stem = net.relu(net.convolve(0, 16, {4, 4}, {2, 2}));
+    return {net.finish(net.add(layer::DepthToSpace{2}, {net.convolve(stem, 4)})), {inputs}, 0.5};
 }
 
 /// With a refinement of random weights. Its first input is the slices that that starts from.
@@ -188,7 +206,7 @@ Model toy_model(std::string const& name)
 {
     std::map<std::string, Model (*)()> const built = {{"residual", residual}, {"tangled", tangled}, {"wide", wide},
                                                       {"plain", plain},       {"narrow", narrow},   {"mobile", mobile},
-                                                      {"gauged", gauged},     {"refined", refined}};
+                                                      {"gauged", gauged},     {"refined", refined}, {"tiled", tiled}};
     return built.contains(name) ? built.at(name)() : read_model(test_file("network/models/" + name + ".ts"));
 }
 

@@ -56,15 +56,10 @@ class CpuBackend final : public Backend {
                 step.dump(dump);
             }
         }
-        memory.result = {
-            {memory.arena.as<MaskWord>(layout.offset(shape.rois())), shape.rows, shape.rois().columns()},
-            memory.charge.data(),
-            memory.arena.as<RowReport>(layout.offset(shape.reports())),
-            {memory.arena.as<std::uint16_t>(layout.offset(shape.findings())), shape.rows, shape.segments()},
-            chain_->outputs};
+        memory.packed = PackedCharge::in(memory.result.data(), shape.rows, shape.segments(), chain_->outputs);
     }
 
-    PackedCharge wait(Workspace& workspace) override { return dynamic_cast<Memory&>(workspace).result; }
+    PackedCharge wait(Workspace& workspace) override { return dynamic_cast<Memory&>(workspace).packed; }
 
   private:
     void make_room(Layout const& layout, Memory& memory) const
@@ -75,7 +70,6 @@ class CpuBackend final : public Backend {
             scratch.waveform.reserve(sizeof(float) * chain_->length);
             scratch.spectrum.reserve(sizeof(Complex) * spectrum_bins(chain_->length));
         }
-        memory.charge.clear();
     }
 
     std::shared_ptr<Chain const> chain_;

@@ -49,8 +49,8 @@ struct Memory final : Workspace {
     Buffer arena;
     NetworkMemory network;
     std::vector<Scratch> scratch;
-    std::vector<float> charge;
-    PackedCharge result;
+    Buffer result;
+    PackedCharge packed; ///< in `result`
 };
 
 /// What the frames on one CPU device share.
@@ -100,8 +100,8 @@ class Frame {
     NetworkMemory& network_memory() const { return memory_.network; }
     Threads& threads() const { return *resources_.threads; }
 
-    /// As PackedCharge has it. It starts empty.
-    std::vector<float>& charge() const { return memory_.charge; }
+    /// As ResultLayout has it.
+    Buffer& result() const { return memory_.result; }
 
   private:
     Resources& resources_;

@@ -7,7 +7,7 @@ function(wirespeed_cuda_kernels name element)
 endfunction()
 
 wirespeed_cuda_kernels(float_kernels float ${step_kernels} ${layer_kernels})
-wirespeed_cuda_kernels(half_kernels __half steps/infer/kernels.cl ${layer_kernels})
+wirespeed_cuda_kernels(half_kernels __half steps/infer/kernels.cl steps/infer/halves.cl ${layer_kernels})
 set(kernels array_kernels.cu narrow.cu ${CMAKE_CURRENT_BINARY_DIR}/float_kernels.cu
             ${CMAKE_CURRENT_BINARY_DIR}/half_kernels.cu)
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # each has its own type of element

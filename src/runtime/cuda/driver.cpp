@@ -30,22 +30,22 @@ DeviceInfo describe(int index, cudaDeviceProp const& card)
 }
 
 /// The card writes straight into host memory.
-class MappedCharge final : public gpu::ChargeBuffer {
+class MappedResult final : public gpu::ResultBuffer {
   public:
-    explicit MappedCharge(std::pmr::memory_resource* pinned) : pinned_(pinned) {}
+    explicit MappedResult(std::pmr::memory_resource* pinned) : pinned_(pinned) {}
 
-    /// As an address in the null buffer, since one graph serves frames whose charge goes to different places.
+    /// As an address in the null buffer, since one graph serves frames whose results go to different places.
     gpu::Address reserve(std::size_t bytes) override
     {
-        charge_.reserve(bytes, pinned_);
-        return {nullptr, reinterpret_cast<gpu::Offset>(charge_.data())};
+        result_.reserve(bytes, pinned_);
+        return {nullptr, reinterpret_cast<gpu::Offset>(result_.data())};
     }
 
-    float const* fetch(PackedCharge const& /*result*/) override { return charge_.as<float>(); }
+    std::byte const* fetch(std::size_t /*bytes*/) override { return result_.data(); }
 
   private:
     std::pmr::memory_resource* pinned_;
-    Buffer charge_;
+    Buffer result_;
 };
 
 class Driver final : public gpu::Driver {
@@ -55,6 +55,7 @@ class Driver final : public gpu::Driver {
                                 .pci_address = fmt::format("{:04x}:{:02x}:{:02x}.0", card.pciDomainID, card.pciBusID,
                                                            card.pciDeviceID),
                                 .has_halves = true,
+                                .has_one_address_space = true,
                                 .block_size = block_size,
                                 .shared_bytes = card.sharedMemPerBlock,
                                 .largest_allocation = card.totalGlobalMem},
@@ -73,7 +74,7 @@ class Driver final : public gpu::Driver {
 
     std::pmr::memory_resource* device_memory() override { return &memory_; }
     std::pmr::memory_resource* pinned_memory() override { return &pinned_; }
-    std::size_t charge_footprint(std::size_t /*bytes*/) const override { return 0; }
+    std::size_t result_footprint(std::size_t /*bytes*/) const override { return 0; }
 
     bool is_pinned(void const* data) const override
     {
@@ -91,26 +92,32 @@ class Driver final : public gpu::Driver {
 
     std::unique_ptr<gpu::Stream> new_stream() override { return std::make_unique<Stream>(); }
     std::unique_ptr<gpu::Event> new_event() override { return std::make_unique<Event>(); }
-    std::unique_ptr<gpu::ChargeBuffer> new_charge_buffer() override { return std::make_unique<MappedCharge>(&pinned_); }
+    std::unique_ptr<gpu::ResultBuffer> new_result_buffer() override { return std::make_unique<MappedResult>(&pinned_); }
     std::unique_ptr<gpu::GraphCache> new_graph_cache() override { return std::make_unique<GraphCache>(); }
     std::unique_ptr<gpu::Fft> new_fft(gpu::FftShape const& shape) override { return cuda::new_fft(shape); }
 
-    bool gathers(layer::Convolution const& shape, int in_channels, int sources, bool is_half) const override
+    /// Our widest layers are a little quicker in cuDNN, but that is not worth starting it for.
+    Gathering gathers(layer::Convolution const& shape, int in_channels, int sources,
+                      gpu::NetworkFacts network) const override
     {
-        return is_half && NarrowConvolution::suits(shape, in_channels, sources);
+        bool const is_left_to_cudnn = network.most_outputs > NarrowConvolution::most_outputs &&
+                                      std::min(shape.out_channels, in_channels) >= NarrowConvolution::most_outputs;
+        return network.is_half && !is_left_to_cudnn && NarrowConvolution::suits(shape, in_channels, sources)
+                   ? Gathering::all
+                   : Gathering::nothing;
     }
 
-    std::unique_ptr<gpu::Convolution> new_convolution(Program::Step const& step, bool is_half) override
+    std::unique_ptr<gpu::Convolution> new_convolution(Program::Step const& step, gpu::NetworkFacts network) override
     {
         auto const& layer = std::get<layer::Convolution>(step.operation);
-        if (gathers(layer, layer.in_channels, static_cast<int>(step.sources.size()), is_half)) {
+        if (gathers(layer, layer.in_channels, static_cast<int>(step.sources.size()), network) == Gathering::all) {
             return std::make_unique<NarrowConvolution>(*this, layer);
         }
         if (!cudnn_) {
             cudnn_ = new_cudnn();
         }
         return std::make_unique<Convolution>(*this, cudnn_.get(), layer, step.activation == Activation::relu(),
-                                             is_half);
+                                             network.is_half);
     }
 
   private:

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "runtime/cuda/narrow_tile.hpp"
 #include "runtime/gpu/driver.hpp"
 
 namespace wirespeed::cuda {
@@ -10,14 +9,17 @@ namespace wirespeed::cuda {
 /// of a tile idle.
 class NarrowConvolution final : public gpu::Convolution {
   public:
+    static constexpr int most_outputs = 64;
+
     static bool suits(layer::Convolution const& shape, int in_channels, int sources);
 
     NarrowConvolution(gpu::Driver& driver, layer::Convolution const& convolution);
 
     void run(gpu::Tensors const& tensors, Schedule::Step const& step) const override;
+    std::optional<gpu::NarrowLaunch> narrow(gpu::Tensors const& tensors, Schedule::Step const& step) const override;
 
   private:
-    NarrowPass pass_; ///< without a step's tensors
+    gpu::NarrowPass pass_; ///< without a step's tensors
     Buffer tables_;
 };
 

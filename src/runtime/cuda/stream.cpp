@@ -4,9 +4,31 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <map>
 
 namespace wirespeed::cuda {
+namespace {
+
+/// Whether the current card's code for a kernel has `await_earlier_kernel` in it, and a graph can hold such a launch.
+bool starts_early(void const* kernel)
+{
+    constexpr int first_version = 12030;
+    int card = 0;
+    cuda::check(cudaGetDevice(&card), "asking for the current card");
+    thread_local std::map<int, bool> known; // by card, since all kernels are compiled alike
+    if (!known.contains(card)) {
+        int driver = 0;
+        cudaFuncAttributes code{};
+        cuda::check(cudaDriverGetVersion(&driver), "asking about the driver");
+        cuda::check(cudaFuncGetAttributes(&code, kernel), "loading a kernel");
+        known[card] = code.ptxVersion >= 90 && std::min(driver, CUDART_VERSION) >= first_version;
+    }
+    return known[card];
+}
+
+} // namespace
 
 Event::Event()
 {
@@ -18,6 +40,14 @@ Event::Event()
 void Event::wait()
 {
     check(cudaEventSynchronize(event_.get()), "processing the frame");
+}
+
+void Event::wait_eagerly()
+{
+    Clock::time_point const end = Clock::now() + std::chrono::milliseconds(2); // to wake up takes about 0.1
+    while (cudaEventQuery(event_.get()) == cudaErrorNotReady && Clock::now() < end) {
+    }
+    wait();
 }
 
 Clock::duration Event::since(gpu::Event const& earlier) const
@@ -37,18 +67,7 @@ Stream::Stream()
 
 void Stream::launch(gpu::Launch const& launch)
 {
-    std::array<void const*, 3> arguments = {&launch.arena, &launch.other, launch.arguments.data()};
-    cudaError_t const status = cudaLaunchKernel(find_kernel(launch.kernel, launch.is_half),
-                                                dim3(launch.grid.rows, launch.grid.parts), dim3(launch.grid.threads),
-                                                const_cast<void**>(arguments.data()), launch.grid.shared_bytes, get());
-    if (status != cudaSuccess) {
-        check(status, fmt::format("starting the kernel {}", launch.kernel));
-    }
-}
-
-void Stream::clear(gpu::Address target, std::size_t bytes)
-{
-    check(cudaMemsetAsync(address(target), 0, bytes, get()), "clearing an array");
+    start_kernel(get(), find_kernel(launch.kernel, launch.is_half), launch);
 }
 
 void Stream::copy(gpu::Address source, gpu::Address target, std::size_t bytes)
@@ -79,6 +98,23 @@ void Stream::wait_for(gpu::Event const& event)
 void Stream::synchronise()
 {
     check(cudaStreamSynchronize(get()), "processing the frame");
+}
+
+void start_kernel(cudaStream_t stream, void const* kernel, gpu::Launch const& launch)
+{
+    std::array<void const*, 3> arguments = {&launch.arena, &launch.other, launch.arguments.data()};
+    cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization,
+                              .val = {.programmaticStreamSerializationAllowed = 1}};
+    cudaLaunchConfig_t const config{dim3(launch.grid.rows, launch.grid.parts),
+                                    dim3(launch.grid.threads),
+                                    launch.grid.shared_bytes,
+                                    stream,
+                                    &early,
+                                    starts_early(kernel) ? 1U : 0U};
+    if (cudaError_t const status = cudaLaunchKernelExC(&config, kernel, const_cast<void**>(arguments.data()));
+        status != cudaSuccess) {
+        check(status, fmt::format("starting the kernel {}", launch.kernel));
+    }
 }
 
 void copy_2d(cudaStream_t stream, void const* source, void* target, gpu::Copy2d shape)

@@ -5,12 +5,12 @@
 
 namespace wirespeed::cuda {
 
-/// Waiting for it sleeps rather than spins.
 class Event final : public gpu::Event {
   public:
     Event();
 
     void wait() override;
+    void wait_eagerly() override;
     Clock::duration since(gpu::Event const& earlier) const override;
 
   private:
@@ -23,7 +23,6 @@ class Stream final : public gpu::Stream {
     Stream();
 
     void launch(gpu::Launch const& launch) override;
-    void clear(gpu::Address target, std::size_t bytes) override;
     void copy(gpu::Address source, gpu::Address target, std::size_t bytes) override;
     void send(void const* source, gpu::Address target, gpu::Copy2d shape) override;
     void fetch(gpu::Address source, void* target, gpu::Copy2d shape) override;
@@ -47,6 +46,9 @@ T* address(gpu::Address place)
 {
     return reinterpret_cast<T*>(static_cast<std::byte*>(place.buffer) + place.offset);
 }
+
+/// Queues a kernel that takes what a KERNEL does, and begins with `await_earlier_kernel`.
+void start_kernel(cudaStream_t stream, void const* kernel, gpu::Launch const& launch);
 
 /// Queues a copy between any two memories.
 void copy_2d(cudaStream_t stream, void const* source, void* target, gpu::Copy2d shape);

@@ -14,7 +14,7 @@ constexpr std::size_t kept_shared_bytes = 4096; // for a kernel's other uses
 std::vector<int> radices_of(int length)
 {
     std::vector<int> radices;
-    for (int const radix : {16, 10, 8, 7, 5, 4, 3, 2}) {
+    for (int const radix : {16, 20, 10, 8, 7, 5, 4, 3, 2}) {
         for (; length > 1 && length % radix == 0; length /= radix) {
             radices.push_back(radix);
         }
@@ -35,10 +35,7 @@ BlockFft::BlockFft(int length)
         return;
     }
     int const shift = radices.back() == 16 ? 4 : 31;
-    placed_ = {.pass_count = static_cast<int>(radices.size()),
-               .length = length,
-               .gap_shift = shift,
-               .pitch = length + (length >> shift)};
+    placed_ = {.length = length, .gap_shift = shift, .pitch = length + (length >> shift)};
     for (int bin = 0; bin <= length; ++bin) {
         twiddles_.push_back(twiddle(bin, 2 * length));
         int point = 0;
@@ -57,33 +54,33 @@ BlockFft::BlockFft(int length)
 void BlockFft::add_pass(int radix, int span)
 {
     auto const with_gaps = [&](int points) { return points + (points >> placed_.gap_shift); };
-    passes_.push_back({.radix = radix,
-                       .span = with_gaps(span),
-                       .pitch = with_gaps(radix * span),
-                       .butterflies = placed_.length / (radix * span) * with_gaps(span),
-                       .first_twiddle = static_cast<int>(twiddles_.size()),
-                       .inverse_span = 1.F / static_cast<float>(with_gaps(span))});
-    twiddles_.resize(twiddles_.size() + with_gaps(span));
+    int const first_twiddle = static_cast<int>(twiddles_.size());
+    placed_.passes[placed_.pass_count++] = {.radix = radix,
+                                            .span = with_gaps(span),
+                                            .pitch = with_gaps(radix * span),
+                                            .butterflies = placed_.length / (radix * span) * with_gaps(span),
+                                            .first_twiddle = first_twiddle,
+                                            .inverse_span = 1.F / static_cast<float>(with_gaps(span))};
+    twiddles_.resize(first_twiddle + with_gaps(span));
     for (int point = 0; point < span; ++point) {
-        twiddles_[passes_.back().first_twiddle + with_gaps(point)] = twiddle(point, radix * span);
+        twiddles_[first_twiddle + with_gaps(point)] = twiddle(point, radix * span);
     }
 }
 
 bool BlockFft::fits(CardFacts const& card, int batch) const
 {
-    return !passes_.empty() && shared_bytes(batch) + kept_shared_bytes <= card.shared_bytes;
+    return placed_.pass_count > 0 && shared_bytes(batch) + kept_shared_bytes <= card.shared_bytes;
 }
 
 std::vector<Bytes> BlockFft::tables(std::vector<Bytes> others) const
 {
-    std::ranges::copy(table_list(passes_, twiddles_, places_), std::back_inserter(others));
+    std::ranges::copy(table_list(twiddles_, places_), std::back_inserter(others));
     return others;
 }
 
 PlacedFft BlockFft::place(Recorder const& gpu) const
 {
     PlacedFft placed = placed_;
-    placed.passes = gpu.table(passes_);
     placed.twiddles = gpu.table(twiddles_);
     placed.places = gpu.table(places_);
     return placed;

@@ -32,7 +32,6 @@ class BlockFft {
     void add_pass(int radix, int span);
 
     PlacedFft placed_{};
-    std::vector<FftPass> passes_;
     std::vector<Complex> twiddles_;
     std::vector<std::uint16_t> places_;
 };

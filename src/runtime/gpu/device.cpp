@@ -7,8 +7,10 @@
 #include "runtime/gpu/staging.hpp"
 #include "runtime/gpu/write_check.hpp"
 
+#include <atomic>
 #include <cstddef>
 #include <mutex>
+#include <ranges>
 
 namespace wirespeed::gpu {
 namespace {
@@ -16,7 +18,8 @@ namespace {
 /// What the back ends of one card share.
 struct Card : Resources {
     std::optional<Lanes> lanes;
-    std::mutex queueing; ///< guards all of it, and the driver's kernels
+    std::mutex queueing;         ///< guards all of it, and the driver's kernels
+    std::atomic<int> frames = 0; ///< under way
 };
 
 class GpuBackend final : public Backend {
@@ -40,40 +43,59 @@ class GpuBackend final : public Backend {
 
         std::scoped_lock const lock(card_.queueing);
         Lanes& lanes = card_.lanes.value();
-        CopyStream* const copy_stream = shape.is_on_card ? nullptr : lanes.take_copy_stream(sent_samples(shape).bytes);
         std::shared_ptr<Recording> const recording = recordings_.get({shape, lanes.room()}, [&] {
             return std::make_shared<Recording>(card_, *chain_, tables_, shape, lanes.room());
         });
         Lane const& lane = lanes.take(recording->layout.bytes());
         Queue const queue = queue_on(*lane.stream, lane, staging);
+        bool const is_watched =
+            job.events != nullptr || job.dump != nullptr || card_.checks_writes || is_profiler_attached();
+        bool const is_sent_ahead = !shape.is_on_card && !is_watched && card_.frames > 0;
+        CopyStream* const copy_stream = is_sent_ahead ? lanes.take_copy_stream(landing_bytes(shape), lane) : nullptr;
         try {
             staging.timeline().restart(job.events, queue.stream, lane.name);
             staging.send(queue, recording->layout, copy_stream);
-            if (job.events != nullptr || job.dump != nullptr || card_.checks_writes ||
-                is_profiler_attached()) { // a graph would hide the steps
+            if (is_watched) { // a graph would hide the steps
                 run_steps(*recording, queue, job, staging.timeline());
             } else {
+                int const first_steps = recording->layout.steps_using(sent_samples(shape));
+                for (Command const& command : std::views::join(std::span(recording->commands).first(first_steps))) {
+                    command(queue);
+                }
+                if (copy_stream != nullptr) {
+                    queue.stream.record(*copy_stream->taken);
+                }
                 recording->graphs->run(queue.stream, queue.arena, [&](std::span<Stream* const> streams) {
-                    run_branches(*recording, streams, lane, staging);
+                    run_branches(*recording, first_steps, streams, lane, staging);
                 });
             }
-            staging.receive(queue, recording->layout);
+            staging.mark_end(queue.stream);
         } catch (...) {
-            queue.stream.synchronise(); // the caller is about to free what the queue still reads
+            queue.stream.synchronise(); // the caller is about to free what the streams still read
+            if (copy_stream != nullptr) {
+                copy_stream->stream->synchronise();
+            }
             throw;
         }
+        ++card_.frames;
     }
 
-    PackedCharge wait(Workspace& workspace) override { return dynamic_cast<Staging&>(workspace).wait(); }
+    /// A frame that is alone on the card has a caller who cares for its latency.
+    PackedCharge wait(Workspace& workspace) override
+    {
+        auto const count_off = [](std::atomic<int>* frames) { --*frames; };
+        std::unique_ptr<std::atomic<int>, decltype(count_off)> const at_end(&card_.frames);
+        return dynamic_cast<Staging&>(workspace).wait(card_.frames == 1);
+    }
 
   private:
     Queue queue_on(Stream& stream, Lane const& lane, Staging const& staging) const
     {
-        return {stream, lane.arena.data(), tables_on_card_.data(), staging.charge_buffer(),
+        return {stream, lane.arena.data(), tables_on_card_.data(), staging.result_buffer(),
                 card_.driver.facts().block_size};
     }
 
-    void run_branches(Recording const& recording, std::span<Stream* const> streams, Lane const& lane,
+    void run_branches(Recording const& recording, int first_step, std::span<Stream* const> streams, Lane const& lane,
                       Staging const& staging) const
     {
         std::unique_ptr<Event> const event = streams.size() > 1 ? card_.driver.new_event() : nullptr;
@@ -82,7 +104,7 @@ class GpuBackend final : public Backend {
             to.wait_for(*event);
         };
         Layout const& layout = recording.layout;
-        for (int index = 0; index < layout.step_count(); ++index) {
+        for (int index = first_step; index < layout.step_count(); ++index) {
             Strand const strand = layout.strand(index);
             for (Stream* const branch : streams.subspan(1)) {
                 if (strand.fork > 0 && strand.fork != layout.strand(index - 1).fork) {
@@ -185,7 +207,7 @@ class GpuDevice final : public Device {
         std::scoped_lock const lock(card_.queueing);
         Lanes& lanes = card_.lanes.value();
         lanes.make_way();
-        lanes.set_aside(frames_in_flight() * driver_->charge_footprint(charge_bytes(*chain)));
+        lanes.set_aside(frames_in_flight() * driver_->result_footprint(most_result_bytes(*chain)));
         return std::make_unique<GpuBackend>(card_, std::move(chain));
     }
 

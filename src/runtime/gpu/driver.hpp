@@ -3,6 +3,7 @@
 #include "runtime/device.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/frame_job.hpp"
+#include "runtime/gpu/narrow_tile.hpp"
 #include "runtime/gpu/stream.hpp"
 #include "runtime/gpu/tensors.hpp"
 
@@ -10,10 +11,9 @@
 #include <fmt/ranges.h>
 
 #include <array>
-#include <bit>
 #include <functional>
 #include <memory>
-#include <numeric>
+#include <optional>
 
 namespace wirespeed::gpu {
 
@@ -45,31 +45,34 @@ class Fft {
     virtual void run(Queue const& queue, Offset source, Offset target, Offset work) const = 0;
 };
 
+/// What a kernel needs to run a convolution with kernels/narrow.cl, and merge work of its own with it.
+struct NarrowLaunch {
+    NarrowPass pass;
+    Grid grid;
+    void* weights; ///< its other buffer
+};
+
 /// A convolution across all channels, with its step's bias, addend and activation.
 class Convolution {
   public:
     virtual ~Convolution() = default;
     virtual std::size_t scratch_size(Schedule::Step const& /*step*/) const { return 0; }
     virtual void run(Tensors const& tensors, Schedule::Step const& step) const = 0;
+    /// Nothing if it runs in another way.
+    virtual std::optional<NarrowLaunch> narrow(Tensors const& /*tensors*/, Schedule::Step const& /*step*/) const
+    {
+        return std::nullopt;
+    }
 };
 
-/// Where kernels write one frame's charge. Only the card knows how much of it there will be.
-class ChargeBuffer {
+/// Where kernels write one frame's result. Only the card knows how much of it there will be.
+class ResultBuffer {
   public:
-    virtual ~ChargeBuffer() = default;
+    virtual ~ResultBuffer() = default;
     virtual Address reserve(std::size_t bytes) = 0;
-    /// On the host, once the frame has finished.
-    /// \param result  whose ROIs say how much was written
-    virtual float const* fetch(PackedCharge const& result) = 0;
+    /// Its first bytes on the host, once the frame has finished.
+    virtual std::byte const* fetch(std::size_t bytes) = 0;
 };
-
-/// The charge in a result's ROIs, with any ticks of their last slices that lie beyond the frame.
-inline std::size_t lit_bytes(PackedCharge const& result)
-{
-    std::span const rois = result.rois.flat();
-    return sizeof(float) * result.outputs * ticks_per_slice *
-           std::transform_reduce(rois.begin(), rois.end(), std::size_t(0), std::plus(), std::popcount<MaskWord>);
-}
 
 /// Work that is the same each time for one arena. A driver may keep it as a graph, which is quicker to start.
 class GraphCache {
@@ -83,11 +86,18 @@ class GraphCache {
     virtual void run(Stream& stream, void const* /*arena*/, Enqueue const& enqueue) { enqueue(std::array{&stream}); }
 };
 
+/// What a driver may choose its way of convolving by, besides the layer.
+struct NetworkFacts {
+    bool is_half;
+    int most_outputs; ///< of any convolution across all channels
+};
+
 struct CardFacts {
     DeviceInfo info;
-    std::string pci_address; ///< empty if it is not known
-    bool has_halves = false; ///< whether its kernels are also built for tensors of halves
-    int block_size = 0;      ///< threads, as its kernels were built
+    std::string pci_address;            ///< empty if it is not known
+    bool has_halves = false;            ///< whether its kernels are also built for tensors of halves
+    bool has_one_address_space = false; ///< so that any byte on the card lies at some offset from an arena
+    int block_size = 0;                 ///< threads, as its kernels were built
     std::size_t shared_bytes = 0;
     std::size_t largest_allocation = 0;
 };
@@ -109,20 +119,21 @@ class Driver {
     /// Host memory that the card copies to and from by itself.
     virtual std::pmr::memory_resource* pinned_memory() = 0;
     virtual bool is_pinned(void const* data) const = 0;
-    /// All that the process holds on the card, apart from ChargeBuffers. The runtime's own share is an estimate.
+    /// All that the process holds on the card, apart from ResultBuffers. The runtime's own share is an estimate.
     virtual std::size_t held_bytes() const = 0;
-    /// What a ChargeBuffer of `bytes` takes from the card.
-    virtual std::size_t charge_footprint(std::size_t bytes) const = 0;
+    /// What a ResultBuffer of `bytes` takes from the card.
+    virtual std::size_t result_footprint(std::size_t bytes) const = 0;
 
     virtual std::unique_ptr<Stream> new_stream() = 0;
     virtual std::unique_ptr<Event> new_event() = 0;
-    virtual std::unique_ptr<ChargeBuffer> new_charge_buffer() = 0;
+    virtual std::unique_ptr<ResultBuffer> new_result_buffer() = 0;
     virtual std::unique_ptr<GraphCache> new_graph_cache() { return std::make_unique<GraphCache>(); }
     virtual std::unique_ptr<Fft> new_fft(FftShape const& shape) = 0;
 
     /// As LoweringOptions has it.
-    virtual bool gathers(layer::Convolution const& shape, int in_channels, int sources, bool is_half) const = 0;
-    virtual std::unique_ptr<Convolution> new_convolution(Program::Step const& step, bool is_half) = 0;
+    virtual Gathering gathers(layer::Convolution const& shape, int in_channels, int sources,
+                              NetworkFacts network) const = 0;
+    virtual std::unique_ptr<Convolution> new_convolution(Program::Step const& step, NetworkFacts network) = 0;
 
     /// As Device has it.
     virtual CardArrays* arrays() { return nullptr; }

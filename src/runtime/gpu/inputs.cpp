@@ -27,6 +27,7 @@ FrameLists place_lists(FrameShape const& shape, Offset start)
     auto const take = [&](std::size_t bytes) { return std::exchange(start, start + round_up(bytes, 16)); };
     return {.header = take(sizeof(FrameHeader)),
             .source_rows = take(sizeof(int) * shape.rows),
+            .row_order = take(sizeof(int) * shape.rows),
             .span_starts = take(shape.most_spans > 0 ? sizeof(int) * (shape.rows + 1) : 0),
             .spans = take(sizeof(TickSpan) * shape.most_spans),
             .packets = start};

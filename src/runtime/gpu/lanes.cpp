@@ -19,7 +19,7 @@ Lanes::Lanes(Driver& driver, GpuSettings const& settings) : driver_(driver), bud
     for (int index = 0; index < settings.streams; ++index) {
         lanes_.push_back({fmt::format("{} stream {}", driver.facts().info.name, index), driver.new_stream()});
     }
-    for (int index = 0; index < settings.copy_streams; ++index) {
+    for (int index = 0; driver.facts().has_one_address_space && index < settings.copy_streams; ++index) {
         copy_streams_.push_back({driver.new_stream(), driver.new_event(), driver.new_event()});
     }
 }
@@ -57,16 +57,19 @@ Lane& Lanes::take(std::size_t bytes)
     return lane;
 }
 
-CopyStream* Lanes::take_copy_stream(std::size_t bytes)
+CopyStream* Lanes::take_copy_stream(std::size_t bytes, Lane const& lane)
 {
-    if (copy_streams_.empty()) {
+    std::size_t const size = round_up(bytes, granule);
+    if (copy_streams_.empty() || lanes_.size() * lane.arena.size() + copy_streams_.size() * size > budgeted()) {
         return nullptr;
     }
     CopyStream& copy_stream = copy_streams_[copy_turn_++ % copy_streams_.size()];
-    if (bytes > copy_stream.landing.size()) {
-        make_way();
+    if (size > copy_stream.landing.size()) {
+        if (arena_bytes() - copy_stream.landing.size() + size > budgeted()) {
+            return nullptr;
+        }
         copy_stream.taken->wait();
-        copy_stream.landing.reserve(round_up(bytes, granule), driver_.device_memory());
+        copy_stream.landing.reserve(size, driver_.device_memory());
     }
     return &copy_stream;
 }
@@ -84,6 +87,9 @@ std::size_t Lanes::arena_bytes() const
     for (Lane const& lane : lanes_) {
         bytes += lane.arena.size();
     }
+    for (CopyStream const& copy_stream : copy_streams_) {
+        bytes += copy_stream.landing.size();
+    }
     return bytes;
 }
 
@@ -92,6 +98,9 @@ void Lanes::release_arenas()
     for (Lane& lane : lanes_) {
         lane.stream->synchronise();
         lane.arena = {};
+    }
+    for (CopyStream& copy_stream : copy_streams_) {
+        copy_stream.landing = {};
     }
 }
 

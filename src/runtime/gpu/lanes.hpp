@@ -14,7 +14,7 @@ struct Lane {
     Buffer arena;
 };
 
-/// A stream that fetches a frame while the lanes are busy with those before it.
+/// A stream that fetches a frame while the lanes are busy with those before it. A lane reads it where it lands.
 struct CopyStream {
     std::unique_ptr<Stream> stream;
     std::unique_ptr<Event> arrived;
@@ -33,16 +33,19 @@ class Lanes {
     /// The next lane in turn, with an arena of `bytes` or more. Refuses more than `room()`, naming the budget needed.
     Lane& take(std::size_t bytes);
 
-    /// The next in turn, with room for `bytes`; null if there are none. It may lessen `room()`.
-    CopyStream* take_copy_stream(std::size_t bytes);
+    /// The next in turn, with room for `bytes`. Null if there are none, or if the budget is better spent on arenas like
+    /// that of `lane`.
+    CopyStream* take_copy_stream(std::size_t bytes, Lane const& lane);
 
     /// Gives the arenas back if there is a budget, so that something else can be allocated within it.
     void make_way();
 
-    /// Keeps at least this much of the budget for the frames' ChargeBuffers.
+    /// Keeps at least this much of the budget for the frames' ResultBuffers.
     void set_aside(std::size_t bytes) { set_aside_ = std::max(set_aside_, bytes); }
 
   private:
+    // These count the copy streams' landings among the arenas.
+
     /// For all the arenas together.
     std::size_t budgeted() const;
     std::size_t arena_bytes() const;

@@ -19,17 +19,29 @@ std::vector<float> by_taps(layer::Convolution const& depthwise)
     return weights;
 }
 
+int most_outputs_in(Graph const& graph)
+{
+    int most = 0;
+    for (auto const& node : graph.nodes()) {
+        if (auto const* const layer = std::get_if<layer::Convolution>(&node.layer);
+            layer != nullptr && !layer->is_depthwise) {
+            most = std::max(most, layer->out_channels);
+        }
+    }
+    return most;
+}
+
 } // namespace
 
 Network::Network(Driver& driver, std::shared_ptr<Model const> model, bool is_half)
-    : model_(std::move(model)), is_half_(is_half),
-      program_(model_->runtime ? Program() : lower(model_->graph, {octet_size, [&](auto const&... shape) {
-                                                                       return driver.gathers(shape..., is_half);
-                                                                   }}))
+    : model_(std::move(model)), is_half_(is_half)
 {
     if (model_->runtime) {
         return;
     }
+    NetworkFacts const facts{is_half, most_outputs_in(model_->graph)};
+    program_ =
+        lower(model_->graph, {octet_size, [&](auto const&... shape) { return driver.gathers(shape..., facts); }});
     widest_ = std::ranges::max(program_.tensors, {}, &Program::Tensor::channels).channels;
     Tables tables;
     std::vector<std::vector<float>> reordered;
@@ -42,7 +54,7 @@ Network::Network(Driver& driver, std::shared_ptr<Model const> model, bool is_hal
                 steps_.emplace_back(
                     Depthwise{&layer, tables.add(reordered.emplace_back(by_taps(layer))), tables.add(layer.bias)});
             } else {
-                steps_.emplace_back(driver.new_convolution(step, is_half));
+                steps_.emplace_back(driver.new_convolution(step, facts));
             }
         };
         std::visit(Overloaded{add_convolution, [&](layer::Affine const& affine) { add_scaling(affine, std::nullopt); },
@@ -99,12 +111,36 @@ void Network::run_on_host(Tensors const& tensors, Schedule const& whole) const
     stream.synchronise();
 }
 
-void Network::run(Tensors const& tensors, Schedule const& band) const
+std::optional<NarrowLaunch> Network::narrow_step(Tensors const& tensors, Schedule const& band, std::size_t index) const
+{
+    auto const* const convolution = std::get_if<std::unique_ptr<Convolution>>(&steps_[index]);
+    return convolution != nullptr ? (*convolution)->narrow(tensors, band.steps[index]) : std::nullopt;
+}
+
+std::optional<NarrowLaunch> Network::first_step(Tensors const& tensors, Schedule const& band) const
+{
+    std::ptrdiff_t readers = 0;
+    for (Program::Step const& step : program_.steps) {
+        readers += std::ranges::count(step.sources, 0, &Program::Source::tensor) +
+                   (step.addend && step.addend->tensor == 0 ? 1 : 0);
+    }
+    bool const is_only_reader = readers == 1 && program_.steps.front().sources.size() == 1 &&
+                                program_.is_plain(program_.steps.front().sources.front());
+    return is_only_reader ? narrow_step(tensors, band, 0) : std::nullopt;
+}
+
+std::optional<NarrowLaunch> Network::last_step(Tensors const& tensors, Schedule const& band) const
+{
+    bool const writes_logits = !steps_.empty() && program_.steps.back().output == program_.logits;
+    return writes_logits ? narrow_step(tensors, band, steps_.size() - 1) : std::nullopt;
+}
+
+void Network::run(Tensors const& tensors, Schedule const& band, std::size_t first, std::size_t end) const
 {
     if (model_->runtime) {
         run_on_host(tensors, band);
     }
-    for (std::size_t index = 0; index < steps_.size(); ++index) {
+    for (std::size_t index = first; index < end; ++index) {
         Schedule::Step const& step = band.steps[index];
         std::visit(
             Overloaded{[&](std::unique_ptr<Convolution> const& full) { full->run(tensors, step); },

@@ -3,6 +3,7 @@
 #include "network/model.hpp"
 #include "runtime/gpu/driver.hpp"
 
+#include <optional>
 #include <variant>
 
 namespace wirespeed::gpu {
@@ -29,7 +30,16 @@ class Network {
 
     /// With its memory from `start` onwards in the queue's arena.
     Tensors tensors(Queue queue, Sized const& sized, Offset start) const;
-    void run(Tensors const& tensors, Schedule const& band) const;
+    /// The band's steps from `first` up to `end`.
+    void run(Tensors const& tensors, Schedule const& band, std::size_t first, std::size_t end) const;
+
+    // These two are for a caller that would run a step itself, as it makes the input or uses the logits. They give
+    // nothing unless that step is a narrow convolution.
+
+    /// It alone reads the input, and reads it as it is.
+    std::optional<NarrowLaunch> first_step(Tensors const& tensors, Schedule const& band) const;
+    /// It writes the logits.
+    std::optional<NarrowLaunch> last_step(Tensors const& tensors, Schedule const& band) const;
 
   private:
     struct Scaling {
@@ -44,6 +54,7 @@ class Network {
         Offset bias;
     };
 
+    std::optional<NarrowLaunch> narrow_step(Tensors const& tensors, Schedule const& band, std::size_t index) const;
     void run_on_host(Tensors const& tensors, Schedule const& whole) const;
     Sized measure(std::vector<Schedule> bands) const;
     void scale(Tensors const& tensors, Scaling const& scaling, Schedule::Step const& step) const;

@@ -49,11 +49,6 @@ void Recorder::transform(FftShape const& shape, Offset source, Offset target)
     add([fft, source, target, work = fft_work_](Queue const& queue) { fft->run(queue, source, target, *work); });
 }
 
-void Recorder::clear(Pitched const& array)
-{
-    add([=](Queue const& queue) { queue.stream.clear(queue.at(array.start), array.rows * array.pitch); });
-}
-
 void Recorder::copy(Pitched const& source, Pitched const& target)
 {
     add([=](Queue const& queue) {

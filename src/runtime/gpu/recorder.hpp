@@ -82,7 +82,6 @@ class Recorder {
     /// A complex transform down each column, in place.
     void across_rows(FftShape::Kind direction, Pitched const& array);
 
-    void clear(Pitched const& array);
     /// Between two arrays of one shape and pitch.
     void copy(Pitched const& source, Pitched const& target);
     void add(Command command) { commands_.push_back(std::move(command)); }

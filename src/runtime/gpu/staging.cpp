@@ -12,6 +12,8 @@
 namespace wirespeed::gpu {
 namespace {
 
+constexpr std::size_t landing_alignment = 256;
+
 /// The lines of an array as they lie in memory: its rows, or its ticks if it is in Fortran order.
 Copy2d lines_of(Samples const& adc)
 {
@@ -23,21 +25,16 @@ Copy2d lines_of(Samples const& adc)
 } // namespace
 
 Staging::Staging(Driver& driver)
-    : driver_(driver), finished_(driver.new_event()), timeline_(driver), charge_(driver.new_charge_buffer())
+    : driver_(driver), finished_(driver.new_event()), timeline_(driver), result_(driver.new_result_buffer())
 {
 }
 
 void Staging::prepare(Chain const& chain, FrameJob const& job, FrameShape const& shape)
 {
-    rois_.reserve(sizeof(MaskWord) * chain.rows * word_count(slice_count(chain.length)), driver_.pinned_memory());
-    reports_.reserve(shape.reports().bytes, driver_.pinned_memory());
-    findings_.reserve(sizeof(std::uint16_t) * chain.rows * word_count(chain.length), driver_.pinned_memory());
-    charge_place_ = charge_->reserve(charge_bytes(chain));
-    result_ = {{rois_.as<MaskWord>(), shape.rows, shape.rois().columns()},
-               nullptr,
-               reports_.as<RowReport>(),
-               {findings_.as<std::uint16_t>(), shape.rows, shape.segments()},
-               chain.outputs};
+    result_place_ = result_->reserve(most_result_bytes(chain));
+    rows_ = shape.rows;
+    segments_ = shape.segments();
+    outputs_ = chain.outputs;
 
     events_ = job.events;
     adc_ = job.adc.samples;
@@ -54,8 +51,9 @@ void Staging::write_lists(FrameJob const& job, FrameShape const& shape)
     constexpr std::size_t list_granule = 128U << 10U; // so that slightly longer lists still fit
     lists_.reserve(round_up(sent_lists(shape).bytes, list_granule), driver_.pinned_memory());
     FrameLists const places = place_lists(shape, 0);
-    *lists_.as<FrameHeader>(places.header) = {.charge = charge_place_.offset};
+    *lists_.as<FrameHeader>(places.header) = {.result = result_place_.offset};
     std::ranges::copy(job.source_rows, lists_.as<int>(places.source_rows));
+    std::ranges::copy(job.row_order, lists_.as<int>(places.row_order));
     if (shape.most_spans > 0) {
         std::ranges::copy(job.masked.starts, lists_.as<int>(places.span_starts));
         std::ranges::copy(job.masked.spans, lists_.as<TickSpan>(places.spans));
@@ -70,7 +68,10 @@ void Staging::write_lists(FrameJob const& job, FrameShape const& shape)
 void Staging::list_packets(PackedSamples const& packed, PlacedPacket* placed)
 {
     std::vector<Packet> packets = packed.packets;
-    std::ranges::sort(packets, {}, [](Packet const& packet) { return std::pair(packet.block, packet.offset); });
+    if (auto const place = [](Packet const& packet) { return std::pair(packet.block, packet.offset); };
+        !std::ranges::is_sorted(packets, {}, place)) {
+        std::ranges::sort(packets, {}, place);
+    }
     int block = -1;
     Offset end = 0;
     for (Packet const& packet : packets) {
@@ -115,65 +116,69 @@ void Staging::pin_transfers(std::size_t room)
 
 void Staging::send(Queue const& queue, Layout const& layout, CopyStream* copy_stream)
 {
-    Offset const start = layout.offset(sent_samples(layout.shape()));
-    Copy2d const lines = lines_of(adc_);
-    Pitched& samples = lists_.as<FrameHeader>()->samples;
-    samples = {start, lines.line_bytes, static_cast<int>(lines.lines),
-               static_cast<int>(lines.line_bytes / size_of(adc_.type))};
-    if (adc_.is_on_card()) { // only in CUDA, where any address on the card is some offset from the arena
-        samples.start = reinterpret_cast<Offset>(adc_.data) - reinterpret_cast<Offset>(queue.arena);
-        samples.pitch = lines.source_pitch;
-    }
-
+    Array<std::byte> const lists = sent_lists(layout.shape());
+    Address const lists_place = queue.at(layout.offset(lists));
+    Address const samples_place = queue.at(layout.offset(sent_samples(layout.shape())));
     std::size_t const bytes = transfers_.empty() ? 0 : transfers_.back().target + transfers_.back().shape.bytes();
-    auto const transfer_all = [&](Stream& stream, Address target) {
-        for (Transfer const& transfer : transfers_) {
-            stream.send(transfer.source, {target.buffer, target.offset + transfer.target}, transfer.shape);
-        }
-    };
     Scope const scope(events_, "copy in");
     timeline_.begin(scope.name(), bytes);
-    Array<std::byte> const lists = sent_lists(layout.shape());
-    queue.stream.send(lists_.data(), queue.at(layout.offset(lists)), {lists.bytes});
-    if (copy_stream != nullptr && bytes > 0 && events_ == nullptr) { // the timeline would see only the lane's stream
+    if (copy_stream == nullptr) {
+        note_samples(queue, adc_.is_on_card() ? Address{const_cast<void*>(adc_.data)} : samples_place);
+        transfer(queue.stream, samples_place, lists_place, lists.bytes);
+    } else { // the lists go this way too, or they would wait for the bus behind the next frame's samples
+        Address const landed_lists{copy_stream->landing.data()};
+        Address const landed_samples{copy_stream->landing.data(), round_up(lists.bytes, landing_alignment)};
+        note_samples(queue, landed_samples);
         copy_stream->stream->wait_for(*copy_stream->taken);
-        transfer_all(*copy_stream->stream, {copy_stream->landing.data()});
+        transfer(*copy_stream->stream, landed_samples, landed_lists, lists.bytes);
         copy_stream->stream->record(*copy_stream->arrived);
         queue.stream.wait_for(*copy_stream->arrived);
-        queue.stream.copy({copy_stream->landing.data()}, queue.at(start), bytes);
-        queue.stream.record(*copy_stream->taken);
-    } else {
-        transfer_all(queue.stream, queue.at(start));
+        queue.stream.copy(landed_lists, lists_place, lists.bytes);
     }
     timeline_.end();
 }
 
-void Staging::receive(Queue const& queue, Layout const& layout)
+// A place outside the arena needs `CardFacts::has_one_address_space`.
+void Staging::note_samples(Queue const& queue, Address place)
 {
-    Scope const scope(events_, "copy out");
-    FrameShape const& shape = layout.shape();
-    timeline_.begin(scope.name(), shape.rois().bytes);
-    queue.stream.fetch(queue.at(layout.offset(shape.rois())), rois_.data(), {shape.rois().bytes});
-    queue.stream.fetch(queue.at(layout.offset(shape.reports())), reports_.data(), {shape.reports().bytes});
-    queue.stream.fetch(queue.at(layout.offset(shape.findings())), findings_.data(), {shape.findings().bytes});
-    timeline_.end();
-    queue.stream.record(*finished_);
+    Copy2d const lines = lines_of(adc_);
+    lists_.as<FrameHeader>()->samples = {
+        reinterpret_cast<Offset>(place.buffer) - reinterpret_cast<Offset>(queue.arena) + place.offset,
+        adc_.is_on_card() ? lines.source_pitch : lines.line_bytes, static_cast<int>(lines.lines),
+        static_cast<int>(lines.line_bytes / size_of(adc_.type))};
 }
 
-PackedCharge Staging::wait()
+void Staging::transfer(Stream& stream, Address samples, Address lists, std::size_t list_bytes) const
 {
-    finished_->wait();
-    result_.charge = charge_->fetch(result_);
-    if (events_ != nullptr) { // the charge has crossed too, though not in this stream
-        timeline_.count_bytes(lit_bytes(result_));
+    for (Transfer const& part : transfers_) {
+        stream.send(part.source, {samples.buffer, samples.offset + part.target}, part.shape);
+    }
+    stream.send(lists_.data(), lists, {list_bytes});
+}
+
+PackedCharge Staging::wait(bool is_eager)
+{
+    is_eager ? finished_->wait_eagerly() : finished_->wait();
+    ResultTotals const totals = *reinterpret_cast<ResultTotals const*>(result_->fetch(sizeof(ResultTotals)));
+    ResultLayout const layout(rows_, segments_, outputs_);
+    if (events_ != nullptr) { // the last step is the one that sends them
+        timeline_.count_bytes(layout.bytes(totals) - (layout.charge - layout.findings));
     }
     timeline_.report();
-    return result_;
+    return PackedCharge::in(result_->fetch(layout.bytes(totals)), rows_, segments_, outputs_);
 }
 
-std::size_t charge_bytes(Chain const& chain)
+std::size_t landing_bytes(FrameShape const& shape)
 {
-    return sizeof(float) * chain.outputs * chain.rows * chain.length;
+    return round_up(sent_lists(shape).bytes, landing_alignment) + sent_samples(shape).bytes;
+}
+
+// A further ROI in a row takes less room than the gap before it frees.
+std::size_t most_result_bytes(Chain const& chain)
+{
+    static_assert(sizeof(Roi) < sizeof(float) * ticks_per_slice);
+    return ResultLayout(chain.rows, word_count(chain.length), chain.outputs)
+        .bytes({.rois = chain.rows, .samples = chain.rows * chain.length});
 }
 
 } // namespace wirespeed::gpu

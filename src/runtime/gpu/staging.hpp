@@ -18,15 +18,17 @@ class Staging final : public Workspace {
     /// Makes room, and takes in all of the job that the card cannot fetch by itself. It needs no stream.
     void prepare(Chain const& chain, FrameJob const& job, FrameShape const& shape);
 
-    /// These two queue the copies.
-    /// \param copy_stream  may be null
+    /// Queues the copies to the card.
+    /// \param copy_stream  may be null; its landing is in use until the last step that reads `sent_samples` has run
     void send(Queue const& queue, Layout const& layout, CopyStream* copy_stream);
-    void receive(Queue const& queue, Layout const& layout);
+    /// Once all the frame's work is in the stream.
+    void mark_end(Stream& stream) { stream.record(*finished_); }
 
-    PackedCharge wait();
+    /// \param is_eager  as in `Event::wait_eagerly`
+    PackedCharge wait(bool is_eager);
 
     /// As kernels are given it; the header has the offset.
-    void* charge_buffer() const { return charge_place_.buffer; }
+    void* result_buffer() const { return result_place_.buffer; }
     Timeline& timeline() { return timeline_; }
 
   private:
@@ -40,6 +42,8 @@ class Staging final : public Workspace {
     void write_lists(FrameJob const& job, FrameShape const& shape);
     void list_packets(PackedSamples const& packed, PlacedPacket* placed);
     void pin_transfers(std::size_t room);
+    void note_samples(Queue const& queue, Address place);
+    void transfer(Stream& stream, Address samples, Address lists, std::size_t list_bytes) const;
 
     Driver& driver_;
     std::unique_ptr<Event> finished_;
@@ -51,15 +55,17 @@ class Staging final : public Workspace {
     Buffer pinned_samples_; ///< if they came in pageable memory
     Buffer lists_;
 
-    Buffer rois_;
-    Buffer reports_;
-    Buffer findings_;
-    std::unique_ptr<ChargeBuffer> charge_;
-    Address charge_place_{};
-    PackedCharge result_{};
+    std::unique_ptr<ResultBuffer> result_;
+    Address result_place_{};
+    int rows_ = 0;
+    int segments_ = 0;
+    int outputs_ = 0;
 };
 
-/// Room for the charge of a frame that is all ROI.
-std::size_t charge_bytes(Chain const& chain);
+/// What a CopyStream needs for such a frame.
+std::size_t landing_bytes(FrameShape const& shape);
+
+/// Room for the result of a frame that is all ROI.
+std::size_t most_result_bytes(Chain const& chain);
 
 } // namespace wirespeed::gpu

@@ -49,6 +49,8 @@ class Event {
   public:
     virtual ~Event() = default;
     virtual void wait() = 0;
+    /// The same, but for a while it keeps its core busy, if that gives an earlier start than waking up.
+    virtual void wait_eagerly() { wait(); }
     /// By the card's clock, once both have passed.
     virtual Clock::duration since(Event const& earlier) const = 0;
 };
@@ -59,7 +61,6 @@ class Stream {
     virtual ~Stream() = default;
 
     virtual void launch(Launch const& launch) = 0;
-    virtual void clear(Address target, std::size_t bytes) = 0;
     virtual void copy(Address source, Address target, std::size_t bytes) = 0;
     virtual void send(void const* source, Address target, Copy2d shape) = 0;
     virtual void fetch(Address source, void* target, Copy2d shape) = 0;
@@ -81,7 +82,7 @@ struct Queue {
     Stream& stream;
     void* arena;
     void* tables;
-    void* charge;
+    void* result;
     int block_size;
     bool is_half = false;
 

@@ -49,7 +49,7 @@ Epilogue Tensors::epilogue(Schedule::Step const& step) const
     Activation const& activation = step.activation;
     Epilogue result{.combination = no_addend,
                     .nonlinearity = {activation.low, activation.high, activation.slope, activation.offset,
-                                     static_cast<int>(activation.gates)},
+                                     static_cast<int>(activation.gates), static_cast<int>(activation == Activation())},
                     .output = place(step.output)};
     if (step.addend) {
         result.combination = step.multiplies ? multiplies_by_addend : adds_addend;
@@ -79,9 +79,12 @@ void Tensors::gather_and_scale(Schedule::Step const& step, ChannelScaling scalin
         .epilogue = epilogue(step), .scale = scaling.scale, .shift = scaling.shift, .scales = static_cast<int>(scales)};
     for (PlacedSource const& source : step.sources) {
         share.source = place(source);
+        bool const interpolates = !step.addend && (source.resampling == Resampling::bilinear ||
+                                                   source.resampling == Resampling::bilinear_corners);
         queue.launch(
-            gpu::gather_and_scale,
-            queue.over(step.output.extent.height, step.output.extent.width * (source.tensor.channels / octet_size)),
+            interpolates ? interpolate_and_scale : gpu::gather_and_scale,
+            queue.over(divide_up<int>(step.output.extent.height, interpolates ? interpolated_rows : gathered_rows),
+                       step.output.extent.width * (source.tensor.channels / octet_size)),
             share, scales ? scaling.buffer : queue.arena);
         share.first_channel += source.tensor.channels;
     }

@@ -24,11 +24,16 @@ DECLARE_KERNEL(pack_columns, Repacking);
 DECLARE_KERNEL(unpack_columns, Repacking);
 
 DECLARE_KERNEL(convolve, ConvolutionPass);
+/// For a kernel of that height, with a stride of 1 down the rows.
+DECLARE_KERNEL(convolve_three_lines, ConvolutionPass);
+
+/// What a thread makes in those two.
+enum { usual_rows = 4, tall_rows = 8 };
 
 /// Its event marks a moment in a queue.
 DECLARE_KERNEL(do_nothing, Offset);
 
-/// The side of the square that a block repacks from columns, and the pixels that a thread convolves.
-enum { repacking_tile = 32, pixels_per_thread = 4 };
+/// The side of the square that a block repacks from columns.
+enum { repacking_tile = 32 };
 
 } // namespace wirespeed::gpu

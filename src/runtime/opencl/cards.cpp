@@ -13,7 +13,7 @@ namespace {
 constexpr cl_device_info uuid_query = 0x106A;
 constexpr cl_device_info pci_query = 0x410F;
 
-constexpr int best_block_size = 256;
+constexpr int best_block_size = 128;
 constexpr int least_block_size = 16;
 constexpr std::size_t least_shared_bytes = 32U << 10U; // as OpenCL 1.2 promises
 

@@ -28,8 +28,13 @@ class TiledConvolution final : public gpu::Convolution {
         pass.weights = weights_;
         pass.bias = bias_;
         gpu::Tensor const& output = pass.epilogue.output;
-        int const threads = divide_up(output.width, gpu::pixels_per_thread) * (output.channels / gpu::octet_size);
-        tensors.queue.launch(gpu::convolve, tensors.queue.over(output.height, threads), pass, tables_.data());
+        int const columns = output.width * (output.channels / gpu::octet_size);
+        constexpr int least_tall_octets = 200'000; // fewer would leave most of a card idle
+        bool const is_tall = kernel_.height == 3 && stride_.height == 1 && output.height > least_tall_octets / columns;
+        tensors.queue.launch(
+            is_tall ? gpu::convolve_three_lines : gpu::convolve,
+            tensors.queue.over(divide_up<int>(output.height, is_tall ? gpu::tall_rows : gpu::usual_rows), columns),
+            pass, tables_.data());
     }
 
   private:

@@ -35,23 +35,24 @@ class Driver final : public gpu::Driver {
     std::pmr::memory_resource* pinned_memory() override { return &pinned_; }
     bool is_pinned(void const* data) const override { return pinned_.holds(data); }
     std::size_t held_bytes() const override { return runtime_bytes_ + memory_.bytes(); }
-    std::size_t charge_footprint(std::size_t bytes) const override { return bytes; }
+    std::size_t result_footprint(std::size_t bytes) const override { return bytes; }
 
     std::unique_ptr<gpu::Stream> new_stream() override { return std::make_unique<Stream>(card_, kernels_); }
     std::unique_ptr<gpu::Event> new_event() override { return std::make_unique<Event>(); }
-    std::unique_ptr<gpu::ChargeBuffer> new_charge_buffer() override
+    std::unique_ptr<gpu::ResultBuffer> new_result_buffer() override
     {
-        return opencl::new_charge_buffer(card_, pinned_);
+        return opencl::new_result_buffer(card_, pinned_);
     }
     std::unique_ptr<gpu::Fft> new_fft(gpu::FftShape const& shape) override { return ffts_.make(shape); }
 
-    bool gathers(layer::Convolution const& /*shape*/, int /*in_channels*/, int /*sources*/,
-                 bool /*is_half*/) const override
+    Gathering gathers(layer::Convolution const& /*shape*/, int /*in_channels*/, int /*sources*/,
+                      gpu::NetworkFacts /*network*/) const override
     {
-        return false;
+        return Gathering::addend;
     }
 
-    std::unique_ptr<gpu::Convolution> new_convolution(wirespeed::Program::Step const& step, bool /*is_half*/) override
+    std::unique_ptr<gpu::Convolution> new_convolution(wirespeed::Program::Step const& step,
+                                                      gpu::NetworkFacts /*network*/) override
     {
         return opencl::new_convolution(*this, std::get<layer::Convolution>(step.operation));
     }

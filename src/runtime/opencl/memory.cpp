@@ -24,9 +24,9 @@ cl_mem new_host_buffer(Card const& card, std::size_t size)
     return buffer != nullptr ? buffer : new_buffer(card, CL_MEM_ALLOC_HOST_PTR, size);
 }
 
-class FetchedCharge final : public gpu::ChargeBuffer {
+class FetchedResult final : public gpu::ResultBuffer {
   public:
-    FetchedCharge(Card const& card, PinnedMemory& pinned) : memory_(card), pinned_(pinned), queue_(card.new_queue()) {}
+    FetchedResult(Card const& card, PinnedMemory& pinned) : memory_(card), pinned_(pinned), queue_(card.new_queue()) {}
 
     gpu::Address reserve(std::size_t bytes) override
     {
@@ -34,16 +34,14 @@ class FetchedCharge final : public gpu::ChargeBuffer {
         return {on_card_.data()};
     }
 
-    float const* fetch(PackedCharge const& result) override
+    std::byte const* fetch(std::size_t bytes) override
     {
         constexpr std::size_t granule = 4U << 20U; // so that a slightly busier frame still fits
-        if (std::size_t const bytes = std::min(gpu::lit_bytes(result), on_card_.size()); bytes > 0) {
-            on_host_.reserve(round_up(bytes, granule), &pinned_);
-            check(clEnqueueReadBuffer(queue_.get(), on_card_.as<_cl_mem>(), CL_TRUE, 0, bytes, on_host_.data(), 0,
-                                      nullptr, nullptr),
-                  "fetching the charge");
-        }
-        return on_host_.as<float>();
+        on_host_.reserve(round_up(bytes, granule), &pinned_);
+        check(clEnqueueReadBuffer(queue_.get(), on_card_.as<_cl_mem>(), CL_TRUE, 0, bytes, on_host_.data(), 0, nullptr,
+                                  nullptr),
+              "fetching the result");
+        return on_host_.data();
     }
 
   private:
@@ -95,9 +93,9 @@ void PinnedMemory::do_deallocate(void* data, std::size_t /*size*/, std::size_t /
     clFinish(queue_.get());
 }
 
-std::unique_ptr<gpu::ChargeBuffer> new_charge_buffer(Card const& card, PinnedMemory& pinned)
+std::unique_ptr<gpu::ResultBuffer> new_result_buffer(Card const& card, PinnedMemory& pinned)
 {
-    return std::make_unique<FetchedCharge>(card, pinned);
+    return std::make_unique<FetchedResult>(card, pinned);
 }
 
 } // namespace wirespeed::opencl

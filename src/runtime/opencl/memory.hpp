@@ -48,6 +48,6 @@ class PinnedMemory final : public std::pmr::memory_resource {
 };
 
 /// Kernels cannot reach the host's memory, so the charge is fetched once its size is known.
-std::unique_ptr<gpu::ChargeBuffer> new_charge_buffer(Card const& card, PinnedMemory& pinned);
+std::unique_ptr<gpu::ResultBuffer> new_result_buffer(Card const& card, PinnedMemory& pinned);
 
 } // namespace wirespeed::opencl

@@ -11,7 +11,7 @@
 namespace wirespeed::opencl {
 namespace {
 
-constexpr std::string_view kernel_source =
+std::string_view const kernel_source = // too long to be measured as it is compiled
 #include <kernel_source.inc>
     ;
 

@@ -32,13 +32,6 @@ std::chrono::nanoseconds Event::time() const
     return std::chrono::nanoseconds(end);
 }
 
-void Stream::clear(gpu::Address target, std::size_t bytes)
-{
-    cl_uint const zero = 0;
-    check(clEnqueueFillBuffer(get(), buffer_of(target), &zero, sizeof zero, target.offset, bytes, 0, nullptr, nullptr),
-          "clearing an array");
-}
-
 void Stream::copy(gpu::Address source, gpu::Address target, std::size_t bytes)
 {
     check(clEnqueueCopyBuffer(get(), buffer_of(source), buffer_of(target), source.offset, target.offset, bytes, 0,

@@ -22,7 +22,6 @@ class Stream final : public gpu::Stream {
     ~Stream() override { clFinish(get()); }
 
     void launch(gpu::Launch const& launch) override { kernels_.launch(get(), launch, nullptr); }
-    void clear(gpu::Address target, std::size_t bytes) override;
     void copy(gpu::Address source, gpu::Address target, std::size_t bytes) override;
     void send(void const* source, gpu::Address target, gpu::Copy2d shape) override;
     void fetch(gpu::Address source, void* target, gpu::Copy2d shape) override;

@@ -7,11 +7,17 @@
 
 namespace wirespeed::steps {
 
-/// Gives the charge: the "gauss" samples of each of the plane's ROIs, less a baseline of the ROI's own. They follow
-/// those of the planes before it. If it gives "wiener" too, that is found in the same way, but is not refined.
+/// Which samples of the ROIs a result has, in the order that it has them.
+enum class Output { gauss, wiener };
+
+/// [row][tick], in electrons per tick: each row starts with the samples of its ROIs, one after another.
+Array<float> row_charge(PlanePlan const& plane, FrameShape const& shape, Output output);
+
+/// Gives the charge: the filtered samples of each of the plane's ROIs, less a baseline of the ROI's own. Only "gauss"
+/// is refined.
 class Apply final : public PlaneStep {
   public:
-    Apply(PlanePlan const& plane, bool gives_wiener);
+    Apply(PlanePlan const& plane, Output output);
 
     Arrays arrays(FrameShape const& shape) const override;
     std::vector<Bytes> tables() const override { return filters_.tables(); }
@@ -19,9 +25,11 @@ class Apply final : public PlaneStep {
     void record(gpu::Recorder& gpu) const override;
 
   private:
-    int outputs() const { return filters_.size(); }
+    /// Empty for "wiener".
+    Array<float> own_corrections(FrameShape const& shape) const;
 
-    PlaneFilters filters_{plane_}; ///< for each output
+    Output output_;
+    PlaneFilters filters_{plane_}; ///< it has one
 };
 
 } // namespace wirespeed::steps

@@ -1,24 +1,24 @@
 #pragma once
 
+#include "steps/filter/arguments.hpp"
 #include "steps/rois/arguments.hpp"
 
 namespace wirespeed::gpu {
 
 struct ChargePass {
-    Offset header;
-    Pitched waveforms;   ///< the plane's rows, with a column for each tick of the frame
-    Pitched corrections; ///< may have no rows
-    Pitched baselines;   ///< [row][ROI]
+    FilteredSpectra spectra; ///< for `make_charge`
+    Pitched waveforms;       ///< for `pack_charge`
+    Pitched corrections;     ///< may have no rows
+    Pitched baselines;       ///< [row][ROI]
+    Pitched charge;          ///< each row's ROIs, one after another; it has a column for each tick of the frame
     RoiLists lists;
     RowMasks masks;
-    int first_row;
     int anchor_ticks;
     int clips_negative;
-    int outputs; ///< as PackedCharge has it
-    int output;  ///< the one that these waveforms give
 };
 
-/// Its other buffer is the one for the charge.
+DECLARE_KERNEL(make_charge, ChargePass);
+/// After a library's transform.
 DECLARE_KERNEL(pack_charge, ChargePass);
 
 } // namespace wirespeed::gpu

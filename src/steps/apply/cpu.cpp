@@ -3,25 +3,27 @@
 #include "steps/apply/apply.hpp"
 #include "steps/apply/rules.hpp"
 #include "steps/mask/mask.hpp"
-#include "steps/refine/refine.hpp"
 
 #include <algorithm>
 #include <span>
-#include <vector>
 
 namespace wirespeed::steps {
 namespace {
 
-/// As `rules::anchor_over` for the whole slices from `first` up to `end`, a slice at a time.
+/// Of the ticks from `first`, which starts a slice, up to `end`. It takes a whole slice at a time where it can.
 rules::Anchor anchor_in_slices(std::span<float const> waveform, MaskWord const* rois, MaskWord const* masked,
                                int origin, int first, int end)
 {
     int const ticks = static_cast<int>(waveform.size());
     int const whole_end = std::min(end, ticks / ticks_per_slice * ticks_per_slice);
-    rules::Anchor anchor =
-        rules::anchor_over(waveform.data(), rois, masked, ticks, origin, std::max(first, whole_end), end, 1);
+    rules::Anchor anchor{};
+    for (int tick = std::max(first, whole_end); tick < std::min(end, ticks); ++tick) {
+        if (rules::can_anchor(rois, masked, ticks, tick)) {
+            anchor = rules::extended_anchor(anchor, waveform[tick], tick - origin);
+        }
+    }
     for (int tick = std::max(first, 0); tick < whole_end; tick += ticks_per_slice) {
-        if (!rules::is_set(rois, tick / ticks_per_slice) && !rules::is_set(masked, tick / ticks_per_slice)) {
+        if (rules::can_anchor(rois, masked, ticks, tick)) {
             anchor.samples += (waveform[tick] + waveform[tick + 1]) + (waveform[tick + 2] + waveform[tick + 3]);
             anchor.offsets += ticks_per_slice * (tick - origin) + (0 + 1 + 2 + 3);
             anchor.count += ticks_per_slice;
@@ -55,39 +57,32 @@ void Apply::run(cpu::Frame& frame) const
 {
     int const ticks = frame.shape().ticks;
     cpu::Rows<MaskWord> const rois = frame[plane_.part_of(frame.shape().rois())];
-    std::vector<std::size_t> starts = {frame.charge().size()};
+    cpu::Rows<float> const corrected = frame[own_corrections(frame.shape())];
+    cpu::Rows<float> const charge = frame[row_charge(plane_, frame.shape(), output_)];
     PlaneMasks const masks(frame, plane_);
-    for (int row = 0; row < plane_.rows; ++row) {
-        starts.push_back(starts.back());
-        for_each_roi(rois[row], ticks, [&](int first, int end) { starts.back() += outputs() * (end - first); });
-    }
-    frame.charge().resize(starts.back());
-
     Rebaselining const& rule = plane_.preset().rebaselining;
     int const reach = rule.anchor_slices * ticks_per_slice;
-    cpu::Rows<float> const corrected = frame[corrections(plane_, frame.shape())];
-    FilteredRows const filtered(frame, plane_);
-    auto const pack = [&](int row, float const* waveform, float const* own, float*& charge) {
-        for_each_roi(rois[row], ticks, [&](int first, int end) {
-            int const origin = first;
-            auto const anchor = [&](int start) {
-                return anchor_in_slices(std::span(waveform, ticks), rois[row].data(), masks.slices(row), origin, start,
-                                        start + reach);
-            };
-            rules::Baseline const baseline = reach > 0
-                                                 ? rules::baseline_through(anchor(first - reach), anchor(end))
-                                                 : rules::baseline_within(waveform, masks.slices(row), first, end);
-            charge = pack_roi(waveform, own, first, end, baseline, rule.clips_negative, charge);
-        });
+    auto const baseline_of = [&](int row, std::span<float const> waveform, int first, int end) {
+        auto const anchor = [&](int start) {
+            return anchor_in_slices(waveform, rois[row].data(), masks.slices(row), first, start, start + reach);
+        };
+        TickSpan const part = rules::unmasked_part(masks.slices(row), first, end);
+        return reach > 0 ? rules::baseline_through(anchor(first - reach), anchor(end))
+                         : rules::baseline_within(part, first, waveform[part.first], waveform[part.end - 1]);
     };
+    FilteredRows const filtered(frame, plane_);
     frame.for_each(plane_.rows, [&](int row, cpu::Scratch& scratch) {
-        float* charge = frame.charge().data() + starts[row];
-        for (int output = 0; output < outputs() && starts[row] < starts[row + 1]; ++output) {
-            pack(row, filtered.waveform(row, filters_[output], scratch),
-                 output == 0 && corrected.rows() > 0 ? corrected[row].data() : nullptr, charge);
+        RowReport& report = masks.reports()[row];
+        if (report.rois == 0) {
+            return;
         }
-        masks.reports()[row].overflows =
-            static_cast<int>(!are_finite<float>({frame.charge().data() + starts[row], charge}));
+        std::span<float const> const waveform(filtered.waveform(row, filters_[0], scratch), ticks);
+        float* next = charge[row].data();
+        for_each_roi(rois[row], ticks, [&](int first, int end) {
+            next = pack_roi(waveform.data(), corrected.rows() > 0 ? corrected[row].data() : nullptr, first, end,
+                            baseline_of(row, waveform, first, end), rule.clips_negative, next);
+        });
+        report.overflows |= static_cast<int>(!are_finite<float>({charge[row].data(), next}));
     });
 }
 

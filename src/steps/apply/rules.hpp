@@ -13,20 +13,17 @@ struct Anchor {
     int count;
 };
 
-/// Sums those of the ticks `first`, `first + step` ... before `end` that are in the frame, in no ROI, and not masked.
-WIRESPEED_RULE Anchor anchor_over(WIRESPEED_GLOBAL float const* row, WIRESPEED_GLOBAL unsigned const* rois,
-                                  WIRESPEED_GLOBAL unsigned const* masked, int ticks, int origin, int first, int end,
-                                  int step)
+/// Whether a tick may be part of an anchor: it is in the frame, in no ROI, and not masked.
+WIRESPEED_RULE bool can_anchor(WIRESPEED_GLOBAL unsigned const* rois, WIRESPEED_GLOBAL unsigned const* masked,
+                               int ticks, int tick)
 {
-    Anchor anchor = {0.F, 0, 0};
-    for (int tick = first; tick < end && tick < ticks; tick += step) {
-        if (tick >= 0 && !is_set(rois, tick / 4) && !is_set(masked, tick / 4)) {
-            anchor.samples += row[tick];
-            anchor.offsets += tick - origin;
-            anchor.count += 1;
-        }
-    }
-    return anchor;
+    return tick >= 0 && tick < ticks && !is_set(rois, tick / 4) && !is_set(masked, tick / 4);
+}
+
+WIRESPEED_RULE Anchor extended_anchor(Anchor anchor, float sample, int offset)
+{
+    Anchor const more = {anchor.samples + sample, anchor.offsets + offset, anchor.count + 1};
+    return more;
 }
 
 /// The straight line under an ROI.
@@ -51,20 +48,25 @@ WIRESPEED_RULE Baseline baseline_through(Anchor before, Anchor after)
     return line;
 }
 
-/// Through the first and the last unmasked sample of the ROI from tick `first` to `end`. A single one is left as it is.
-WIRESPEED_RULE Baseline baseline_within(WIRESPEED_GLOBAL float const* row, WIRESPEED_GLOBAL unsigned const* masked,
-                                        int first, int end)
+/// An ROI's ticks without any masked ones at either end. At least one is left.
+WIRESPEED_RULE TickSpan unmasked_part(WIRESPEED_GLOBAL unsigned const* masked, int first, int end)
 {
-    int low = first;
-    int high = end - 1;
-    while (low < high && is_set(masked, low / 4)) {
-        ++low;
+    TickSpan part = {first, end};
+    while (part.first < part.end - 1 && is_set(masked, part.first / 4)) {
+        ++part.first;
     }
-    while (low < high && is_set(masked, high / 4)) {
-        --high;
+    while (part.first < part.end - 1 && is_set(masked, (part.end - 1) / 4)) {
+        --part.end;
     }
-    Anchor const before = {row[low], low - first, low < high ? 1 : 0};
-    Anchor const after = {row[high], high - first, before.count};
+    return part;
+}
+
+/// Through the first and the last sample of that part. A single one is left as it is.
+/// \param origin  the ROI's first tick
+WIRESPEED_RULE Baseline baseline_within(TickSpan part, int origin, float first_sample, float last_sample)
+{
+    Anchor const before = {first_sample, part.first - origin, part.first < part.end - 1 ? 1 : 0};
+    Anchor const after = {last_sample, part.end - 1 - origin, before.count};
     return baseline_through(before, after);
 }
 

@@ -5,7 +5,7 @@
 
 namespace wirespeed::gpu {
 
-// These three are for the later steps' kernels.
+// These five are for the later steps' kernels.
 
 DEVICE RowFacts facts_of(Memory other, CentredRows anode, int row)
 {
@@ -17,14 +17,25 @@ DEVICE GLOBAL float* centred_row(Memory arena, Memory other, CentredRows anode, 
     return ROW(float, arena, anode.padded, facts_of(other, anode, row).padded_row);
 }
 
-/// Four samples from `tick`, a multiple of four, less `amounts`. Those that are masked or beyond the frame stay zero.
-DEVICE float4 less_where_known(float4 samples, float4 amounts, GLOBAL unsigned const* masked, int tick, int ticks)
+/// A bit for each of the four ticks from `tick`, a multiple of four. `masked` may be null.
+DEVICE unsigned masked_four(GLOBAL unsigned const* masked, int tick)
 {
-    unsigned const skipped = (masked ? masked[tick / 32] >> (tick % 32) : 0U) | 15U << min(ticks - tick, 4);
+    return masked ? masked[tick / 32] >> (tick % 32) : 0U;
+}
+
+/// Zero for those whose bit is set.
+DEVICE float4 less_unless(float4 samples, float4 amounts, unsigned skipped)
+{
     float4 const rest = {
         (skipped & 1U) != 0 ? 0 : samples.x - amounts.x, (skipped & 2U) != 0 ? 0 : samples.y - amounts.y,
         (skipped & 4U) != 0 ? 0 : samples.z - amounts.z, (skipped & 8U) != 0 ? 0 : samples.w - amounts.w};
     return rest;
+}
+
+/// Four samples from `tick`, less `amounts`. Those that are masked or beyond the frame stay zero.
+DEVICE float4 less_where_known(float4 samples, float4 amounts, GLOBAL unsigned const* masked, int tick, int ticks)
+{
+    return less_unless(samples, amounts, masked_four(masked, tick) | 15U << min(ticks - tick, 4));
 }
 
 /// The first that counts and is a NaN or an infinity, or `values.count`.
@@ -41,7 +52,7 @@ DEVICE int first_not_finite(LOCAL Reduction* reduction, Values values)
 /// How many fours of a row's samples can be loaded at once.
 DEVICE int plain_fours(Values samples, Offset start)
 {
-    return samples.kind == of_shorts && !samples.skipped && start % 8 == 0 ? samples.count / 4 : 0;
+    return samples.kind == of_shorts && start % 8 == 0 ? samples.count / 4 : 0;
 }
 
 DEVICE void count_code(LOCAL Histogram* histogram, int code, int low)
@@ -49,17 +60,23 @@ DEVICE void count_code(LOCAL Histogram* histogram, int code, int low)
     atomic_add(&histogram->counts[min(max(code - low, 0), (1 << bin_bits) - 1)], 1);
 }
 
+DEVICE void count_four(LOCAL Histogram* histogram, short4 codes, int low, unsigned skipped)
+{
+    int const each[4] = {codes.x, codes.y, codes.z, codes.w};
+    FOR_UNROLLED (int index = 0; index < 4; ++index) {
+        if ((skipped >> index & 1U) == 0) {
+            count_code(histogram, each[index], low);
+        }
+    }
+}
+
 /// In one pass, with a bin for each code near that of the first sample; `unknown()` if it is not among those.
 DEVICE float nearby_median(LOCAL Reduction* reduction, LOCAL Histogram* histogram, Values samples, int fours, int rank)
 {
     int const low = (samples.count > 0 ? key_at(samples, 0) : 0) - (1 << bin_bits) / 2;
     clear_bins(histogram);
-    FOR_LOADED(6, short4, codes, four, THREAD, fours, block_size, ((GLOBAL short4 const*)samples.data)[four], {
-        count_code(histogram, codes.x, low);
-        count_code(histogram, codes.y, low);
-        count_code(histogram, codes.z, low);
-        count_code(histogram, codes.w, low);
-    });
+    FOR_LOADED(12, short4, codes, four, THREAD, fours, block_size, ((GLOBAL short4 const*)samples.data)[four],
+               { count_four(histogram, codes, low, masked_four(samples.skipped, 4 * four)); });
     FOR_LOADED(6, int, code, tick, 4 * fours + THREAD, samples.count, block_size, key_at(samples, tick), {
         if (!is_set(samples.skipped, tick)) {
             count_code(histogram, code, low);
@@ -93,7 +110,7 @@ DEVICE void centre(Memory arena, Memory other, BaselinePass pass, LOCAL Reductio
             report->bad_tick = tick;
             report->bad_sample = value_at(samples, tick);
         }
-        samples.count = tick < samples.count ? 0 : samples.count;
+        samples = tick < samples.count ? values_of(arena, 0, 0, kind, 0) : samples;
     }
 
     float baseline =
@@ -105,9 +122,10 @@ DEVICE void centre(Memory arena, Memory other, BaselinePass pass, LOCAL Reductio
         report_of(arena, pass.masks, row)->pedestal = baseline;
     }
     GLOBAL float* const centred = ROW(float, arena, pass.centred, BLOCK_X);
-    FOR_LOADED(6, short4, codes, four, THREAD, fours, block_size, ((GLOBAL short4 const*)samples.data)[four], {
+    float4 const pedestals = four_of(baseline, baseline, baseline, baseline);
+    FOR_LOADED(12, short4, codes, four, THREAD, fours, block_size, ((GLOBAL short4 const*)samples.data)[four], {
         ((GLOBAL float4*)centred)[four] =
-            four_of(codes.x - baseline, codes.y - baseline, codes.z - baseline, codes.w - baseline);
+            less_unless(four_of(codes.x, codes.y, codes.z, codes.w), pedestals, masked_four(samples.skipped, 4 * four));
     });
     FOR_LOADED(6, float, value, tick, 4 * fours + THREAD, samples.count, block_size, value_at(samples, tick),
                { centred[tick] = is_set(samples.skipped, tick) ? 0 : value - baseline; });

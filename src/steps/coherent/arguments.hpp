@@ -23,6 +23,9 @@ struct Contribution {
 /// The most rows whose median a thread finds in its registers.
 enum { sorted_rows = 64 };
 
+/// Most slots are empty, and a block that finds no work still takes its time to start.
+enum { slots_per_block = 8 };
+
 struct RemovalPass {
     SurveyedRows rows;
     Offset list;      ///< in the other buffer

@@ -72,16 +72,17 @@ void RemoveCoherent::record(gpu::Recorder& gpu) const
                                 .protection_cells = divide_up(removal_.protection_ticks, 4)};
     gpu.launch(gpu::link_rows, {places}, pass);
     gpu.launch(gpu::judge_links, gpu.over(1, places), pass);
-    gpu.launch(gpu::find_groups, gpu.over(1, slots), pass);
+    gpu.launch(gpu::find_groups, {slots}, pass);
+    int const batches = divide_up<int>(slots, gpu::slots_per_block);
     int const sorters = gpu.small_blocks(slots, 128).threads;
     gpu.launch(sorted_size_ <= gpu::sorted_rows ? gpu::take_medians : gpu::take_wide_medians,
-               {slots, divide_up(cells, sorters), sorters}, pass);
+               {batches, divide_up(cells, sorters), sorters}, pass);
     gpu.launch(gpu::weigh_groups, {slots}, pass);
     gpu.launch(gpu::couple_rows, {places}, pass);
     gpu.launch(gpu::widen_signal, gpu.small_blocks(places), pass);
     gpu.launch(gpu::estimate_common,
-               {slots, divide_up(ticks, 4 * sorters), sorters, sizeof(gpu::Contribution) * sorted_size_}, pass);
-    gpu.launch(gpu::bridge_common, gpu.over(slots, divide_up(ticks, 4)), pass);
+               {batches, divide_up(ticks, 4 * sorters), sorters, sizeof(gpu::Contribution) * sorted_size_}, pass);
+    gpu.launch(gpu::bridge_common, gpu.over(batches, divide_up(ticks, 4)), pass);
     gpu.launch(gpu::subtract_common, {places}, pass);
 }
 

@@ -38,13 +38,14 @@ DEVICE FoundGroup group_at(Memory arena, RemovalPass pass, int place)
     for (int round = 0; round < (rounds); ++round) {                                                                   \
         float squares = 0;                                                                                             \
         float kept = 0;                                                                                                \
-        for (int cell = THREAD; cell < (count); cell += block_size) {                                                  \
+        _Pragma("unroll 4") for (int cell = THREAD; cell < (count); cell += block_size)                                \
+        {                                                                                                              \
             float const each = (value);                                                                                \
             squares += is_within(each, sigma) ? each * each : 0;                                                       \
             kept += is_within(each, sigma) ? 1 : 0;                                                                    \
         }                                                                                                              \
-        squares = block_sum(&reduction, squares);                                                                      \
-        sigma = clipped_sigma(squares, block_sum(&reduction, kept));                                                   \
+        float4 const sums = block_sums(&reduction, four_of(squares, kept, 0, 0), 2);                                   \
+        sigma = clipped_sigma(sums.x, sums.y);                                                                         \
     }
 
 /// A block for each place.
@@ -70,11 +71,9 @@ KERNEL(link_rows)
         squares += counts ? pair.x * pair.x : 0;
         count += counts ? 1 : 0;
     });
-    products = block_sum(&reduction, products);
-    squares = block_sum(&reduction, squares);
-    count = block_sum(&reduction, count);
+    float4 const sums = block_sums(&reduction, four_of(products, squares, count, 0), 3);
     if (THREAD == 0) {
-        Link const link = {count > 0 ? products / count : unknown(), count > 0 ? squares / count : 0};
+        Link const link = {sums.z > 0 ? sums.x / sums.z : unknown(), sums.z > 0 ? sums.y / sums.z : 0};
         AT(Link, arena, args.links)[BLOCK_X] = link;
         AT(int, arena, args.live_rows)
         [BLOCK_X] = is_live_at(arena, other, args, BLOCK_X) ? row_at(other, args, BLOCK_X) : -1;
@@ -91,29 +90,35 @@ KERNEL(judge_links)
     }
 }
 
-/// A thread for each slot.
+/// A block for each slot.
 KERNEL(find_groups)
 {
-    int const slot = COLUMN;
+    SHARED Reduction reduction;
     int const places = args.places;
-    if (slot >= args.medians.rows) {
-        return;
-    }
     GLOBAL GroupPlace const* const list = AT(GroupPlace, other, args.list);
     GLOBAL int const* const verdicts = AT(int, arena, args.verdicts);
-    FoundGroup group = {-1, 0, 0, 0};
-    for (int place = slot * least_group; place < min((slot + 1) * (int)least_group, places); ++place) {
-        group.first = starts_group(list, verdicts, places, place) ? place : group.first;
+    int const beyond = min((BLOCK_X + 1) * (int)least_group, places); // the slot
+    Range starts = {INT_MAX, -1};                                     // the first beyond it, and the last within it
+    for (int place = BLOCK_X * least_group + THREAD; place < beyond + args.largest_group; place += block_size) {
+        if (starts_group(list, verdicts, places, place)) {
+            starts = widened(starts, place >= beyond ? place : INT_MAX, place < beyond ? place : -1);
+        }
     }
-    int end = group.first + 1;
-    for (; group.first >= 0 && !starts_group(list, verdicts, places, end); ++end) {
+    starts = block_range(&reduction, starts);
+    int const size = starts.high >= 0 ? starts.low - starts.high : 0;
+    FoundGroup const group = {starts.high, size >= least_group && size <= args.largest_group ? size : 0, 0, 0};
+    for (int index = THREAD; index < group.size; index += block_size) {
+        AT(int, arena, args.slots)[group.first + index] = BLOCK_X;
     }
-    group.size = end - group.first >= least_group && end - group.first <= args.largest_group ? end - group.first : 0;
-    for (int place = group.first; place < group.first + group.size; ++place) {
-        AT(int, arena, args.slots)[place] = slot;
+    if (THREAD == 0) {
+        AT(FoundGroup, arena, args.groups)[BLOCK_X] = group;
     }
-    AT(FoundGroup, arena, args.groups)[slot] = group;
 }
+
+/// For kernels that give each block `slots_per_block`.
+#define FOR_OWN_SLOTS(slot)                                                                                            \
+    FOR_ROLLED (int slot = BLOCK_X * slots_per_block;                                                                  \
+                slot < min((BLOCK_X + 1) * (int)slots_per_block, args.medians.rows); ++slot)
 
 /// A cell of the `index`th row of a group; `unknown()` if there is no such row, or it is not live.
 DEVICE float cell_in(Memory arena, RemovalPass pass, FoundGroup group, int index, int cell)
@@ -124,16 +129,16 @@ DEVICE float cell_in(Memory arena, RemovalPass pass, FoundGroup group, int index
 
 /// A thread takes one cell of one slot through Batcher's merge exchange. The unknown values go to the top and the
 /// bottom in turn, so the median ends in the middle. A block may be of any size.
-KERNEL(take_medians)
+DEVICE void take_median(Memory arena, RemovalPass pass, int slot)
 {
-    FoundGroup const group = AT(FoundGroup, arena, args.groups)[BLOCK_X];
+    FoundGroup const group = AT(FoundGroup, arena, pass.groups)[slot];
     int const cell = BLOCK_Y * THREADS + THREAD;
-    if (group.size == 0 || cell >= args.medians.columns) {
+    if (group.size == 0 || cell >= pass.medians.columns) {
         return;
     }
     float values[sorted_rows];
     FOR_UNROLLED (int index = 0; index < sorted_rows; ++index) {
-        values[index] = cell_in(arena, args, group, index, cell);
+        values[index] = cell_in(arena, pass, group, index, cell);
     }
     int known = 0;
     float filler = unknown();
@@ -158,20 +163,27 @@ KERNEL(take_medians)
     }
     float const lower = values[sorted_rows / 2 - 1];
     float const upper = known % 2 == 0 ? values[sorted_rows / 2] : lower;
-    ROW(float, arena, args.medians, BLOCK_X)[cell] = known >= least_group ? (lower + upper) / 2 : unknown();
+    ROW(float, arena, pass.medians, slot)[cell] = known >= least_group ? (lower + upper) / 2 : unknown();
+}
+
+KERNEL(take_medians)
+{
+    FOR_OWN_SLOTS (slot) {
+        take_median(arena, args, slot);
+    }
 }
 
 /// The same for groups of any size, by counting the values below a guess, one bit of it at a time.
-KERNEL(take_wide_medians)
+DEVICE void take_wide_median(Memory arena, RemovalPass pass, int slot)
 {
-    FoundGroup const group = AT(FoundGroup, arena, args.groups)[BLOCK_X];
+    FoundGroup const group = AT(FoundGroup, arena, pass.groups)[slot];
     int const cell = BLOCK_Y * THREADS + THREAD;
-    if (group.size == 0 || cell >= args.medians.columns) {
+    if (group.size == 0 || cell >= pass.medians.columns) {
         return;
     }
     int known = 0;
     for (int index = 0; index < group.size; ++index) {
-        known += cell_in(arena, args, group, index, cell) != unknown() ? 1 : 0;
+        known += cell_in(arena, pass, group, index, cell) != unknown() ? 1 : 0;
     }
     int lower = INT_MIN;
     int upper = INT_MIN;
@@ -179,7 +191,7 @@ KERNEL(take_wide_medians)
         int below_lower = 0;
         int below_upper = 0;
         for (int index = 0; index < group.size; ++index) {
-            int const key = ordered_bits(bits_of(cell_in(arena, args, group, index, cell)));
+            int const key = ordered_bits(bits_of(cell_in(arena, pass, group, index, cell)));
             below_lower += key < (int)(lower ^ bit) ? 1 : 0;
             below_upper += key < (int)(upper ^ bit) ? 1 : 0;
         }
@@ -187,7 +199,14 @@ KERNEL(take_wide_medians)
         upper ^= below_upper <= known / 2 ? bit : 0;
     }
     float const median = (float_of(ordered_bits(lower)) + float_of(ordered_bits(upper))) / 2;
-    ROW(float, arena, args.medians, BLOCK_X)[cell] = known >= least_group ? median : unknown();
+    ROW(float, arena, pass.medians, slot)[cell] = known >= least_group ? median : unknown();
+}
+
+KERNEL(take_wide_medians)
+{
+    FOR_OWN_SLOTS (slot) {
+        take_wide_median(arena, args, slot);
+    }
 }
 
 /// A block for each slot.
@@ -210,10 +229,8 @@ KERNEL(weigh_groups)
         variances += AT(Link, arena, args.links)[place].variance;
         widest += counts ? total_noise_at(arena, other, args, place) : 0;
     }
-    live = block_sum(&reduction, live);
-    linked = block_sum(&reduction, linked);
-    variances = block_sum(&reduction, variances);
-    float sigma = block_sum(&reduction, widest) / fmax(live, 1.F);
+    float4 const totals = block_sums(&reduction, four_of(live, linked, variances, widest), 4);
+    float sigma = totals.w / fmax(totals.x, 1.F);
 
     int const cells = args.medians.columns;
     GLOBAL float const* const medians = ROW(float, arena, args.medians, BLOCK_X);
@@ -224,8 +241,8 @@ KERNEL(weigh_groups)
     PACK_ROW(ROW(unsigned, arena, args.strays, BLOCK_X), 32 * args.strays.columns, cell,
              cell < cells && strays(medians, cells, cell, level, args.protection_sigmas * curvature));
     if (THREAD == 0) {
-        group->live_rows = (int)live;
-        group->gain = removal_gain(sigma, variances / fmax(linked, 1.F), (int)live);
+        group->live_rows = (int)totals.x;
+        group->gain = removal_gain(sigma, totals.z / fmax(totals.y, 1.F), (int)totals.x);
     }
 }
 
@@ -248,8 +265,8 @@ KERNEL(couple_rows)
         products += counts ? pair.y * pair.x : 0;
         median_squares += counts ? pair.y * pair.y : 0;
     });
-    products = block_sum(&reduction, products);
-    float const share = share_from(products, block_sum(&reduction, median_squares));
+    float4 const totals = block_sums(&reduction, four_of(products, median_squares, 0, 0), 2);
+    float const share = share_from(totals.x, totals.y);
     FIND_NOISE_SIGMA(sigma, 2, count, cell, residual_of(cells[cell], medians[cell], share));
     PACK_ROW(ROW(unsigned, arena, args.loud, BLOCK_X), args.medians.columns, cell,
              count > 0 && is_loud(cells[cell], medians[cell], share, sigma));
@@ -283,30 +300,16 @@ KERNEL(widen_signal)
     }
 }
 
-/// A thread for each cell of each slot. Rows have room for whole cells. A block may be of any size.
-KERNEL(estimate_common)
+/// Rows have room for whole cells.
+DEVICE float4 common_in(Memory arena, RemovalPass pass, FoundGroup group, LOCAL Contribution const* rows, int cell)
 {
-    FoundGroup const group = AT(FoundGroup, arena, args.groups)[BLOCK_X];
-    int const size = group.gain != 0 ? group.size : 0;
-    LOCAL Contribution* const rows = (LOCAL Contribution*)shared;
-    for (int index = THREAD; index < size; index += THREADS) {
-        Coupling const coupling = AT(Coupling, arena, args.couplings)[group.first + index];
-        Contribution const own = {facts_of(other, args.rows.anode, row_at(other, args, group.first + index)).padded_row,
-                                  weight_of(coupling), coupling.share};
-        rows[index] = own;
-    }
-    BARRIER();
-    int const cell = BLOCK_Y * THREADS + THREAD;
-    if (size == 0 || 4 * cell >= args.common.columns) {
-        return;
-    }
     float4 sums = {0, 0, 0, 0};
     float shares = 0;
     int used = 0;
 #pragma unroll 8
-    for (int index = 0; index < size; ++index) {
-        float4 const samples = ROW(float4, arena, args.rows.anode.padded, rows[index].padded_row)[cell];
-        bool const counts = (ROW(unsigned, arena, args.unused, group.first + index)[cell / 32] >> cell % 32 & 1U) == 0;
+    for (int index = 0; index < group.size; ++index) {
+        float4 const samples = ROW(float4, arena, pass.rows.anode.padded, rows[index].padded_row)[cell];
+        bool const counts = (ROW(unsigned, arena, pass.unused, group.first + index)[cell / 32] >> cell % 32 & 1U) == 0;
         float const weight = counts ? rows[index].weight : 0;
         sums.x += weight * samples.x;
         sums.y += weight * samples.y;
@@ -317,19 +320,42 @@ KERNEL(estimate_common)
     }
     float4 const known = {sums.x / shares, sums.y / shares, sums.z / shares, sums.w / shares};
     float4 const none = {unknown(), unknown(), unknown(), unknown()};
-    ROW(float4, arena, args.common, BLOCK_X)
-    [cell] = are_enough_rows(used, group.live_rows) && shares > 0 ? known : none;
+    return are_enough_rows(used, group.live_rows) && shares > 0 ? known : none;
 }
 
-/// A thread for each cell of each slot.
+/// A thread for each cell. A block may be of any size.
+KERNEL(estimate_common)
+{
+    LOCAL Contribution* const rows = (LOCAL Contribution*)shared;
+    int const cell = BLOCK_Y * THREADS + THREAD;
+    FOR_OWN_SLOTS (slot) {
+        FoundGroup const group = AT(FoundGroup, arena, args.groups)[slot];
+        for (int index = THREAD; group.gain != 0 && index < group.size; index += THREADS) {
+            Coupling const coupling = AT(Coupling, arena, args.couplings)[group.first + index];
+            Contribution const own = {
+                facts_of(other, args.rows.anode, row_at(other, args, group.first + index)).padded_row,
+                weight_of(coupling), coupling.share};
+            rows[index] = own;
+        }
+        BARRIER();
+        if (group.gain != 0 && 4 * cell < args.common.columns) {
+            ROW(float4, arena, args.common, slot)[cell] = common_in(arena, args, group, rows, cell);
+        }
+        BARRIER();
+    }
+}
+
+/// A thread for each cell.
 KERNEL(bridge_common)
 {
-    GLOBAL float const* const common = ROW(float, arena, args.common, BLOCK_X);
-    int const end =
-        AT(FoundGroup, arena, args.groups)[BLOCK_X].gain != 0 ? min(4 * COLUMN + 4, args.common.columns) : 0;
-    for (int tick = 4 * COLUMN; tick < end; ++tick) {
-        ROW(float, arena, args.bridged, BLOCK_X)
-        [tick] = common[tick] != unknown() ? common[tick] : bridged(common, args.common.columns, tick);
+    FOR_OWN_SLOTS (slot) {
+        GLOBAL float const* const common = ROW(float, arena, args.common, slot);
+        int const end =
+            AT(FoundGroup, arena, args.groups)[slot].gain != 0 ? min(4 * COLUMN + 4, args.common.columns) : 0;
+        for (int tick = 4 * COLUMN; tick < end; ++tick) {
+            ROW(float, arena, args.bridged, slot)
+            [tick] = common[tick] != unknown() ? common[tick] : bridged(common, args.common.columns, tick);
+        }
     }
 }
 

@@ -8,8 +8,8 @@ namespace wirespeed::gpu {
 struct CoincidencePass {
     Offset starts;
     Offset partners;
-    Pitched driver;
-    Pitched third; ///< of these two, as many rows as fit a block's shared memory together,
+    Pitched driver; ///< [word][row]
+    Pitched third;  ///< likewise. Of these two, as many rows as fit a block's shared memory together,
     Pitched seen;
     int first_third; ///< from these rows of their planes
     int first_seen;
@@ -17,7 +17,16 @@ struct CoincidencePass {
 
 DECLARE_KERNEL(find_seen, CoincidencePass);
 
+/// Turns the two other planes' masks round, so that a block finds a word of all rows side by side, and clears its own.
+struct TurningPass {
+    Pitched driver;
+    Pitched third;
+    CoincidencePass turned;
+};
+
+DECLARE_KERNEL(turn_masks, TurningPass);
+
 /// The most rows of the driver that one block takes.
-enum { driving_rows = 32 };
+enum { driving_rows = 24 };
 
 } // namespace wirespeed::gpu

@@ -56,20 +56,24 @@ std::vector<Bytes> Coincide::tables() const
 void Coincide::record(gpu::Recorder& gpu) const
 {
     FrameShape const& shape = gpu.shape();
-    gpu::Pitched const third = gpu[tight(next_, shape)];
     gpu::Pitched const target = gpu[seen(plane_, shape)];
+    gpu::Pitched const third = gpu.scratch<MaskWord>(target.columns, next_.rows);
     gpu::CoincidencePass pass{.starts = gpu.table(cells_->starts[after_next_.index]),
                               .partners = gpu.table(cells_->partners[after_next_.index]),
-                              .driver = gpu[tight(after_next_, shape)]};
-    gpu.clear(target);
+                              .driver = gpu.scratch<MaskWord>(target.columns, after_next_.rows),
+                              .third = third,
+                              .seen = target};
+    gpu.launch(gpu::turn_masks, gpu.over(target.columns, std::max({plane_.rows, next_.rows, after_next_.rows})),
+               {gpu[tight(after_next_, shape)], gpu[tight(next_, shape)], pass});
     constexpr int most_rows = 3500; // so that two such words fit any card's shared memory
     for (pass.first_seen = 0; pass.first_seen < target.rows; pass.first_seen += most_rows) {
-        for (pass.first_third = 0; pass.first_third < third.rows; pass.first_third += most_rows) {
+        for (pass.first_third = 0; pass.first_third < next_.rows; pass.first_third += most_rows) {
             pass.seen = gpu::row_range(target, pass.first_seen, std::min(most_rows, target.rows - pass.first_seen));
-            pass.third = gpu::row_range(third, pass.first_third, std::min(most_rows, third.rows - pass.first_third));
+            pass.third.start = third.start + sizeof(MaskWord) * pass.first_third;
+            pass.third.columns = std::min(most_rows, next_.rows - pass.first_third);
             gpu.launch(gpu::find_seen,
-                       {target.columns, divide_up(pass.driver.rows, gpu::driving_rows), 0,
-                        sizeof(MaskWord) * (pass.seen.rows + pass.third.rows + 2)},
+                       {target.columns, divide_up(after_next_.rows, gpu::driving_rows), 0,
+                        sizeof(MaskWord) * (pass.seen.rows + pass.third.columns + 2)},
                        pass);
         }
     }

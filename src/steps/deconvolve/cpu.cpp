@@ -90,8 +90,8 @@ void Transform::run(cpu::Frame& frame) const
 
 void Deconvolve::run(cpu::Frame& frame) const
 {
-    for (std::size_t index = 0; PlanePlan::Group const& group : plane_.groups) {
-        Matrix<Complex> const& factors = factors_[index++];
+    for (PlanePlan::Group const& group : plane_.groups) {
+        Matrix<Complex> const& factors = factors_.at(group.padded_rows);
         cpu::Rows<Complex> const rows = frame[spectra(plane_).row_range(group.first_padded_row, group.rows)];
         std::shared_ptr<cpu::LaneFft const> const fft = frame.lane_fft(group.padded_rows);
         frame.for_each(divide_up(plane_.bins, block_bins), [&](int block, cpu::Scratch& scratch) {

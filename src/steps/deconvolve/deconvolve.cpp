@@ -93,8 +93,10 @@ void Transform::dump(Dump& dump) const
 Deconvolve::Deconvolve(PlanePlan const& plane) : PlaneStep("deconvolve", plane)
 {
     for (PlanePlan::Group const& group : plane.groups) {
-        factors_.push_back(inverse_response(plane, group.padded_rows));
-        ffts_.emplace_back(group.padded_rows);
+        if (!factors_.contains(group.padded_rows)) {
+            factors_.emplace(group.padded_rows, inverse_response(plane, group.padded_rows));
+            ffts_.try_emplace(group.padded_rows, group.padded_rows);
+        }
     }
 }
 
@@ -105,31 +107,37 @@ Step::Arrays Deconvolve::arrays(FrameShape const& /*shape*/) const
 
 std::vector<Bytes> Deconvolve::tables() const
 {
-    std::vector<Bytes> all(factors_.size());
-    std::ranges::transform(factors_, all.begin(),
-                           [](Matrix<Complex> const& each) { return std::as_bytes(each.flat()); });
-    for (gpu::BlockFft const& fft : ffts_) {
-        all = fft.tables(all);
+    std::vector<Bytes> all;
+    for (auto const& [rows, factors] : factors_) {
+        all.push_back(std::as_bytes(factors.flat()));
+        all = ffts_.at(rows).tables(all);
     }
     return all;
 }
 
 void Deconvolve::record(gpu::Recorder& gpu) const
 {
-    for (std::size_t index = 0; PlanePlan::Group const& group : plane_.groups) {
-        gpu::BlockFft const& fft = ffts_[index];
-        Matrix<Complex> const& factors = factors_[index++];
-        gpu::Pitched const rows = gpu[spectra(plane_).row_range(group.first_padded_row, group.padded_rows)];
+    for (auto group = plane_.groups.begin(); group != plane_.groups.end();) {
+        int const size = group->padded_rows;
+        gpu::BlockFft const& fft = ffts_.at(size);
+        Matrix<Complex> const& factors = factors_.at(size);
+        gpu::Pitched const rows = gpu[spectra(plane_).row_range(group->first_padded_row, size)];
         gpu::ResponsePass const pass{
             fft.place(gpu), rows,
             gpu::pitched<Complex>(gpu.table(factors.flat()), factors.rows(), plane_.bins, plane_.bins)};
         if (fft.fits(gpu.card(), gpu::block_bins)) {
+            auto const unlike =
+                std::find_if(group, plane_.groups.end(), [&](auto const& each) { return each.padded_rows != size; });
             gpu.launch(gpu::deconvolve_bins,
-                       {divide_up(plane_.bins, gpu::block_bins), 1, 0, fft.shared_bytes(gpu::block_bins)}, pass);
+                       {divide_up(plane_.bins, gpu::block_bins), static_cast<int>(unlike - group), 0,
+                        fft.shared_bytes(gpu::block_bins)},
+                       pass);
+            group = unlike;
         } else {
             gpu.across_rows(gpu::FftShape::forward, rows);
             gpu.launch(gpu::divide_by_response, gpu.over(rows), pass);
             gpu.across_rows(gpu::FftShape::inverse, rows);
+            ++group;
         }
     }
 }

@@ -4,6 +4,7 @@
 #include "runtime/gpu/block_fft.hpp"
 #include "steps/plan.hpp"
 
+#include <map>
 #include <vector>
 
 namespace wirespeed::steps {
@@ -42,11 +43,11 @@ class Deconvolve final : public PlaneStep {
     void record(gpu::Recorder& gpu) const override;
 
   private:
-    /// For each group, what its 2-D spectrum is multiplied by: the wire filter over the response, with the delay and
-    /// the transforms' scale. It is [padded_rows / 2 + 1][bins], since row frequencies k and padded_rows - k have the
-    /// same.
-    std::vector<Matrix<Complex>> factors_;
-    std::vector<gpu::BlockFft> ffts_; ///< for each group
+    /// By a group's padded rows: what its 2-D spectrum is multiplied by: the wire filter over the response, with the
+    /// delay and the transforms' scale. It is [padded_rows / 2 + 1][bins], since row frequencies k and padded_rows - k
+    /// have the same.
+    std::map<int, Matrix<Complex>> factors_;
+    std::map<int, gpu::BlockFft> ffts_; ///< likewise
 };
 
 } // namespace wirespeed::steps

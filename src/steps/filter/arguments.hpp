@@ -4,30 +4,36 @@
 
 namespace wirespeed::gpu {
 
-struct FilteredTarget {
-    Offset filter; ///< in the other buffer
-    Pitched rows;
-};
+// NOLINTBEGIN(modernize-avoid-c-arrays)
 
-enum { most_targets = 3 };
+enum { most_filters = 3 };
 
-/// From a plane's spectra to waveforms, or to every fourth tick of them, after each of a few filters.
-struct WaveformPass {
+/// A plane's spectra, and a few filters after each of which they are to be transformed back.
+struct FilteredSpectra {
     PlacedFft fft;
     Pitched padded;     ///< spectra in time, with the groups' padding rows; a column for each of the plan's bins
-    Offset padded_rows; ///< in the other buffer
-    FilteredTarget targets[most_targets]; // NOLINT(modernize-avoid-c-arrays)
+    Offset padded_rows; ///< these are in the other buffer
+    Offset filters[most_filters]; ///< any beyond the count may be read, but are not used
     int count;
-    int folds;
+    /// The bins of a spectrum that go into a bin of the transform and its mirror: 1 or 2 for whole waveforms, and up to
+    /// 8 for every fourth tick, since aliases add up.
+    int terms;
 };
+
+/// To waveforms, or to every fourth tick of them.
+struct WaveformPass {
+    FilteredSpectra spectra;
+    Pitched targets[most_filters];
+};
+
+// NOLINTEND(modernize-avoid-c-arrays)
 
 DECLARE_KERNEL(make_waveforms, WaveformPass);
 
-/// The same, up to a library's transform.
+/// The same for the first filter, up to a library's transform.
 struct FilterPass {
-    Pitched padded;
-    Offset padded_rows;
-    FilteredTarget target;
+    FilteredSpectra spectra;
+    Pitched products;
     int folded_length; ///< 0 for whole waveforms
 };
 

@@ -4,7 +4,6 @@
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
 #include "steps/deconvolve/deconvolve.hpp"
-#include "steps/filter/arguments.hpp"
 
 #include <algorithm>
 #include <complex>
@@ -74,28 +73,48 @@ void PlaneFilters::write_slices(gpu::Recorder& gpu, std::map<int, gpu::Pitched> 
     write(gpu, targets, true);
 }
 
+std::optional<gpu::FilteredSpectra> PlaneFilters::for_block(gpu::Recorder const& gpu, int filter) const
+{
+    if (!whole_.fits(gpu.card())) {
+        return std::nullopt;
+    }
+    gpu::FilteredSpectra placed = place(gpu, false);
+    placed.filters[placed.count++] = gpu.table(filters_[filter]);
+    return placed;
+}
+
+gpu::FilteredSpectra PlaneFilters::place(gpu::Recorder const& gpu, bool folds) const
+{
+    gpu::FilteredSpectra placed{.fft = (folds ? folded_ : whole_).place(gpu),
+                                .padded = gpu[spectra(plane_)],
+                                .padded_rows = gpu.table(plane_.padded_row_of),
+                                .terms = 1};
+    std::ranges::fill(placed.filters, gpu.table(filters_.front()));
+    while (placed.terms < (folds ? 2 * ticks_per_slice : 2) && placed.terms * placed.fft.length < 2 * plane_.bins) {
+        placed.terms *= 2;
+    }
+    return placed;
+}
+
 void PlaneFilters::write(gpu::Recorder& gpu, std::map<int, gpu::Pitched> const& targets, bool folds) const
 {
     gpu::BlockFft const& fft = folds ? folded_ : whole_;
     int const length = folds ? slice_count(plane_.length) : plane_.length;
-    gpu::WaveformPass pass{.fft = fft.place(gpu),
-                           .padded = gpu[spectra(plane_)],
-                           .padded_rows = gpu.table(plane_.padded_row_of),
-                           .folds = static_cast<int>(folds)};
+    gpu::WaveformPass pass{place(gpu, folds)};
+    int& count = pass.spectra.count;
     for (auto const& [filter, rows] : targets) {
+        pass.spectra.filters[count] = gpu.table(filters_[filter]);
         if (!fft.fits(gpu.card())) {
             int const bins = spectrum_bins(length);
             gpu::Pitched const products = gpu.scratch<Complex>(plane_.rows, bins, aligned_pitch<Complex>(bins));
-            gpu.launch(gpu::apply_filter, gpu.over(products),
-                       {pass.padded, pass.padded_rows, {gpu.table(filters_[filter]), products}, folds ? length : 0});
+            gpu.launch(gpu::apply_filter, gpu.over(products), {pass.spectra, products, folds ? length : 0});
             gpu.real_inverse(length, products, rows);
             continue;
         }
-        pass.targets[pass.count++] = {gpu.table(filters_[filter]), rows};
-        if (filter == targets.rbegin()->first || pass.count == gpu::most_targets ||
-            !fft.fits(gpu.card(), pass.count + 1)) {
-            gpu.launch(gpu::make_waveforms, {plane_.rows, 1, 0, fft.shared_bytes(pass.count)}, pass);
-            pass.count = 0;
+        pass.targets[count++] = rows;
+        if (filter == targets.rbegin()->first || count == gpu::most_filters || !fft.fits(gpu.card(), count + 1)) {
+            gpu.launch(gpu::make_waveforms, {plane_.rows, 1, 0, fft.shared_bytes(count)}, pass);
+            count = 0;
         }
     }
 }

@@ -3,10 +3,12 @@
 #include "core/fft.hpp"
 #include "runtime/cpu/frame.hpp"
 #include "runtime/gpu/block_fft.hpp"
+#include "steps/filter/arguments.hpp"
 #include "steps/plan.hpp"
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -58,8 +60,12 @@ class PlaneFilters {
     void write_waveforms(gpu::Recorder& gpu, int filter, gpu::Pitched const& target) const;
     /// Every fourth tick, for each of some filters.
     void write_slices(gpu::Recorder& gpu, std::map<int, gpu::Pitched> const& targets) const;
+    /// For a kernel that makes a row's waveform in its shared memory; nothing if that would not fit.
+    std::optional<gpu::FilteredSpectra> for_block(gpu::Recorder const& gpu, int filter) const;
 
   private:
+    /// With no filter yet.
+    gpu::FilteredSpectra place(gpu::Recorder const& gpu, bool folds) const;
     void write(gpu::Recorder& gpu, std::map<int, gpu::Pitched> const& targets, bool folds) const;
 
     PlanePlan const& plane_;

@@ -6,87 +6,118 @@
 
 namespace wirespeed::gpu {
 
-struct FilteredRow {
-    GLOBAL float2 const* spectrum;
-    GLOBAL float2 const* filter;
-    int bins;
+// A block or more for each row.
+
+DEVICE GLOBAL float2 const* own_spectrum(Memory arena, Memory other, FilteredSpectra spectra)
+{
+    return ROW(float2, arena, spectra.padded, AT(int, other, spectra.padded_rows)[BLOCK_X]);
+}
+
+/// The frequency of a term of `bin`. They ascend: bin, points - bin, points + bin, 2 points - bin ...
+DEVICE int frequency_of(int term, int points, int bin)
+{
+    return (term + 1) / 2 * points + (term % 2 == 0 ? bin : -bin);
+}
+
+enum { most_terms = 8 };
+
+/// What a bin and its mirror put into each filter's inverse transform, and where.
+struct FilteredPair {
+    float4 values[most_filters];
+    int own_place;
+    int mirror_place;
 };
 
-DEVICE FilteredRow filtered_row(Memory arena, Memory other, Pitched padded, Offset padded_rows, Offset filter)
+/// It has no branch, so that the loads of several bins wait together. The last two arguments are to be constants.
+DEVICE FilteredPair filtered_pair(GLOBAL float2 const* spectrum, Memory other, FilteredSpectra spectra, int bin,
+                                  int terms, int filters)
 {
-    FilteredRow const row = {ROW(float2, arena, padded, AT(int, other, padded_rows)[BLOCK_X]),
-                             AT(float2, other, filter), padded.columns};
-    return row;
-}
-
-/// With no branch, so that several bins' loads wait together.
-DEVICE float2 filtered_bin(FilteredRow row, int bin)
-{
-    int const kept = min(bin, row.bins - 1);
-    float2 const product = times(row.spectrum[kept], row.filter[kept]);
-    float const weight = bin < row.bins ? 1 : 0;
-    return pair_of(weight * product.x, weight * product.y);
-}
-
-/// A bin of the spectrum of every fourth tick, of which there are `length`, is the sum of its aliases.
-/// \param aliases  a constant: 1 for the spectrum of all ticks, 2 if the row has at most `length` bins, or else 4
-DEVICE float2 folded_bin(FilteredRow row, int length, int aliases, int bin)
-{
-    float2 sum = filtered_bin(row, bin);
-    if (aliases > 1) {
-        sum = plus(sum, conjugate(filtered_bin(row, length - bin)));
+    int const bins = spectra.padded.columns;
+    float2 sums[most_filters][2]; // of the bin, and of its mirror
+    FOR_UNROLLED (int index = 0; index < filters; ++index) {
+        sums[index][0] = sums[index][1] = pair_of(-0.F, -0.F); // which the compiler may leave out of a sum
     }
-    if (aliases > 2) {
-        sum = plus(sum, plus(filtered_bin(row, length + bin), conjugate(filtered_bin(row, 2 * length - bin))));
+    FOR_UNROLLED (int term = 0; term < terms; ++term) {
+        int const frequency = frequency_of(term, spectra.fft.length, bin);
+        float2 const stored = load_once(spectrum + min(frequency, bins - 1));
+        float2 const value = frequency < bins ? stored : pair_of(0, 0);
+        FOR_UNROLLED (int index = 0; index < filters; ++index) {
+            float2 const product = times(value, AT(float2, other, spectra.filters[index])[min(frequency, bins - 1)]);
+            int const side = (term + 1) / 2 % 2;
+            sums[index][side] = plus(sums[index][side], term % 4 < 2 ? product : conjugate(product));
+        }
     }
-    return sum;
+    FilteredPair pair;
+    FOR_UNROLLED (int index = 0; index < filters; ++index) {
+        pair.values[index] = paired_bins(other, spectra.fft, bin, sums[index][0], sums[index][1]);
+    }
+    pair.own_place = place_of_bin(other, spectra.fft, bin);
+    pair.mirror_place = place_of_bin(other, spectra.fft, spectra.fft.length - bin);
+    return pair;
 }
 
-DEVICE float4 folded_bins(FilteredRow row, int points, int aliases, int bin)
+DEVICE void put_pair(LOCAL float2* data, FilteredSpectra spectra, FilteredPair pair, int filters)
 {
-    float2 const own = folded_bin(row, 2 * points, aliases, bin);
-    float2 const mirror = folded_bin(row, 2 * points, aliases, points - bin);
-    return four_of(own.x, own.y, mirror.x, mirror.y);
+    FOR_UNROLLED (int index = 0; index < filters; ++index) {
+        if (index < spectra.count) {
+            data[index * spectra.fft.pitch + pair.own_place] = pair_of(pair.values[index].x, pair.values[index].y);
+            data[index * spectra.fft.pitch + pair.mirror_place] = pair_of(pair.values[index].z, pair.values[index].w);
+        }
+    }
 }
 
-DEVICE void put_row(LOCAL float2* data, Memory other, PlacedFft fft, FilteredRow row, int aliases)
-{
-    FOR_LOADED(2, float4, pair, bin, THREAD, fft.length / 2 + 1, block_size, folded_bins(row, fft.length, aliases, bin),
-               { put_real_bins(data, other, fft, bin, pair_of(pair.x, pair.y), pair_of(pair.z, pair.w)); });
-}
+/// Prepares the row's inverse transforms in shared memory. A thread takes `Count` bins at a time.
+#define PUT_SPECTRA(Count, spectra, terms, filters)                                                                    \
+    {                                                                                                                  \
+        GLOBAL float2 const* const spectrum = own_spectrum(arena, other, spectra);                                     \
+        FOR_LOADED(Count, FilteredPair, pair, bin, THREAD, (spectra).fft.length / 2 + 1, block_size,                   \
+                   filtered_pair(spectrum, other, spectra, bin, terms, filters),                                       \
+                   { put_pair((LOCAL float2*)shared, spectra, pair, filters); });                                      \
+    }
 
-/// A block for each row.
-KERNEL(make_waveforms)
+RESIDENT_KERNEL(make_waveforms, transforming_blocks)
 {
     LOCAL float2* const data = (LOCAL float2*)shared;
-    FOR_ROLLED (int target = 0; target < args.count; ++target) {
-        FilteredRow const row = filtered_row(arena, other, args.padded, args.padded_rows, args.targets[target].filter);
-        if (args.folds == 0) {
-            put_row(data + target * args.fft.pitch, other, args.fft, row, 1);
-        } else if (row.bins <= 2 * args.fft.length) {
-            put_row(data + target * args.fft.pitch, other, args.fft, row, 2);
-        } else {
-            put_row(data + target * args.fft.pitch, other, args.fft, row, 4);
-        }
+    PlacedFft const fft = args.spectra.fft;
+    if (args.spectra.terms <= 2 && args.spectra.count == 1) {
+        PUT_SPECTRA(4, args.spectra, 2, 1);
+    } else if (args.spectra.terms <= 4) {
+        PUT_SPECTRA(2, args.spectra, 4, most_filters);
+    } else {
+        PUT_SPECTRA(1, args.spectra, most_terms, most_filters);
     }
-    block_transform(data, other, args.fft, args.count, true);
-    for (int target = 0; target < args.count; ++target) {
-        GLOBAL float2* const pairs = ROW(float2, arena, args.targets[target].rows, BLOCK_X);
-        int const points = min((args.targets[target].rows.columns + 3) / 4 * 2, args.fft.length); // whole slices
+    block_transform(data, other, args.spectra.fft, args.spectra.count, true);
+    for (int index = 0; index < args.spectra.count; ++index) {
+        GLOBAL float2* const pairs = ROW(float2, arena, args.targets[index], BLOCK_X);
+        int const points = min((args.targets[index].columns + 3) / 4 * 2, fft.length); // whole slices
 #pragma unroll 2
         for (int point = THREAD; point < points; point += block_size) {
-            pairs[point] = data[target * args.fft.pitch + place_of_point(args.fft, point)];
+            pairs[point] = data[index * fft.pitch + place_of_point(fft, point)];
         }
     }
+}
+
+DEVICE float2 filtered_bin(Memory arena, Memory other, FilteredSpectra spectra, int bin)
+{
+    return bin < spectra.padded.columns
+               ? times(own_spectrum(arena, other, spectra)[bin], AT(float2, other, spectra.filters[0])[bin])
+               : pair_of(0, 0);
 }
 
 KERNEL(apply_filter)
 {
-    if (COLUMN < args.target.rows.columns) {
-        FilteredRow const row = filtered_row(arena, other, args.padded, args.padded_rows, args.target.filter);
-        ROW(float2, arena, args.target.rows, BLOCK_X)
-        [COLUMN] = args.folded_length > 0 ? folded_bin(row, args.folded_length, 4, COLUMN) : filtered_bin(row, COLUMN);
+    int const bin = COLUMN;
+    int const length = args.folded_length;
+    if (bin >= args.products.columns) {
+        return;
     }
+    float2 sum = filtered_bin(arena, other, args.spectra, bin);
+    if (length > 0) { // its aliases
+        sum = plus(sum, conjugate(filtered_bin(arena, other, args.spectra, length - bin)));
+        sum = plus(sum, filtered_bin(arena, other, args.spectra, length + bin));
+        sum = plus(sum, conjugate(filtered_bin(arena, other, args.spectra, 2 * length - bin)));
+    }
+    ROW(float2, arena, args.products, BLOCK_X)[bin] = sum;
 }
 
 /// Scales spectra, and makes them those of real signals of a shorter length.

@@ -14,6 +14,11 @@ struct PixelBits {
     unsigned masked;
 };
 
+DEVICE unsigned mask_bits(int kind, PixelBits bits)
+{
+    return kind == masked_feature ? bits.masked : feature_bits(kind, bits.seen, bits.tight);
+}
+
 /// One lane of a thread's pixels. The branches are outside the loops, so that their loads wait together.
 DEVICE void put_feature(Memory arena, FeatureSource source, float unit, int const* slices, PixelBits const* bits,
                         int lane, Octet* pixels)
@@ -30,8 +35,7 @@ DEVICE void put_feature(Memory arena, FeatureSource source, float unit, int cons
         }
         return;
     }
-    unsigned const own =
-        source.kind == masked_feature ? bits->masked : feature_bits(source.kind, bits->seen, bits->tight);
+    unsigned const own = mask_bits(source.kind, *bits);
     FOR_UNROLLED (int pixel = 0; pixel < features_per_thread; ++pixel) {
         pixels[pixel].lanes[lane] = (own >> pixel & 1U) != 0 ? source.scale : 0;
     }

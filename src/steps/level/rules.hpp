@@ -104,23 +104,25 @@ WIRESPEED_RULE void find_dips(WIRESPEED_LOCAL Track const* track, TrackedRow row
     bool is_blind = true; // to the start of a pulse
     int length = 0;       // of the stretch below the baseline so far
     float area = 0;
+    float const fading = row.collects != 0 ? 0.15F : 0.01F;
+    // One thread does this, so it has as few branches as can be, and loads each segment a round early.
+    float next = track->level[0];
     for (int segment = 0; segment <= count; ++segment) {
-        float const level = segment < count ? track->level[segment] : 0.F;
-        if (segment < count && level < (length == 0 ? -3.F : -2.F) * sigma) {
-            length += 1;
-            area -= level;
-            continue;
-        }
-        if (length >= 2 && !is_blind &&
+        float const level = next;
+        int const own = segment < count ? segment : count - 1;
+        bool const is_masked = track->state[own] == segment_masked;
+        bool const is_accepted = track->is_accepted[own] != 0;
+        next = segment + 1 < count ? track->level[segment + 1] : 0.F;
+        bool const is_below = level < (length == 0 ? -3.F : -2.F) * sigma;
+        if (!is_below && length >= 2 && !is_blind &&
             area - 1.5F * credit > greater((length > 2 ? 20.F : 30.F) * sigma, 0.5F * area)) {
             mark_dip(track, row, segment - length - 1, segment + 1);
         }
-        credit = greater(credit - area, 0.F);
-        credit = greater(credit - (0.3F * sigma - level + credit * (row.collects != 0 ? 0.15F : 0.01F)), 0.F);
-        length = 0;
-        area = 0;
-        int const own = clamped(segment, 0, count - 1);
-        is_blind = track->state[own] == segment_masked || (is_blind && track->is_accepted[own] == 0);
+        float const left = greater(credit - area, 0.F);
+        credit = is_below ? credit : greater(left - (0.3F * sigma - level + left * fading), 0.F);
+        length = is_below ? length + 1 : 0;
+        area = is_below ? area - level : 0.F;
+        is_blind = is_below ? is_blind : is_masked || (is_blind && !is_accepted);
     }
 }
 

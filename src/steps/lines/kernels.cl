@@ -6,7 +6,7 @@
 
 namespace wirespeed::gpu {
 
-DEVICE void transform_cells(Memory arena, Memory other, LinePass args, LOCAL float2* data)
+DEVICE void transform_cells(Memory arena, Memory other, ARGUMENT(LinePass) args, LOCAL float2* data)
 {
     int const count = is_live(arena, args.rows.anode.masks, BLOCK_X) ? args.rows.cells.columns : 0;
     float const sigma = total_noise(noise_of(arena, args.rows, BLOCK_X));
@@ -17,7 +17,33 @@ DEVICE void transform_cells(Memory arena, Memory other, LinePass args, LOCAL flo
                                2 * point + 1 < count ? searched_cell(cells.y, sigma) : 0);
                });
     block_transform(data, other, args.fft, 1, false);
-    write_real_bins(data, other, args.fft, ROW(float2, arena, args.spectra, BLOCK_X), args.spectra.columns);
+}
+
+/// Fills `floors`, and says whether any bin is far enough above them to be a peak. In most rows none is.
+/// \param powers  room for each bin's
+DEVICE bool find_floors(Memory other, ARGUMENT(LinePass) args, LOCAL float2 const* data, LOCAL Reduction* reduction,
+                        LOCAL float* powers, LOCAL float* floors)
+{
+    int const bins = args.spectra.columns;
+    int const blocks = bins / floor_bins;
+    FOR_LOADED(6, float2, value, bin, THREAD, bins, block_size, real_bin(data, other, args.fft, bin),
+               { powers[bin] = value.x * value.x + value.y * value.y; });
+    BARRIER();
+    for (int block = WARP; block < blocks; block += warps) {
+        int sum = 0; // the mean of floats' bits is nearly that of their logarithms
+        for (int bin = LANE; bin < floor_bins; bin += warp_size) {
+            sum += bits_of(powers[block * floor_bins + bin]) >> power_shift;
+        }
+        sum = warp_count(sum);
+        if (LANE == 0) {
+            floors[block] = float_of(sum / floor_bins << power_shift);
+        }
+    }
+    BARRIER();
+    int high = 0;
+    FOR_LOADED(6, float, threshold, bin, THREAD + lowest_line, bins, block_size, AT(float, other, args.thresholds)[bin],
+               { high += powers[bin] > threshold * floor_at(floors, blocks, bin) ? 1 : 0; });
+    return block_count(reduction, high).total > 0;
 }
 
 DEVICE Line refine_line(LOCAL Reduction* reduction, Line line, GLOBAL float const* row, GLOBAL unsigned const* masked,
@@ -34,38 +60,29 @@ DEVICE Line refine_line(LOCAL Reduction* reduction, Line line, GLOBAL float cons
         sums.sines += terms.sines;
         sums.phases += terms.phases;
     }
-    sums.count = block_sum(reduction, sums.count);
-    sums.times = block_sum(reduction, sums.times);
-    sums.time_squares = block_sum(reduction, sums.time_squares);
-    sums.cosines = block_sum(reduction, sums.cosines);
-    sums.sines = block_sum(reduction, sums.sines);
-    sums.phases = block_sum(reduction, sums.phases);
-    return refined(line, sums, ticks);
+    float4 const spread = block_sums(reduction, four_of(sums.count, sums.times, sums.time_squares, 0), 3);
+    float4 const fit = block_sums(reduction, four_of(sums.cosines, sums.sines, sums.phases, 0), 3);
+    LineSums const totals = {spread.x, spread.y, spread.z, fit.x, fit.y, fit.z};
+    return refined(line, totals, ticks);
 }
 
 /// A block for each row.
-KERNEL(remove_lines)
+RESIDENT_KERNEL(remove_lines, transforming_blocks)
 {
     SHARED Reduction reduction;
     SHARED float floors[most_segments / 2];
-    transform_cells(arena, other, args, (LOCAL float2*)shared);
+    LOCAL float2* const data = (LOCAL float2*)shared;
+    transform_cells(arena, other, args, data);
+    if (!find_floors(other, args, data, &reduction, (LOCAL float*)(data + args.fft.pitch), floors)) {
+        return;
+    }
+    write_real_bins(data, other, args.fft, ROW(float2, arena, args.spectra, BLOCK_X), args.spectra.columns);
     BARRIER();
     CentredRows const anode = args.rows.anode;
     GLOBAL float const* const spectrum = ROW(float, arena, args.spectra, BLOCK_X);
     GLOBAL unsigned* const peaks = ROW(unsigned, arena, args.peaks, BLOCK_X);
     int const bins = args.spectra.columns;
     int const blocks = bins / floor_bins;
-    for (int block = WARP; block < blocks; block += warps) {
-        int sum = 0; // the mean of floats' bits is nearly that of their logarithms
-        for (int bin = LANE; bin < floor_bins; bin += warp_size) {
-            sum += bits_of(power_at(spectrum, block * floor_bins + bin)) >> power_shift;
-        }
-        sum = warp_count(sum);
-        if (LANE == 0) {
-            floors[block] = float_of(sum / floor_bins << power_shift);
-        }
-    }
-    BARRIER();
     PACK_ROW(peaks, bins, bin,
              is_peak(spectrum, bins, bin, AT(float, other, args.thresholds)[bin] * floor_at(floors, blocks, bin)));
     BARRIER();

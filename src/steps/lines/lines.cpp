@@ -36,7 +36,7 @@ void RemoveLines::record(gpu::Recorder& gpu) const
                              .spectra = gpu.scratch<Complex>(rows, bins, aligned_pitch<Complex>(bins)),
                              .peaks = gpu.scratch<MaskWord>(rows, word_count(bins)),
                              .thresholds = gpu.table(thresholds_)};
-    gpu.launch(gpu::remove_lines, {rows, 1, 0, fft_.shared_bytes()}, pass);
+    gpu.launch(gpu::remove_lines, {rows, 1, 0, fft_.shared_bytes() + sizeof(float) * bins}, pass);
 }
 
 } // namespace wirespeed::steps

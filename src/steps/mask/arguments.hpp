@@ -22,6 +22,8 @@ struct MaskPass {
     int ticks_per_period;
 };
 
+enum { started_rows = 8 }; ///< for each block
+
 DECLARE_KERNEL(start_reports, MaskPass);
 DECLARE_KERNEL(mark_spans, MaskPass);
 

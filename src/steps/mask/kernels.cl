@@ -34,10 +34,17 @@ DEVICE GLOBAL unsigned short* findings_of(Memory arena, RowMasks masks, int row)
     return ROW(unsigned short, arena, masks.findings, row);
 }
 
+/// It clears the findings too. Their rows follow one another with no gap.
 KERNEL(start_reports)
 {
-    if (COLUMN < args.rows) {
-        *report_of(arena, args.masks, COLUMN) = first_report(AT(int, arena, args.lists.source_rows)[COLUMN]);
+    int const first = BLOCK_X * started_rows;
+    int const rows = min(args.rows - first, (int)started_rows);
+    if (THREAD < rows) {
+        *report_of(arena, args.masks, first + THREAD) =
+            first_report(AT(int, arena, args.lists.source_rows)[first + THREAD]);
+    }
+    for (int index = THREAD; index < rows * args.masks.findings.columns; index += block_size) {
+        findings_of(arena, args.masks, first)[index] = found_nothing;
     }
 }
 

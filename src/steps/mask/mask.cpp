@@ -49,8 +49,7 @@ void Mask::record(gpu::Recorder& gpu) const
                              .slices = shape.slices,
                              .slices_per_period = ratio_.processed,
                              .ticks_per_period = ratio_.recorded * ticks_per_slice};
-    gpu.clear(pass.masks.findings);
-    gpu.launch(gpu::start_reports, gpu.over(1, shape.rows), pass);
+    gpu.launch(gpu::start_reports, {divide_up<int>(shape.rows, gpu::started_rows)}, pass);
     if (shape.most_spans > 0) {
         gpu.launch(gpu::mark_spans, {shape.rows}, pass);
     }

@@ -6,8 +6,8 @@ namespace wirespeed::rules {
 
 WIRESPEED_RULE RowReport first_report(int source_row)
 {
-    RowReport const report = {0.F, source_row >= 0 ? row_live : row_absent, 0, 0, 0, 0.F, 0.F, 0.F, 0.F, 0.F, 0, 0, 0,
-                              0};
+    RowReport const report = {
+        0.F, source_row >= 0 ? row_live : row_absent, 0, 0, 0, 0.F, 0.F, 0.F, 0.F, 0.F, 0, 0, 0, 0, 0};
     return report;
 }
 

@@ -12,13 +12,21 @@ struct RefinePass {
     Pitched image;     ///< with its border
     Pitched baselines; ///< [row][ROI]
     Pitched corrections;
+    Offset fragments; ///< the weights, for tensor cores
     Offset unit;
     Offset weights; ///< in the other buffer
     int anchor_slices;
     float most_correction;
 };
 
-/// The blocks that share a row's pixels.
+/// What a block of slices tells of the level of its row.
+struct BlockLevel {
+    float samples; ///< these two are of those that can anchor
+    float count;
+    float level; ///< of the pixels outside ROIs, from this block and its neighbours; `unknown()` if none is needed
+};
+
+/// The blocks that share a row's pixels, in halves.
 enum { refining_blocks = 2 };
 
 DECLARE_KERNEL(prepare_patches, RefinePass);

@@ -27,7 +27,7 @@ std::vector<MaskWord> rois_near(rules::RefinedPlane plane, int row)
     return near;
 }
 
-/// As `rules::block_level` for every block, taken from each of its slices.
+/// Takes from each slice the mean of those in its block and the two beside it that can anchor.
 /// \param charge  the row's, padded with zeros to whole words
 void subtract_levels(MaskWord const* rois, MaskWord const* masked, int slices, std::span<float> charge, float* scratch)
 {

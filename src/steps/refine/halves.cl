@@ -5,22 +5,13 @@
 
 #ifdef HAS_TENSOR_CORES
 
-/// `refine_pixel` on tensor cores. A step of a layer's sum takes 16 inputs, and a tile gives 8 outputs.
+/// `refine_pixel` on tensor cores.
 namespace wirespeed::gpu {
-
-enum {
-    patch_pixels = patch_rows * patch_slices,
-    first_steps = (2 * patch_pixels + 15) / 16,
-    first_tiles = first_width / 8,
-    second_steps = first_width / 16,
-    second_tiles = second_width / 8,
-    fragment_count = first_steps * first_tiles + second_steps * second_tiles,
-};
 
 static_assert(int{fragment_count} % warps == 0);
 
-/// Brings both layers' weights into shared memory as B operands: [step][tile].
-DEVICE void stage_fragments(float const* weights, uint2 (*fragments)[warp_size])
+/// A block writes both layers' weights as B operands: [step][tile].
+DEVICE void write_fragments(float const* weights, uint2 (*fragments)[warp_size])
 {
     FOR_UNROLLED (int round = 0; round < int{fragment_count} / warps; ++round) {
         int const fragment = round * warps + WARP;
@@ -35,7 +26,6 @@ DEVICE void stage_fragments(float const* weights, uint2 (*fragments)[warp_size])
         };
         fragments[fragment][LANE] = {pair(16 * step + LANE % 4 * 2), pair(16 * step + LANE % 4 * 2 + 8)};
     }
-    BARRIER();
 }
 
 DEVICE float4 starting_sums(float const* biases, int tile)

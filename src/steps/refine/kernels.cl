@@ -19,10 +19,31 @@ DEVICE RefinedPlane refined_plane(Memory arena, RefinePass pass)
     return plane;
 }
 
+/// Its level is not yet known. Rows have room for whole blocks.
+DEVICE BlockLevel sum_block(RefinedPlane plane, GLOBAL float const* gauss, GLOBAL unsigned const* masked, int row,
+                            int block)
+{
+    int const first = block * block_slices;
+    float samples[block_slices];
+    load_eight(gauss + first, samples);
+    unsigned const skipped = (rois_of(plane, row)[first / 32] | (masked ? masked[first / 32] : 0U)) >> (first % 32) |
+                             ~0U << min(plane.slices - first, (int)block_slices);
+    BlockLevel sums = {0, (float)count_bits(~skipped), is_near_roi(plane, row, block) ? 0 : unknown()};
+    FOR_UNROLLED (int along = 0; along < block_slices; ++along) {
+        sums.samples += (skipped >> along & 1U) == 0 ? samples[along] : 0;
+    }
+    return sums;
+}
+
 /// A block for each row of the image. A thread first takes an ROI or a block of slices, and then single ones.
 KERNEL(prepare_patches)
 {
-    LOCAL float* const levels = (LOCAL float*)shared; // `unknown()` for a block that is not needed
+#ifdef HAS_TENSOR_CORES
+    if (BLOCK_X == 0) { // it has only a border to write
+        write_fragments(AT(float, other, args.weights), reinterpret_cast<uint2(*)[warp_size]>(arena + args.fragments));
+    }
+#endif
+    LOCAL BlockLevel* const blocks = (LOCAL BlockLevel*)shared + 1; // with an empty one at either end
     RefinedPlane const plane = refined_plane(arena, args);
     bool const is_border = BLOCK_X < patch_rows / 2 || BLOCK_X - patch_rows / 2 >= plane.rows;
     GLOBAL float* const line = ROW(float, arena, args.image, BLOCK_X);
@@ -41,13 +62,23 @@ KERNEL(prepare_patches)
     for (int roi = block_size - 1 - THREAD; roi < counts.rois; roi += block_size) { // by the threads that have no block
         baselines[roi] = roi_baseline(plane, gauss, masked, row, rois[roi].first);
     }
-    for (int block = THREAD; block * block_slices < slices; block += block_size) {
-        levels[block] = is_near_roi(plane, row, block) ? block_level(plane, gauss, masked, row, block) : unknown();
+    bool const is_silent = !is_live(arena, args.masks, row);
+    int const count = (slices + block_slices - 1) / block_slices;
+    for (int block = THREAD - 1; block <= count; block += block_size) {
+        BlockLevel const empty = {0, 0, 0};
+        blocks[block] = block >= 0 && block < count ? sum_block(plane, gauss, masked, row, block) : empty;
     }
     BARRIER();
-    bool const is_silent = !is_live(arena, args.masks, row);
+    for (int block = THREAD; block < count; block += block_size) {
+        if (blocks[block].level != unknown()) {
+            blocks[block].level = (blocks[block - 1].samples + blocks[block].samples + blocks[block + 1].samples) /
+                                  fmax(blocks[block - 1].count + blocks[block].count + blocks[block + 1].count, 1.F);
+        }
+    }
+    BARRIER();
+#pragma unroll 4
     for (int slice = THREAD; slice < slices; slice += block_size) {
-        float const level = levels[slice / block_slices];
+        float const level = blocks[slice / block_slices].level;
         if (level != unknown() && !is_set(rois_of(plane, row), slice)) {
             put_pixel(plane, row, slice, gauss[slice] - level, 0, is_silent || is_set(masked, slice));
         }
@@ -60,10 +91,23 @@ KERNEL(prepare_patches)
     }
 }
 
-/// The noise in a pixel of an ROI.
-DEVICE float refine_pixel(RefinedPlane plane, GLOBAL float const* all_weights, float most, int row, int slice)
+/// \param weights  a layer's for one input
+DEVICE void add_input(float input, LOCAL float4 const* weights, int width, float* sums)
 {
-    GLOBAL float const* const weights = ALIGNED_FLOATS(all_weights);
+    FOR_UNROLLED (int unit = 0; unit < width; unit += 4) {
+        float4 const four = weights[unit / 4];
+        sums[unit] += input * four.x;
+        sums[unit + 1] += input * four.y;
+        sums[unit + 2] += input * four.z;
+        sums[unit + 3] += input * four.w;
+    }
+}
+
+/// The noise in a pixel of an ROI.
+/// \param staged  the weights before the second layer's biases
+DEVICE float refine_pixel(RefinedPlane plane, GLOBAL float const* weights, LOCAL float4 const* staged, float most,
+                          int row, int slice)
+{
     float first[first_width];
     for (int unit = 0; unit < first_width; ++unit) {
         first[unit] = weights[first_biases + unit];
@@ -71,11 +115,8 @@ DEVICE float refine_pixel(RefinedPlane plane, GLOBAL float const* all_weights, f
     for (int down = 0; down < patch_rows; ++down) {
         GLOBAL float const* const inputs = pixel_at(plane, row + down - patch_rows / 2, slice);
         FOR_UNROLLED (int along = 0; along < 2 * patch_slices; ++along) {
-            float const input = inputs[2 * patch_offset(along / 2) + along % 2];
-            int const start = (down * 2 * patch_slices + along) * first_width;
-            FOR_UNROLLED (int unit = 0; unit < first_width; ++unit) {
-                first[unit] += input * weights[start + unit];
-            }
+            add_input(inputs[2 * patch_offset(along / 2) + along % 2],
+                      staged + (down * 2 * patch_slices + along) * first_width / 4, first_width, first);
         }
     }
     float second[second_width];
@@ -83,23 +124,27 @@ DEVICE float refine_pixel(RefinedPlane plane, GLOBAL float const* all_weights, f
         second[unit] = weights[second_biases + unit];
     }
     FOR_UNROLLED (int input = 0; input < first_width; ++input) {
-        float const active = greater(first[input], 0.F);
-        FOR_UNROLLED (int unit = 0; unit < second_width; ++unit) {
-            second[unit] += active * weights[second_weights + input * second_width + unit];
-        }
+        add_input(greater(first[input], 0.F), staged + (second_weights + input * second_width) / 4, second_width,
+                  second);
     }
     return correction_from(plane, last_layer(second, weights), most);
 }
 
+/// A block for each row. Shared memory gives one value to many threads faster than the cache does.
 KERNEL(refine_rois)
 {
+    SHARED float4 staged[second_biases / 4];
+    int const count = counts_of(arena, args.lists, BLOCK_X).slices;
+    for (int four = THREAD; count > 0 && four < second_biases / 4; four += THREADS) {
+        staged[four] = AT(float4, other, args.weights)[four];
+    }
+    BARRIER();
     RefinedPlane const plane = refined_plane(arena, args);
-    for (int index = COLUMN; index < counts_of(arena, args.lists, BLOCK_X).slices;
-         index += refining_blocks * block_size) {
+    for (int index = THREAD; index < count; index += THREADS) {
         int roi = 0;
         int const slice = lit_slice(arena, args.lists, BLOCK_X, index, &roi);
         ROW(float, arena, args.corrections, BLOCK_X)
-        [slice] = refine_pixel(plane, AT(float, other, args.weights), args.most_correction, BLOCK_X, slice);
+        [slice] = refine_pixel(plane, AT(float, other, args.weights), staged, args.most_correction, BLOCK_X, slice);
     }
 }
 
@@ -107,13 +152,9 @@ KERNEL(refine_rois)
 /// A warp takes 16 pixels at a time.
 KERNEL(refine_in_halves)
 {
-    SHARED uint2 fragments[fragment_count][warp_size];
+    auto const* const fragments = reinterpret_cast<uint2 const(*)[warp_size]>(arena + args.fragments);
     int const count = counts_of(arena, args.lists, BLOCK_X).slices;
-    if (count <= 16 * warps * BLOCK_Y) {
-        return;
-    }
     float const* const weights = AT(float, other, args.weights);
-    stage_fragments(weights, fragments);
     RefinedPlane const plane = refined_plane(arena, args);
     for (int first = 16 * (warps * BLOCK_Y + WARP); first < count; first += 16 * warps * refining_blocks) {
         int roi = 0;

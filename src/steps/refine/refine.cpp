@@ -57,13 +57,19 @@ void Refine::record(gpu::Recorder& gpu) const
                                .image = gpu[image(shape)],
                                .baselines = gpu.scratch<rules::Baseline>(plane_.rows, lists.rois.columns),
                                .corrections = gpu[corrections(plane_, shape)],
+                               .fragments = gpu.scratch<std::byte>(rules::fragment_count, rules::fragment_bytes).start,
                                .unit = gpu[noise_unit(plane_)].start,
                                .weights = gpu.table(plane_.anode->network.refinement),
                                .anchor_slices = plane_.preset().rebaselining.anchor_slices,
                                .most_correction = plane_.anode->network.most_correction};
     gpu.launch(gpu::prepare_patches,
-               {pass.image.rows, 1, 0, sizeof(float) * divide_up(shape.slices, rules::block_slices)}, pass);
-    gpu.launch(gpu.uses_halves() ? gpu::refine_in_halves : gpu::refine_rois, {plane_.rows, gpu::refining_blocks}, pass);
+               {pass.image.rows, 1, 0, sizeof(gpu::BlockLevel) * (divide_up(shape.slices, rules::block_slices) + 2)},
+               pass);
+    if (gpu.uses_halves()) {
+        gpu.launch(gpu::refine_in_halves, {plane_.rows, gpu::refining_blocks}, pass);
+    } else {
+        gpu.launch(gpu::refine_rois, {plane_.rows}, pass);
+    }
 }
 
 void Refine::dump(Dump& dump) const

@@ -25,6 +25,17 @@ enum {
     refinement_weights = last_weights + second_width + 1,
 };
 
+/// On tensor cores, a step of a layer's sum takes 16 inputs, and a tile gives 8 outputs.
+enum {
+    patch_pixels = patch_rows * patch_slices,
+    first_steps = (2 * patch_pixels + 15) / 16,
+    first_tiles = first_width / 8,
+    second_steps = first_width / 16,
+    second_tiles = second_width / 8,
+    fragment_count = first_steps * first_tiles + second_steps * second_tiles,
+    fragment_bytes = 16 * 8 * 2,
+};
+
 /// In slices from the middle: 0, 1, 2, 4 and 8 each way. The far ones tell a wide pulse from a raised baseline.
 WIRESPEED_RULE int patch_offset(int along)
 {
@@ -68,7 +79,7 @@ WIRESPEED_RULE bool is_near_roi(RefinedPlane plane, int row, int block)
     return (bits & ((1U << (end - first)) - 1)) != 0;
 }
 
-/// As `anchor_over`, in slices.
+/// Of those slices from `first` up to `end` that `can_anchor`.
 WIRESPEED_RULE Anchor slice_anchor(WIRESPEED_GLOBAL float const* gauss, WIRESPEED_GLOBAL unsigned const* rois,
                                    WIRESPEED_GLOBAL unsigned const* masked, int slices, int origin, int first, int end)
 {
@@ -91,18 +102,8 @@ WIRESPEED_RULE void put_pixel(RefinedPlane plane, int row, int slice, float char
     pixel[1] = is_masked ? -1.F : kind;
 }
 
-// For these two, `gauss` is the row's slices, and `masked` may be null.
-
-/// What is taken from a block's pixels outside ROIs: the mean of those near them.
-WIRESPEED_RULE float block_level(RefinedPlane plane, WIRESPEED_GLOBAL float const* gauss,
-                                 WIRESPEED_GLOBAL unsigned const* masked, int row, int block)
-{
-    Anchor const near = slice_anchor(gauss, rois_of(plane, row), masked, plane.slices, 0, (block - 1) * block_slices,
-                                     (block + 2) * block_slices);
-    return near.samples / (float)(near.count > 0 ? near.count : 1);
-}
-
-/// What is taken from those of the ROI that begins at `start`.
+/// What is taken from the pixels of the ROI that begins at `start`.
+/// \param gauss  the row's slices;  masked  may be null
 WIRESPEED_RULE Baseline roi_baseline(RefinedPlane plane, WIRESPEED_GLOBAL float const* gauss,
                                      WIRESPEED_GLOBAL unsigned const* masked, int row, int start)
 {

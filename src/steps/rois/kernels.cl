@@ -56,6 +56,7 @@ KERNEL(list_rois)
             int const beyond_frame = is_set(words, args.slices - 1) ? args.slices * ticks_per_slice - args.ticks : 0;
             counts.ticks = counts.slices * ticks_per_slice - beyond_frame;
             AT(RoiCounts, arena, args.lists.counts)[BLOCK_X] = counts;
+            report_of(arena, args.masks, BLOCK_X)->rois = counts.rois;
         }
     }
 }

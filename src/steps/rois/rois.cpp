@@ -3,18 +3,13 @@
 #include "runtime/cpu/frame.hpp"
 #include "runtime/dump.hpp"
 #include "runtime/gpu/recorder.hpp"
+#include "runtime/mask.hpp"
 #include "steps/mask/mask.hpp"
 
 #include <algorithm>
 
 namespace wirespeed::steps {
 namespace {
-
-/// Of the whole anode, since a row's place in the charge follows from all before it.
-Array<gpu::RoiCounts> roi_counts(FrameShape const& shape)
-{
-    return {"roi counts", 0, shape.on_gpu ? shape.rows : 0, 1};
-}
 
 Array<gpu::ListedRoi> listed_rois(PlanePlan const& plane, FrameShape const& shape)
 {
@@ -27,6 +22,11 @@ Array<int> roi_owners(PlanePlan const& plane, FrameShape const& shape)
 }
 
 } // namespace
+
+Array<gpu::RoiCounts> roi_counts(FrameShape const& shape)
+{
+    return {"roi counts", 0, shape.rows, 1};
+}
 
 Step::Arrays with_rois(PlanePlan const& plane, FrameShape const& shape, Step::Arrays more)
 {
@@ -51,10 +51,17 @@ void ListRois::run(cpu::Frame& frame) const
 {
     cpu::Rows<MaskWord> const rois = frame[plane_.part_of(frame.shape().rois())];
     PlaneMasks const masks(frame, plane_);
+    std::span const counts = frame[plane_.part_of(roi_counts(frame.shape()))].flat();
     for (int row = 0; row < plane_.rows; ++row) {
         if (clears_silent_rows() && !masks.is_live(row)) {
             std::ranges::fill(rois[row], 0);
         }
+        counts[row] = {};
+        for_each_roi(rois[row], frame.shape().ticks, [&](int first, int end) {
+            counts[row] = {counts[row].rois + 1, counts[row].slices + slice_count(end - first),
+                           counts[row].ticks + end - first};
+        });
+        masks.reports()[row].rois = counts[row].rois;
     }
 }
 

@@ -27,8 +27,25 @@ DEVICE void put_cell(GLOBAL float* cells, float4 samples, GLOBAL unsigned const*
     cells[cell] = cell_of(samples.x, samples.y, samples.z, samples.w, masked, cell);
 }
 
-/// As `survey_segment`, with wide loads for all but the last.
-DEVICE Summary summary_of(GLOBAL float const* row, GLOBAL unsigned const* masked, int ticks, int segment)
+enum {
+    staged_segments = block_size < 128 ? block_size : 128,
+    staged_pitch = segment_ticks + 4, ///< floats; with the gap, the threads' loads use different banks
+    segment_fours = segment_ticks / 4,
+};
+
+/// Brings a stretch of a row into shared memory, with four more ticks on either side. Threads that each read a segment
+/// of their own from the card's memory would keep its cache four times as busy.
+DEVICE void stage_segments(GLOBAL float const* row, int ticks, int first_segment, int count, LOCAL float4* staged)
+{
+    int const last = (ticks - 1) / 4;
+    FOR_LOADED(9, float4, samples, four, THREAD + segment_fours - 1, (count + 1) * segment_fours + 1, block_size,
+               ((GLOBAL float4 const*)row)[clamped((first_segment - 1) * segment_fours + four, 0, last)],
+               { staged[four + four / segment_fours] = samples; });
+}
+
+/// As `survey_segment`. \param staged  the segment's first four ticks
+DEVICE Summary summary_of(GLOBAL float const* row, LOCAL float4 const* staged, GLOBAL unsigned const* masked, int ticks,
+                          int segment)
 {
     int const first = first_tick_of(segment, ticks);
     int const end = first + segment_ticks;
@@ -36,74 +53,135 @@ DEVICE Summary summary_of(GLOBAL float const* row, GLOBAL unsigned const* masked
     if (!are_usable(masked, ticks, first, end)) {
         return none;
     }
-    float window[segment_ticks + 4];
-    if (first % 8 == 0) {
-        FOR_UNROLLED (int part = 0; part < segment_ticks; part += 8) {
-            load_eight(row + first + part, window + 2 + part);
+    float window[segment_ticks + 8];
+    if (first == segment * segment_ticks) {
+        FOR_UNROLLED (int four = -1; four <= segment_fours; ++four) {
+            float4 const samples = staged[four < 0 ? four - 1 : four + four / segment_fours];
+            window[4 * four + 4] = samples.x;
+            window[4 * four + 5] = samples.y;
+            window[4 * four + 6] = samples.z;
+            window[4 * four + 7] = samples.w;
         }
     } else {
-        FOR_UNROLLED (int index = 0; index < segment_ticks; ++index) {
-            window[2 + index] = row[first + index];
+        FOR_UNROLLED (int index = -2; index < segment_ticks + 2; ++index) {
+            window[4 + index] =
+                row[index < 0 || index >= segment_ticks ? clamped(first + index, 0, ticks - 1) : first + index];
         }
     }
-    FOR_UNROLLED (int index = 0; index < 2; ++index) {
-        window[index] = row[max(first - 2 + index, 0)];
-        window[segment_ticks + 2 + index] = row[min(end + index, ticks - 1)];
-    }
-    return summarise(window + 2, are_usable(masked, ticks, first - 2, first), are_usable(masked, ticks, end, end + 2));
+    return summarise(window + 4, are_usable(masked, ticks, first - 2, first), are_usable(masked, ticks, end, end + 2));
 }
 
-/// By one warp, from the values of a row's segments.
-DEVICE float noise_from(LOCAL float const* values, int count, int scale)
+enum { digit_bits = 4, digits = 1 << digit_bits };
+
+/// The search for the lower quartile of one of a row's series, a digit at a time.
+struct Quartile {
+    int counts[digits];
+    int bits; ///< as far as they are found
+    int rank; ///< among the values that begin with those
+    int known;
+};
+
+DEVICE void choose_digit(LOCAL Quartile* quartile, int shift, bool is_first)
 {
-    int known = 0;
-    FOR_ROLLED (int segment = LANE; segment < count; segment += warp_size) {
-        known += values[segment] != unknown() ? 1 : 0;
+    int counts[digits];
+    int total = 0;
+    FOR_UNROLLED (int digit = 0; digit < digits; ++digit) {
+        counts[digit] = total += quartile->counts[digit];
+        quartile->counts[digit] = 0;
     }
-    known = warp_count(known);
-    return noise_from_quartile(warp_select(values, count, known / 4), known, scale);
+    int const rank = is_first ? total / 4 : quartile->rank;
+    int chosen = 0;
+    int below = 0;
+    FOR_UNROLLED (int digit = 0; digit < digits - 1; ++digit) {
+        chosen += counts[digit] <= rank ? 1 : 0;
+        below = counts[digit] <= rank ? counts[digit] : below;
+    }
+    quartile->bits |= chosen << shift;
+    quartile->rank = rank - below;
+    quartile->known = is_first ? total : quartile->known;
+}
+
+/// For each scale, of the values that are known, rounded down to `coarse_bits`. They are not negative.
+DEVICE void find_quartiles(LOCAL float const (*values)[most_segments], int count, LOCAL Quartile* quartiles)
+{
+    FOR_ROLLED (int shift = 31 - digit_bits; (1 << shift & coarse_bits) != 0; shift -= digit_bits) {
+        FOR_ROLLED (int segment = THREAD; segment < count; segment += block_size) {
+            FOR_UNROLLED (int scale = 0; scale < noise_scales; ++scale) {
+                unsigned const digit = (unsigned)(bits_of(values[scale][segment]) - quartiles[scale].bits) >> shift;
+                if (digit < digits && values[scale][segment] != unknown()) {
+                    atomic_add(&quartiles[scale].counts[digit], 1);
+                }
+            }
+        }
+        BARRIER();
+        if (THREAD < noise_scales) {
+            choose_digit(quartiles + THREAD, shift, shift == 31 - digit_bits);
+        }
+        BARRIER();
+    }
 }
 
 /// A block for each row, and a thread for each segment.
 KERNEL(survey_rows)
 {
+    SHARED float4 staged[(staged_segments + 1) * staged_pitch / 4 + 1];
     SHARED float means[most_segments];
     SHARED float sources[noise_scales][most_segments]; // of each member of AdcNoise
+    SHARED Quartile quartiles[noise_scales];
+    SHARED int pulses;
     CentredRows const anode = args.rows.anode;
     int const index = args.is_repeat != 0 ? BLOCK_X : anode.rows - 1 - BLOCK_X; // first those still in the cache
     GLOBAL RowReport* const report = report_of(arena, anode.masks, index);
-    bool const is_wanted = needs_survey(*report, args.is_repeat != 0);
     GLOBAL float const* const row = centred_row(arena, other, anode, index);
     GLOBAL unsigned const* const masked = masked_ticks_of(arena, anode.masks, index);
-    Segments const segments = segments_of(arena, args.rows, index);
-    int const count = is_wanted ? segments.count : 0;
-    FOR_ROLLED (int segment = THREAD; segment < count; segment += block_size) {
-        Summary const summary = summary_of(row, masked, anode.padded.columns, segment);
-        store_summary(segments, segment, summary);
-        means[segment] = summary.mean;
-        sources[0][segment] = summary.spread;
-        sources[2][segment] = summary.roughness;
+    if (!needs_survey(*report, args.is_repeat != 0)) {
+        return;
     }
-    BARRIER();
-    FOR_ROLLED (int segment = THREAD; segment < count; segment += block_size) {
+    Segments const segments = segments_of(arena, args.rows, index);
+    int const ticks = anode.padded.columns;
+    FOR_ROLLED (int first = 0; first < segments.count; first += staged_segments) {
+        int const count = min(segments.count - first, (int)staged_segments);
+        stage_segments(row, ticks, first, count, staged);
+        BARRIER();
+        if (THREAD < count) {
+            Summary const summary =
+                summary_of(row, staged + (THREAD + 1) * staged_pitch / 4, masked, ticks, first + THREAD);
+            store_summary(segments, first + THREAD, summary);
+            means[first + THREAD] = summary.mean;
+            sources[0][first + THREAD] = summary.spread;
+            sources[2][first + THREAD] = summary.roughness;
+        }
+        BARRIER();
+    }
+    FOR_ROLLED (int segment = THREAD; segment < segments.count; segment += block_size) {
         sources[1][segment] = change_from(segment > 0 ? means[segment - 1] : unknown(), means[segment]);
         segments.change[segment] = sources[1][segment];
     }
+    if (THREAD < noise_scales) {
+        Quartile const unstarted = {{0}, 0, 0, 0};
+        quartiles[THREAD] = unstarted;
+    }
+    if (THREAD == 0) {
+        pulses = 0;
+    }
     BARRIER();
-    FOR_ROLLED (int scale = WARP; is_wanted && scale < noise_scales; scale += warps) {
-        float const noise = noise_from(sources[scale], count, scale);
-        int pulses = 0;
-        FOR_ROLLED (int segment = LANE; scale == 0 && segment < count; segment += warp_size) {
-            pulses += holds_pulse(sources[0][segment], noise) ? 1 : 0;
+    find_quartiles(sources, segments.count, quartiles);
+
+    float const fine = noise_from_quartile(float_of(quartiles[0].bits), quartiles[0].known, 0);
+    FOR_ROLLED (int segment = THREAD; segment < segments.count; segment += block_size) {
+        if (holds_pulse(sources[0][segment], fine)) {
+            atomic_add(&pulses, 1);
         }
-        pulses = warp_count(pulses);
-        if (LANE == 0) {
-            AT(float, arena, args.rows.noise)[noise_scales * index + scale] = noise;
-        }
-        if (LANE == 0 && scale == 0) {
-            report->noise = noise != unknown() ? noise / facts_of(other, anode, index).noise : 0;
-            report->pulses = pulses;
-        }
+    }
+    BARRIER();
+    if (THREAD < noise_scales) {
+        AT(float, arena, args.rows.noise)
+        [noise_scales * index + THREAD] =
+            noise_from_quartile(float_of(quartiles[THREAD].bits), quartiles[THREAD].known, THREAD);
+    }
+    if (THREAD == 0) {
+        report->noise = fine != unknown() ? fine / facts_of(other, anode, index).noise : 0;
+        report->pulses = pulses;
     }
 }
 

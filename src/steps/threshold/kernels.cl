@@ -69,12 +69,19 @@ KERNEL(mark_by_deviation)
 DEVICE RowNoise median_noise(LOCAL Reduction* reduction, LOCAL Histogram* histogram, GLOBAL float const* values,
                              int count, GLOBAL unsigned const* masked)
 {
+    HeldKeys held = hold_all_keys(values_of(values, 0, count, of_floats, 0)); // first, since they take the longest
     int const skipped = count_skipped(masked, (count + 31) / 32);
-    masked = skipped > 0 && skipped < count ? masked : 0;
-    int const rank = median_rank(masked ? count - skipped : count);
-    float const origin = block_select(reduction, histogram, values_of(values, masked, count, of_floats, 0), rank);
+    Values counted = values_of(values, skipped > 0 && skipped < count ? masked : 0, count, of_floats, 0);
+    int const rank = median_rank(counted.skipped ? count - skipped : count);
+    held = without_skipped(held, counted);
+    float const origin = select_held(reduction, histogram, counted, held, rank);
+
+    FOR_UNROLLED (int slot = 0; slot < held_keys; ++slot) {
+        int const key = held.keys[slot];
+        held.keys[slot] = key != INT_MAX ? bits_of(fabs(float_of(ordered_bits(key)) - origin)) : key;
+    }
     float const deviation =
-        block_select(reduction, histogram, values_of(values, masked, count, of_distances, origin), rank);
+        select_held(reduction, histogram, values_of(values, counted.skipped, count, of_distances, origin), held, rank);
     RowNoise const noise = {origin, gaussian_sigma(deviation)};
     return noise;
 }

@@ -22,7 +22,7 @@ struct Pitched {
 /// What changes from frame to frame. It is kept out of the arguments, so that recorded launches can be run again.
 struct FrameHeader {
     Pitched samples; ///< as they came: a row of it is a tick if they are in Fortran order
-    Offset charge;   ///< in the buffer for the charge
+    Offset result;   ///< in the buffer for that
     int packets;
 };
 
@@ -38,6 +38,7 @@ struct PlacedPacket {
 struct FrameLists {
     Offset header;
     Offset source_rows;
+    Offset row_order;
     Offset span_starts;
     Offset spans;
     Offset packets;

@@ -14,6 +14,8 @@ enum {
     warps = block_size / warp_size,
     group_size = warps < 16 ? warps : 16, ///< warps whose results one thread combines
     groups = warps / group_size,
+    packed_bits = 8 * sizeof(WarpBits),
+    most_sums = 4, ///< at once
     bin_bits = 10,
     bins_per_thread = (1 << bin_bits) / block_size,
     few_values = 96, ///< that are quicker to compare with one another than to count into bins
@@ -21,8 +23,8 @@ enum {
 
 /// The shared memory for the functions below. It may be used again at once.
 struct Reduction {
-    float warp_sums[warps];
-    float group_sums[groups];
+    float warp_sums[most_sums][warps];
+    float group_sums[most_sums][groups];
     int warp_counts[warps];
     int group_counts[groups];
     int warp_lows[warps];
@@ -50,26 +52,43 @@ struct Share {
     int total;
 };
 
-DEVICE float block_sum(LOCAL Reduction* reduction, float value)
+DEVICE float4 four_of(float x, float y, float z, float w)
 {
-    value = warp_sum(value);
-    if (LANE == 0) {
-        reduction->warp_sums[WARP] = value;
+    float4 const four = {x, y, z, w};
+    return four;
+}
+
+/// Of each of the first `count` values, which is to be a constant.
+DEVICE float4 block_sums(LOCAL Reduction* reduction, float4 values, int count)
+{
+    float sums[most_sums] = {values.x, values.y, values.z, values.w};
+    FOR_UNROLLED (int index = 0; index < count; ++index) {
+        float const sum = warp_sum(sums[index]);
+        if (LANE == 0) {
+            reduction->warp_sums[index][WARP] = sum;
+        }
     }
     BARRIER();
-    if (THREAD < groups) {
+    if (THREAD < count * groups) {
         float part = 0;
         for (int warp = 0; warp < group_size; ++warp) {
-            part += reduction->warp_sums[THREAD * group_size + warp];
+            part += reduction->warp_sums[THREAD / groups][THREAD % groups * group_size + warp];
         }
-        reduction->group_sums[THREAD] = part;
+        reduction->group_sums[THREAD / groups][THREAD % groups] = part;
     }
     BARRIER();
-    float sum = 0;
-    for (int group = 0; group < groups; ++group) {
-        sum += reduction->group_sums[group];
+    FOR_UNROLLED (int index = 0; index < count; ++index) {
+        sums[index] = 0;
+        for (int group = 0; group < groups; ++group) {
+            sums[index] += reduction->group_sums[index][group];
+        }
     }
-    return sum;
+    return four_of(sums[0], sums[1], sums[2], sums[3]);
+}
+
+DEVICE float block_sum(LOCAL Reduction* reduction, float value)
+{
+    return block_sums(reduction, four_of(value, 0, 0, 0), 1).x;
 }
 
 DEVICE Share block_count(LOCAL Reduction* reduction, int value)
@@ -170,17 +189,27 @@ DEVICE int key_if_counted(Values values, int index)
     return is_set(values.skipped, index) ? INT_MAX : key_at(values, index);
 }
 
-DEVICE HeldKeys hold_keys(Values values)
+/// With those that are skipped.
+DEVICE HeldKeys hold_all_keys(Values values)
 {
     HeldKeys held;
     FOR_UNROLLED (int slot = 0; slot < held_keys; ++slot) {
         int const index = THREAD + slot * block_size;
         held.keys[slot] = index < values.count ? key_at(values, index) : INT_MAX;
     }
+    return held;
+}
+
+DEVICE HeldKeys without_skipped(HeldKeys held, Values values)
+{
     if (values.skipped) {
+        unsigned words[held_keys]; // loaded with no branch, so that they wait together
         FOR_UNROLLED (int slot = 0; slot < held_keys; ++slot) {
-            int const index = THREAD + slot * block_size;
-            held.keys[slot] = index < values.count && is_set(values.skipped, index) ? INT_MAX : held.keys[slot];
+            words[slot] = values.skipped[min(THREAD + slot * block_size, values.count - 1) >> 5];
+        }
+        FOR_UNROLLED (int slot = 0; slot < held_keys; ++slot) {
+            held.keys[slot] =
+                (words[slot] >> ((THREAD + slot * block_size) & 31) & 1U) != 0 ? INT_MAX : held.keys[slot];
         }
     }
     return held;
@@ -230,10 +259,9 @@ DEVICE void find_bin(LOCAL Reduction* reduction, LOCAL Histogram* histogram, int
 
 /// The value that has `rank` of the others before it in order; nothing in particular if there are none.
 /// Each pass counts them into 1024 bins across the range that is left. As a rule, one leaves few enough to compare.
-DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram, Values values, int rank)
+DEVICE float select_held(LOCAL Reduction* reduction, LOCAL Histogram* histogram, Values values, HeldKeys held, int rank)
 {
     Range range = {INT_MAX, INT_MIN};
-    HeldKeys const held = hold_keys(values);
     FOR_KEYS(values, held, key, { range = widened(range, key, key != INT_MAX ? key : INT_MIN); });
     range = block_range(reduction, range);
     if (THREAD == 0) {
@@ -285,33 +313,9 @@ DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram
     return values.kind == of_shorts ? (float)found : float_of(ordered_bits(found));
 }
 
-/// The same for a row's segments' values, which are not negative, by one warp and with no barrier. It is rounded
-/// down to `coarse_bits`.
-DEVICE float warp_select(LOCAL float const* values, int count, int rank)
+DEVICE float block_select(LOCAL Reduction* reduction, LOCAL Histogram* histogram, Values values, int rank)
 {
-    enum { most_held = 8 }; // in registers, so that few rounds wait for memory
-    int held[most_held];
-    for (int part = 0, index = LANE; part < most_held; ++part, index += warp_size) {
-        held[part] = index < count ? bits_of(values[index]) : INT_MAX;
-    }
-    int found = 0;
-    for (int bit = 1 << 30; (bit & coarse_bits) != 0; bit >>= 1) {
-        int below = 0;
-        for (int part = 0; part < most_held; ++part) {
-            below += held[part] < (found | bit) ? 1 : 0;
-        }
-        FOR_ROLLED (int index = most_held * (int)warp_size + LANE; index < count; index += warp_size) {
-            below += bits_of(values[index]) < (found | bit) ? 1 : 0;
-        }
-        found |= warp_count(below) <= rank ? bit : 0;
-    }
-    return float_of(found);
-}
-
-DEVICE float4 four_of(float x, float y, float z, float w)
-{
-    float4 const four = {x, y, z, w};
-    return four;
+    return select_held(reduction, histogram, values, without_skipped(hold_all_keys(values), values), rank);
 }
 
 DEVICE ThreadShare whole_block()
@@ -320,18 +324,20 @@ DEVICE ThreadShare whole_block()
     return threads;
 }
 
-/// Fills a row of a mask with whether `condition` holds for each `index` below `count`.
+/// Fills a row of a mask with whether `condition` holds for each `index` below `count`. A warp makes a word at a time
+/// or, if it has one thread, a byte.
 #define PACK_ROW(words, count, index, condition)                                                                       \
-    _Pragma("unroll 4") for (int word = WARP; word * slices_per_word < (count); word += warps)                         \
+    _Pragma("unroll 4") for (int part = WARP; part * packed_bits < (((count) + 31) & ~31); part += warps)              \
     {                                                                                                                  \
         unsigned bits = 0;                                                                                             \
-        for (int bit = LANE; bit < slices_per_word; bit += warp_size) {                                                \
-            int const index = min(word * slices_per_word + bit, (count)-1);                                            \
-            bits |= (unsigned)(condition) << bit & (word * slices_per_word + bit < (count) ? ~0U : 0U);                \
+        FOR_UNROLLED (int round = 0; round < packed_bits / warp_size; ++round) {                                       \
+            int const bit = round + LANE;                                                                              \
+            int const index = min(part * packed_bits + bit, (count)-1);                                                \
+            bits |= (unsigned)(condition) << bit & (part * packed_bits + bit < (count) ? ~0U : 0U);                    \
         }                                                                                                              \
         bits = warp_or(bits);                                                                                          \
         if (LANE == 0) {                                                                                               \
-            (words)[word] = bits;                                                                                      \
+            ((GLOBAL WarpBits*)(words))[part] = (WarpBits)bits;                                                        \
         }                                                                                                              \
     }
 

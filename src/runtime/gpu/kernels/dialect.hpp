@@ -4,6 +4,7 @@
 ///
 /// A kernel is given `arena`, the memory of its frame; `other`, a second buffer that as a rule holds the steps' tables;
 /// `shared`, as much of the block's own memory as its launch asked for; and `args`, the struct of its declaration.
+/// A RESIDENT_KERNEL keeps to so few registers that `blocks` fit on a multiprocessor.
 ///
 /// The threads of a warp exchange values without a barrier. OpenCL promises no such thing, so there each warp has
 /// one thread.
@@ -12,7 +13,9 @@
 
 // block_size, ticks_per_slice and slices_per_word come as compiler options.
 #define KERNEL(name) __kernel void name(Memory arena, Memory other, LOCAL float4* shared, name##_arguments args)
+#define RESIDENT_KERNEL(name, blocks) KERNEL(name)
 #define DEVICE static inline __attribute__((always_inline))
+#define ARGUMENT(Type) Type
 #define GLOBAL __global
 #define LOCAL __local
 #define SHARED __local
@@ -27,7 +30,7 @@
 #define float_of as_float
 #define leading_zeros clz
 #define count_bits popcount
-#define ALIGNED_FLOATS(floats) (floats)
+#define load_once(address) (*(address))
 
 enum { warp_size = 1 };
 #define warp_sum(value) (value)
@@ -38,6 +41,7 @@ enum { warp_size = 1 };
 #define warp_count_before(value) 0
 
 typedef float Element;
+typedef uchar WarpBits;
 
 /// These two copy eight numbers between an array of floats and an address that is a multiple of 16.
 DEVICE void load_eight(GLOBAL float const* address, float* floats)
@@ -62,9 +66,18 @@ DEVICE void store_eight(float const* floats, GLOBAL float* address)
 #include <cfloat>
 #include <climits>
 
-#define KERNEL(name)                                                                                                   \
-    static __global__ void name(Memory arena, Memory other, __grid_constant__ name##_arguments const args)
+#define KERNEL(name) RESIDENT_KERNEL(name, 0)
+#define RESIDENT_KERNEL(name, blocks)                                                                                  \
+    DEVICE void name##_body(Memory arena, Memory other, name##_arguments const& args);                                 \
+    static __global__ __launch_bounds__(blocks > 0 ? block_size : 0, blocks) void name(                                \
+        Memory arena, Memory other, __grid_constant__ name##_arguments const args)                                     \
+    {                                                                                                                  \
+        await_earlier_kernel();                                                                                        \
+        name##_body(arena, other, args);                                                                               \
+    }                                                                                                                  \
+    DEVICE void name##_body(Memory arena, Memory other, name##_arguments const& args)
 #define DEVICE static __device__ __forceinline__
+#define ARGUMENT(Type) Type const& // for a part of `args` that is indexed, since a copy would go to slow memory
 #define GLOBAL
 #define LOCAL
 #define SHARED __shared__
@@ -79,7 +92,7 @@ DEVICE void store_eight(float const* floats, GLOBAL float* address)
 #define float_of __int_as_float
 #define leading_zeros __clz
 #define count_bits __popc
-#define ALIGNED_FLOATS(floats) static_cast<float const*>(__builtin_assume_aligned(floats, 16))
+#define load_once __ldcs // so that the data does not push a kernel's tables out of the cache
 #define atomic_add atomicAdd
 #define atomic_or atomicOr
 #define atomic_max atomicMax
@@ -93,12 +106,22 @@ namespace wirespeed::gpu {
 
 /// What a network's tensors are stored as. The file that includes the kernels chooses.
 using Element = WIRESPEED_ELEMENT;
+/// The bits of a mask that a warp makes at once.
+using WarpBits = unsigned;
 
 inline constexpr int block_size = cuda::block_size;
 inline constexpr int warp_size = 32;
 inline constexpr unsigned full_mask = 0xFFFFFFFF;
 
 extern __shared__ float4 shared[];
+
+/// On Hopper, a kernel is started while the one before it ends. It must call this before it touches memory.
+DEVICE void await_earlier_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 DEVICE float warp_sum(float value)
 {

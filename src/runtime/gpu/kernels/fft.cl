@@ -10,6 +10,8 @@ namespace wirespeed::gpu {
 
 using namespace rules;
 
+enum { transforming_blocks = 7 }; ///< for a RESIDENT_KERNEL: as many as shared memory allows for a usual frame
+
 DEVICE int place_of_point(PlacedFft fft, int point)
 {
     return point + (point >> fft.gap_shift);
@@ -60,11 +62,11 @@ DEVICE void run_pass(LOCAL float2* data, GLOBAL float2 const* twiddles, FftPass 
 }
 
 /// It begins and ends with a barrier.
-DEVICE void block_transform(LOCAL float2* data, Memory other, PlacedFft fft, int batch, bool is_inverse)
+DEVICE void block_transform(LOCAL float2* data, Memory other, ARGUMENT(PlacedFft) fft, int batch, bool is_inverse)
 {
     GLOBAL float2 const* const twiddles = AT(float2, other, fft.twiddles);
     for (int done = 0; done < fft.pass_count; ++done) {
-        FftPass const pass = AT(FftPass, other, fft.passes)[is_inverse ? fft.pass_count - 1 - done : done];
+        FftPass const pass = fft.passes[is_inverse ? fft.pass_count - 1 - done : done];
         BARRIER();
 #define CASE_OF(radix)                                                                                                 \
     case radix:                                                                                                        \
@@ -79,6 +81,7 @@ DEVICE void block_transform(LOCAL float2* data, Memory other, PlacedFft fft, int
             CASE_OF(8);
             CASE_OF(10);
             CASE_OF(16);
+            CASE_OF(20);
         }
     }
     BARRIER();
@@ -100,16 +103,16 @@ DEVICE void write_real_bins(LOCAL float2 const* data, Memory other, PlacedFft ff
                { spectrum[bin] = value; });
 }
 
-/// The reverse: prepares the inverse transform, for each `bin` up to half the length.
-/// \param own, mirror  the real signal's spectrum at `bin`, and at `fft.length - bin`
-DEVICE void put_real_bins(LOCAL float2* data, Memory other, PlacedFft fft, int bin, float2 own, float2 mirror)
+/// The reverse: the input of the inverse transform at a `bin` up to half its length, and at `fft.length - bin`.
+/// \param own, mirror  the real signal's spectrum at those two
+DEVICE float4 paired_bins(Memory other, PlacedFft fft, int bin, float2 own, float2 mirror)
 {
     own.y = bin > 0 ? own.y : 0;
     mirror.y = bin > 0 ? -mirror.y : 0;
     float2 const even = plus(own, mirror);
     float2 const odd = times_i(times(minus(own, mirror), conjugate(AT(float2, other, fft.twiddles)[bin])));
-    data[place_of_bin(other, fft, bin)] = plus(even, odd);
-    data[place_of_bin(other, fft, fft.length - bin)] = conjugate(minus(even, odd));
+    float4 const both = {even.x + odd.x, even.y + odd.y, even.x - odd.x, odd.y - even.y};
+    return both;
 }
 
 } // namespace wirespeed::gpu

@@ -14,11 +14,13 @@ struct FftPass {
     float inverse_span;
 };
 
+enum { most_passes = 9 }; ///< 3^9 is the longest with so many
+
 /// A BlockFft, with its tables in the other buffer.
 struct PlacedFft {
-    Offset passes;
-    Offset twiddles; ///< exp(-pi i k / length) for k up to `length`, and then the passes'
-    Offset places;   ///< of each frequency up to `length`
+    FftPass passes[most_passes]; // NOLINT(modernize-avoid-c-arrays)
+    Offset twiddles;             ///< exp(-pi i k / length) for k up to `length`, and then the passes'
+    Offset places;               ///< of each frequency up to `length`
     int pass_count;
     int length;
     int gap_shift; ///< point n lies at n + (n >> gap_shift)

@@ -16,6 +16,11 @@ struct ScalingPass {
 };
 
 DECLARE_KERNEL(gather_and_scale, ScalingPass);
+/// The same, but quicker, for a source that is enlarged bilinearly. It takes no addend.
+DECLARE_KERNEL(interpolate_and_scale, ScalingPass);
+
+/// For each thread of those two.
+enum { gathered_rows = 4, interpolated_rows = 16 };
 
 struct ConvolutionPass {
     Source source;

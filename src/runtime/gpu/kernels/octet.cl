@@ -56,38 +56,68 @@ DEVICE GLOBAL Element* seen_pixel(Memory arena, Source source, int y, int x)
                         nearest_pixel(x - source.left, source.whole_width, source.column_shrinkage));
 }
 
-DEVICE Tap tap_for(int resampling, int pixel, int original, int resampled)
+/// Beyond the edge, it is that of the edge.
+DEVICE Tap tap_for(Source source, bool is_pooled, int pixel, int original, int resampled)
 {
+    pixel = clamped(pixel, 0, resampled - 1);
     Tap const pair = {2 * pixel, 2 * pixel + 1, 0};
-    return resampling == by_max_pool ? pair : linear_tap(pixel, original, resampled, resampling == by_bilinear_corners);
+    return is_pooled ? pair : linear_tap(pixel, original, resampled, source.resampling == by_bilinear_corners);
 }
 
-/// Channels from `channel` onwards of pixel (y, x), as a step sees it.
-DEVICE Octet read_source(Memory arena, Source source, int y, int x, int channel)
+// These three are for a source that is pooled or interpolated. `is_pooled` is to be a constant.
+
+DEVICE Octet between(Octet low, Octet high, bool is_pooled, float weight)
 {
-    if (!lies_in(source, y, x)) {
-        return zero_octet();
+    FOR_LANES (lane) {
+        low.lanes[lane] =
+            is_pooled ? fmax(low.lanes[lane], high.lanes[lane]) : blended(low.lanes[lane], high.lanes[lane], weight);
     }
+    return low;
+}
+
+DEVICE Octet read_between(Memory arena, Source source, bool is_pooled, int row, Tap across, int channel)
+{
+    return between(load_octet(stored_pixel(arena, source, row, across.low) + channel),
+                   load_octet(stored_pixel(arena, source, row, across.high) + channel), is_pooled, across.weight);
+}
+
+DEVICE Octet read_resampled(Memory arena, Source source, bool is_pooled, int y, int x, int channel)
+{
+    Tap const down = tap_for(source, is_pooled, y - source.top, source.whole_height, source.height);
+    Tap const across = tap_for(source, is_pooled, x - source.left, source.whole_width, source.width);
+    return between(read_between(arena, source, is_pooled, down.low, across, channel),
+                   read_between(arena, source, is_pooled, down.high, across, channel), is_pooled, down.weight);
+}
+
+/// Channels from `channel` onwards of `rows` pixels from (y, x) downwards, as a step sees them. `rows` is to be a
+/// constant. The branches are outside the loops, so that the loads wait together.
+DEVICE void read_column(Memory arena, Source source, int y, int x, int channel, int rows, Octet* pixels)
+{
     if (source.resampling == as_stored || source.resampling == by_nearest) {
-        return load_octet(seen_pixel(arena, source, y, x) + channel);
-    }
-    Tap const down = tap_for(source.resampling, y - source.top, source.whole_height, source.height);
-    Tap const across = tap_for(source.resampling, x - source.left, source.whole_width, source.width);
-    Octet a = load_octet(stored_pixel(arena, source, down.low, across.low) + channel);
-    Octet const b = load_octet(stored_pixel(arena, source, down.low, across.high) + channel);
-    Octet const c = load_octet(stored_pixel(arena, source, down.high, across.low) + channel);
-    Octet const d = load_octet(stored_pixel(arena, source, down.high, across.high) + channel);
-    if (source.resampling == by_max_pool) {
-        FOR_LANES (lane) {
-            a.lanes[lane] = fmax(fmax(a.lanes[lane], b.lanes[lane]), fmax(c.lanes[lane], d.lanes[lane]));
+        FOR_UNROLLED (int row = 0; row < rows; ++row) {
+            pixels[row] = load_octet(seen_pixel(arena, source, y + row, x) + channel);
+        }
+    } else if (source.resampling == by_max_pool) {
+        FOR_UNROLLED (int row = 0; row < rows; ++row) {
+            pixels[row] = read_resampled(arena, source, true, y + row, x, channel);
         }
     } else {
-        FOR_LANES (lane) {
-            a.lanes[lane] = blended(blended(a.lanes[lane], b.lanes[lane], across.weight),
-                                    blended(c.lanes[lane], d.lanes[lane], across.weight), down.weight);
+        FOR_UNROLLED (int row = 0; row < rows; ++row) {
+            pixels[row] = read_resampled(arena, source, false, y + row, x, channel);
         }
     }
-    return a;
+    FOR_UNROLLED (int row = 0; row < rows; ++row) {
+        if (!lies_in(source, y + row, x)) {
+            pixels[row] = zero_octet();
+        }
+    }
+}
+
+DEVICE Octet read_source(Memory arena, Source source, int y, int x, int channel)
+{
+    Octet pixel;
+    read_column(arena, source, y, x, channel, 1, &pixel);
+    return pixel;
 }
 
 DEVICE float activate(Nonlinearity nonlinearity, float value)
@@ -96,18 +126,29 @@ DEVICE float activate(Nonlinearity nonlinearity, float value)
                      nonlinearity.gates != 0);
 }
 
-/// Writes one octet of a step's output.
-DEVICE void finish_octet(Memory arena, Epilogue epilogue, int y, int x, int channel, Octet values)
+/// Writes an octet of each of `rows` pixels of a step's output, from (y, x) downwards. Any beyond it are left out.
+DEVICE void finish_column(Memory arena, Epilogue epilogue, int y, int x, int channel, int rows, Octet* pixels)
 {
-    Octet const addend =
-        epilogue.combination == no_addend ? zero_octet() : read_source(arena, epilogue.addend, y, x, channel);
-    FOR_LANES (lane) {
-        float const value = values.lanes[lane];
-        values.lanes[lane] =
-            activate(epilogue.nonlinearity, epilogue.combination == multiplies_by_addend ? value * addend.lanes[lane]
-                                                                                         : value + addend.lanes[lane]);
+    if (epilogue.combination != no_addend) {
+        FOR_UNROLLED (int row = 0; row < rows; ++row) {
+            Octet const addend = read_source(arena, epilogue.addend, y + row, x, channel);
+            FOR_LANES (lane) {
+                float const value = pixels[row].lanes[lane];
+                pixels[row].lanes[lane] = epilogue.combination == multiplies_by_addend ? value * addend.lanes[lane]
+                                                                                       : value + addend.lanes[lane];
+            }
+        }
     }
-    store_eight(values.lanes, pixel_of(arena, epilogue.output, y, x) + channel);
+    FOR_UNROLLED (int row = 0; row < rows; ++row) {
+        if (epilogue.nonlinearity.is_identity == 0) {
+            FOR_LANES (lane) {
+                pixels[row].lanes[lane] = activate(epilogue.nonlinearity, pixels[row].lanes[lane]);
+            }
+        }
+        if (y + row < epilogue.output.height) {
+            store_eight(pixels[row].lanes, pixel_of(arena, epilogue.output, y + row, x) + channel);
+        }
+    }
 }
 
 } // namespace wirespeed::gpu

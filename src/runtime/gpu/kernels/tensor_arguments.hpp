@@ -38,6 +38,7 @@ struct Nonlinearity {
     float slope;
     float offset;
     int gates;
+    int is_identity;
 };
 
 enum { no_addend, adds_addend, multiplies_by_addend };

@@ -3,17 +3,15 @@
 #include "network/extent.hpp"
 #include "runtime/gpu/kernels/tensor_arguments.hpp"
 
-#include <cuda_runtime_api.h>
-
 #include <array>
 #include <cstddef>
 
-namespace wirespeed::cuda {
+namespace wirespeed::gpu {
 
 /// The shape of the work in our own tensor-core convolution, on which its kernel and its weights' order agree.
 /// A warp makes 16 pixels of a few rows in up to 32 channels, and each run of pixels that it loads serves all the rows
-/// whose kernel covers it. Its block first brings their input into shared memory, as octets of halves:
-/// [octet][line][column's phase in the stride][column / stride]. Each tap then reads a dense run.
+/// whose kernel covers it. Its block first brings their input into shared memory, as octets of halves in the
+/// tensor's own order, [line][column][octet]: an asynchronous copy that scatters them takes several times as long.
 struct NarrowTile {
     static constexpr int width = 32;
     static constexpr int most_warps = 4;
@@ -29,34 +27,34 @@ struct NarrowTile {
     int octet_warps; ///< that share the output's channels: 1 or 2
     int row_warps;   ///< that share its rows
     Extent input;    ///< pixels
-    int phase_pitch; ///< these are in octets
-    int line_pitch;
-    int plane_pitch;
-    int octets; ///< of the input
-    int steps;  ///< of the sum; each takes two of the octets under the kernel's first line, or under all of it
+    int octets;      ///< of the input
+    int line_pitch;  ///< octets
+    int swizzle;     ///< the low bits of an octet's place that `place` changes
+    int line_groups; ///< the kernel's height over `lines`
+    int line_octets; ///< under one line of the kernel; a step of the sum takes two
 
+    constexpr int steps() const { return (line_octets + 1) / 2; }
     constexpr int rows() const { return row_warps * rows_for(warp_octets, stride.height); }
-    constexpr int place(int octet, int line, int column) const
+    /// Whether a kernel that was compiled for these serves it, with all of a block's warps on different pixels.
+    constexpr bool is(int own_octets, int own_lines, int own_stride) const
     {
-        int const halving = stride.width - 1; // the stride is 1 or 2
-        return octet * plane_pitch + line * line_pitch + (column & halving) * phase_pitch + (column >> halving);
+        return warp_octets == own_octets && lines == own_lines && stride == Extent{own_stride, own_stride} &&
+               row_warps == 2;
     }
-    constexpr std::size_t shared_bytes() const { return std::size_t(16) * octets * plane_pitch; }
+    /// Of an octet within its line. Eight pixels that are read together then lie in different banks.
+    constexpr int place(int index) const { return index ^ (index >> 3 & swizzle); }
+    constexpr std::size_t shared_bytes() const { return std::size_t(16) * input.height * line_pitch; }
 };
 
 struct NarrowPass {
     NarrowTile tile;
-    int const* places;
-    uint2 const* weights;
-    float const* bias;
-    std::array<gpu::Source, NarrowTile::most_sources> sources;
+    Offset weights; ///< these two are in the other buffer
+    Offset bias;
+    std::array<Source, NarrowTile::most_sources> sources;
     int source_count;
     Extent extent; ///< of the sources, as they are seen
-    gpu::Epilogue epilogue;
+    Epilogue epilogue;
 };
-
-/// Queues the kernel.
-void convolve_narrow(cudaStream_t stream, void* arena, NarrowPass const& pass);
 
 /// Tensor cores leave each thread of a quartet with two columns of each 8-column product. The weights are ordered so
 /// that those are neighbouring channels, which the thread can store at once. This gives the first of its own.
@@ -65,4 +63,4 @@ constexpr int first_channel_of(int warp_octets, int octet_warp, int thread)
     return 2 * warp_octets * (4 * octet_warp + thread);
 }
 
-} // namespace wirespeed::cuda
+} // namespace wirespeed::gpu
