@@ -67,23 +67,22 @@ Content ChargeArrays::sparseinfo() const
     return Content::of(NpyArray::of<std::int32_t>(values, {3}).into_file());
 }
 
+// They are made at once, or the one thread that writes the file would have to make them.
 Content ChargeArrays::rois() const
 {
     static_assert(sizeof(Roi) == 3 * sizeof(std::int32_t));
     auto const count = std::transform_reduce(rows_->begin(), rows_->end(), std::int64_t(0), std::plus(),
                                              [](Row const& row) { return std::ssize(row.rois); });
-    return npy_content<std::int32_t>({count, 3}, [*this](Content::Sink const& sink) {
-        std::vector<Roi> block;
-        for (int index = 0; Row const& row : rows()) {
-            for (auto roi = block.insert(block.end(), row.rois.begin(), row.rois.end()); roi != block.end(); ++roi) {
-                roi->row = index;
-            }
-            if (++index == std::ssize(rows()) || sizeof(Roi) * block.size() > block_bytes / 8) {
-                sink(std::as_bytes(std::span(block)));
-                block.clear();
-            }
+    auto const all = std::make_shared<std::vector<Roi>>();
+    all->reserve(count);
+    for (int index = 0; Row const& row : rows()) {
+        for (auto roi = all->insert(all->end(), row.rois.begin(), row.rois.end()); roi != all->end(); ++roi) {
+            roi->row = index;
         }
-    });
+        ++index;
+    }
+    return npy_content<std::int32_t>({count, 3},
+                                     [all](Content::Sink const& sink) { sink(std::as_bytes(std::span(*all))); });
 }
 
 std::int64_t ChargeArrays::samples() const

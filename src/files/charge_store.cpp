@@ -43,7 +43,11 @@ void ChargeStore::add(ChargeFrame part)
         info_.channels.clear();
     } else {
         add_masks(info_.masks, part.info.masks);
-        std::ranges::inplace_merge(rows_, rows_.begin() + earlier, {}, &Row::channel);
+    }
+    auto const added = rows_.begin() + earlier;
+    if (added != rows_.end()) { // as a rule the anodes come in order, and none of the earlier rows need move
+        std::ranges::inplace_merge(std::ranges::upper_bound(rows_.begin(), added, added->channel, {}, &Row::channel),
+                                   added, rows_.end(), {}, &Row::channel);
     }
     if (held_bytes_ += sizeof(float) * kept.charge.size(); held_bytes_ > most_held_bytes && !spill_path_.empty()) {
         spill(kept);

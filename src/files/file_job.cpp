@@ -27,7 +27,7 @@ using Filter = tbb::filter<ItemPointer, ItemPointer>;
 using tbb::filter_mode;
 
 /// Each holds an anode's samples, and more would not read a file any faster.
-constexpr int most_items = 12;
+constexpr int most_items = 16;
 /// Anodes that hold no more than their charge. They keep the card busy while the writer ends a long record.
 constexpr int most_waiting = 48;
 
@@ -79,10 +79,10 @@ class Pipeline {
     {
         int const threads = processor_.threads().count();
         int const cards = static_cast<int>(processor_.devices().size());
-        lagging_.resize(is_cpu() ? 0 : std::clamp(processor_.frames_in_flight() - 2, 1, threads));
+        lagging_.resize(is_cpu() ? 0 : std::clamp(processor_.frames_in_flight() / 3, 1, threads));
         std::ranges::generate(lagging_, [] { return std::make_shared<Item>(); });
         int const held =
-            is_cpu() ? std::min(threads, 4) : std::min(threads + processor_.frames_in_flight(), most_items * cards);
+            is_cpu() ? std::min(threads, 4) : std::min(threads + processor_.frames_in_flight() + 2, most_items * cards);
         places_.release(std::max(held, 2 + static_cast<int>(lagging_.size())));
         int const anodes = static_cast<int>(processor_.detector().anodes().size());
         int const waiting = is_cpu() || threads == 1 ? 0 : std::min(2 * anodes, most_waiting);

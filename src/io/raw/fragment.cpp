@@ -76,6 +76,7 @@ std::vector<FrameHeader> frame_headers(Bytes start)
 {
     std::uint64_t const size = std::min<std::uint64_t>(read_header(start).size, start.size());
     std::vector<FrameHeader> headers;
+    headers.reserve(size / frame_bytes);
     for (std::uint64_t at = sizeof(FragmentHeader); at + frame_bytes <= size; at += frame_bytes) {
         headers.push_back(ByteReader(start.subspan(at), "a frame").read<FrameHeader>());
     }
@@ -137,6 +138,7 @@ FrameList list_frames(Bytes fragment, StreamId stream)
 {
     std::vector<FrameHeader> const headers = frame_headers(fragment);
     FrameList list;
+    list.frames.reserve(headers.size());
     std::array<bool, 2> is_check{};
     for (unsigned chip = 0; chip < is_check.size() && stream.format == Format::wib_eth; ++chip) {
         auto const is_mostly = [&](auto const& holds) {

@@ -44,7 +44,9 @@ Claim common_claim(std::map<int, std::vector<FragmentHead>> const& sequences)
 /// \param found whose ticks may lie outside the stream's `ticks`
 int place_packets(std::vector<std::pair<std::int64_t, Packet>> found, int ticks, PackedSamples& samples)
 {
-    std::ranges::stable_sort(found, {}, [](auto const& timed) { return timed.first; });
+    if (auto const time = [](auto const& timed) { return timed.first; }; !std::ranges::is_sorted(found, {}, time)) {
+        std::ranges::stable_sort(found, {}, time);
+    }
     std::int64_t reached = 0;
     int held = 0;
     for (auto [tick, packet] : found) {
@@ -182,6 +184,7 @@ PackedFrame RecordIndex::index(RecordPart const& part, std::span<Bytes const> co
                 continue;
             }
             FrameList const list = list_frames(contents[block], stream);
+            found.reserve(list.frames.size());
             for (auto const& [time, offset] : list.frames) {
                 found.emplace_back(
                     nearest_tick(ns_between(window_.begin, time) - axis.first_ns, facts_of(stream.format).tick_ns),
