@@ -52,8 +52,9 @@ TEST(Program, AddsAnEnlargedImageAsAConvolutionWritesIfThatCan)
     auto const steps = [&](Gathering gathering) {
         return lower(graph, {.gathers = [=](auto const&...) { return gathering; }}).steps.size();
     };
-    EXPECT_EQ(steps(Gathering::addend), steps(Gathering::all));
-    EXPECT_EQ(steps(Gathering::nothing), steps(Gathering::all) + 1);
+    EXPECT_EQ(steps(Gathering::all), 6U); // its convolutions
+    EXPECT_EQ(steps(Gathering::addend), 6U);
+    EXPECT_EQ(steps(Gathering::nothing), 6U + 2); // with the enlarging and the adding
 }
 
 TEST(Schedule, PadsOnlyImagesThatDoNotFit)
