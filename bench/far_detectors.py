@@ -48,10 +48,11 @@ def whole_record(program: Path, data: Path, scratch: Path, device: str) -> dict[
         "correct": one.answer["rois"] > 0,
     }
     if on_gpu:
-        six = job(6)
-        figures["job_ms"] = 1000 * (six.seconds - one.seconds) / (5 * ANODES)
+        pairs = [(job(1), job(6)) for _ in range(3)]
+        figures["job_ms"] = [1000 * (six.seconds - first.seconds) / (5 * ANODES) for first, six in pairs]
+        six = max((run for _, run in pairs), key=lambda run: run.host_peak_mib)
         figures |= {"host_peak_mib": six.host_peak_mib, "gpu_peak_mib": six.gpu_peak_mib}
-        figures["correct"] &= six.answer["rois"] == 6 * one.answer["rois"]
+        figures["correct"] &= all(run.answer["rois"] == 6 * one.answer["rois"] for _, run in pairs)
     output.unlink()
     return figures
 

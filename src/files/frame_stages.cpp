@@ -40,22 +40,51 @@ FrameStages::FrameStages(Processor& processor, FileJob const& job, JobSource& so
 
 void FrameStages::read(Item& item)
 {
-    if (shares_.empty()) {
-        Scope const scope(&processor_.events(), "read");
-        entry_ = {source_.next()};
-        if (raw::Record const* const record = entry_.is_wanted() ? entry_.stored.value().record() : nullptr) {
-            entry_.attempt(job_, [&] { in_context(entry_.place(), [&] { share_out(*record); }); });
-        }
+    if (current_.shares.empty()) {
+        advance();
     }
-    if (!shares_.empty()) {
-        item.share = std::move(shares_.front());
-        shares_.pop_front();
+    std::deque<RecordShare>& shares = current_.shares;
+    if (!shares.empty()) {
+        item.share = std::move(shares.front());
+        shares.pop_front();
     }
-    Entry const& entry = item.entries.emplace_back(shares_.empty() ? std::exchange(entry_, {}) : entry_);
+    Entry const& entry = item.entries.emplace_back(shares.empty() ? std::exchange(current_.entry, {}) : current_.entry);
     item.dump = entry.is_wanted() ? std::exchange(dump_, nullptr) : nullptr;
 }
 
-void FrameStages::share_out(raw::Record const& record)
+// To find a record's fragments takes about as long as a GPU needs for them, and HDF5 does it on one thread. So the
+// next record is opened while this one's anodes go through the other stages.
+void FrameStages::advance()
+{
+    current_ = next_.valid() ? next_.get() : open_next();
+    std::shared_ptr<raw::OpenRecord const> earlier = std::exchange(record_, nullptr);
+    if (current_.shares.empty()) {
+        return;
+    }
+    auto const scope = std::make_shared<AsyncScope>(&processor_.events(), "frame");
+    std::ranges::for_each(current_.shares, [&](RecordShare& share) { share.scope = scope; });
+    if (current_.shares.size() > 1 && processor_.threads().count() > 1) {
+        record_ = current_.shares.front().record;
+        next_ = std::async(std::launch::async, [this, earlier = std::move(earlier)]() mutable {
+            Opened next = open_next();
+            earlier.reset(); // a stage that closed its file would have to wait for HDF5's lock
+            return next;
+        });
+    }
+}
+
+FrameStages::Opened FrameStages::open_next()
+{
+    Scope const scope(&processor_.events(), "read");
+    Opened opened{{source_.next()}};
+    Entry& entry = opened.entry;
+    if (raw::Record const* const record = entry.is_wanted() ? entry.stored.value().record() : nullptr) {
+        entry.attempt(job_, [&] { opened.shares = in_context(entry.place(), [&] { return share_out(*record); }); });
+    }
+    return opened;
+}
+
+std::deque<RecordShare> FrameStages::share_out(raw::Record const& record) const
 {
     auto const open = std::make_shared<raw::OpenRecord const>(record);
     std::map<int, raw::RecordPart> parts =
@@ -64,10 +93,11 @@ void FrameStages::share_out(raw::Record const& record)
         int const kept = parts.contains(*only) ? *only : parts.begin()->first; // the Processor refuses any other
         std::erase_if(parts, [&](auto const& part) { return part.first != kept; });
     }
-    auto const scope = std::make_shared<AsyncScope>(&processor_.events(), "frame");
+    std::deque<RecordShare> shares;
     for (auto& [ident, part] : parts) {
-        shares_.push_back({open, scope, std::move(part), ident == parts.rbegin()->first});
+        shares.push_back({.record = open, .part = std::move(part), .is_last = ident == parts.rbegin()->first});
     }
+    return shares;
 }
 
 void FrameStages::load(Item& item) const

@@ -3,6 +3,7 @@
 #include "files/job_item.hpp"
 
 #include <deque>
+#include <future>
 #include <memory>
 #include <string>
 
@@ -15,7 +16,7 @@ class FrameStages {
     /// \param dump  may be null
     FrameStages(Processor& processor, FileJob const& job, JobSource& source, Taps* dump);
 
-    bool is_over() const { return shares_.empty() && source_.is_over(); }
+    bool is_over() const { return current_.shares.empty() && !next_.valid() && source_.is_over(); }
 
     void read(Item& item);
     void load(Item& item) const;
@@ -24,7 +25,14 @@ class FrameStages {
     void gather(Item& item);
 
   private:
-    void share_out(raw::Record const& record);
+    struct Opened {
+        Entry entry;
+        std::deque<RecordShare> shares; ///< of a raw record: those that are still to be read
+    };
+
+    void advance();
+    Opened open_next();
+    std::deque<RecordShare> share_out(raw::Record const& record) const;
 
     Processor& processor_;
     FileJob const& job_;
@@ -33,8 +41,9 @@ class FrameStages {
     bool has_anodes_in_order_; ///< each one's channels come after those of all lower idents
 
     // Of the frame that `read` has come to.
-    Entry entry_;
-    std::deque<RecordShare> shares_;
+    Opened current_;
+    std::shared_ptr<raw::OpenRecord const> record_;
+    std::future<Opened> next_; ///< while it is valid, its thread alone uses the source
 
     // Of the one that `gather` has come to.
     std::shared_ptr<ChargeStore> charge_;

@@ -165,7 +165,8 @@ Model wide()
 {
     Builder net(5);
     int const features = net.relu(net.normalise(net.convolve(0, 264, {1, 1})));
-    return {net.finish(net.convolve(features, 1)), {mixed_inputs()}, 0.6};
+    int const smooth = net.resample(Resampling::bilinear, {net.resample(Resampling::max_pool, {features}), features});
+    return {net.finish(net.convolve(smooth, 1)), {mixed_inputs()}, 0.6};
 }
 
 /// Inputs that are relative to the plane's noise, each row's noise, and the masks. Its two layers have the shapes that
