@@ -52,9 +52,7 @@ class Benchmarks:
             ),
             "gpu-best-events": lambda: streams.quiet_and_busy(self.programs, self.scratch, "cuda:0"),
             "gpu-best": lambda: self.frame_time("--frames=600", on_gpu=True) | self.quality(),
-            "gpu-best-2-streams": lambda: (
-                self.frame_time("--streams=2", "--steady-only", on_gpu=True) | self.quality()
-            ),
+            "gpu-best-2-streams": lambda: self.frame_time("--streams=2", "--steady-only", on_gpu=True) | self.quality(),
             "gpu-best-c-order": lambda: self.frame_time("--c-order", "--steady-only", on_gpu=True) | self.quality(),
             "gpu-best-long": lambda: self.long_frames(on_gpu=True),
             "gpu-best-lengths": self.lengths,
