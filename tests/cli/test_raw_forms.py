@@ -197,3 +197,12 @@ def test_a_job_goes_on_from_a_record_that_was_written_in_part(wirespeed, crates,
     assert_same(read(wirespeed.folder / "out.npz.partial"), expected("--sparse"))
     assert wirespeed.json(*job, "-o", "out.npz", "--resume")["resumed_frames"] == 1
     assert (wirespeed.folder / "out.npz").read_bytes() == whole
+
+
+@pytest.mark.parametrize("threads", ["--threads=1", "--threads=2"])
+def test_a_fault_in_the_file_that_is_opened_ahead_loses_no_record(wirespeed, crates, expected, threads):
+    daq.write_records(wirespeed.folder / "first.hdf5", {1: crates.fragments()})
+    second = daq.write_records(wirespeed.folder / "second.hdf5", {2: crates.fragments(version=7)})
+    said = wirespeed("process", "first.hdf5", second, "--sparse", threads, *crates.options, "-o", "out.npz", status=2)
+    assert "second.hdf5" in said.stderr
+    assert_same(read(wirespeed.folder / "out.npz.partial"), expected("--sparse"))
