@@ -12,8 +12,9 @@ namespace {
 
 /// Of the ticks from `first`, which starts a slice, up to `end`. It takes a whole slice at a time where it can.
 rules::Anchor anchor_in_slices(std::span<float const> waveform, MaskWord const* rois, MaskWord const* masked,
-                               int origin, int first, int end)
+                               int origin, TickSpan span)
 {
+    auto const [first, end] = span;
     int const ticks = static_cast<int>(waveform.size());
     int const whole_end = std::min(end, ticks / ticks_per_slice * ticks_per_slice);
     rules::Anchor anchor{};
@@ -64,7 +65,7 @@ void Apply::run(cpu::Frame& frame) const
     int const reach = rule.anchor_slices * ticks_per_slice;
     auto const baseline_of = [&](int row, std::span<float const> waveform, int first, int end) {
         auto const anchor = [&](int start) {
-            return anchor_in_slices(waveform, rois[row].data(), masks.slices(row), first, start, start + reach);
+            return anchor_in_slices(waveform, rois[row].data(), masks.slices(row), first, {start, start + reach});
         };
         TickSpan const part = rules::unmasked_part(masks.slices(row), first, end);
         return reach > 0 ? rules::baseline_through(anchor(first - reach), anchor(end))
