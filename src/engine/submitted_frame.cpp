@@ -18,11 +18,11 @@ class SubmittedFrame::Task final : DeviceQueue::Task {
   public:
     Task(Engine& engine, AnodeShare const& share, Window const& window, Taps* dump)
         : events_(engine.observers), share_(share), has_wiener_(engine.options.wiener),
-          plan_(engine.plans.anode(share.ident)), window_(window), ratio_(share.ratio),
+          plan_(engine.plans.anode(share.ident)), window_(window),
           turn_(std::in_place, engine.devices, share.job.adc.address(), share.job.adc.samples.card),
           queue_(engine.devices.queue(turn_->index())),
           stages_(std::in_place, engine.observers, engine.devices[turn_->index()].is_cpu()),
-          backend_(engine.plans.backend(share.ident, ticks(), ratio_, turn_->index())),
+          backend_(engine.plans.backend(share.ident, ticks(), share.ratio, turn_->index())),
           job_{share.job.adc.tick_range(static_cast<int>(window.first), ticks()),
                share.job.source_rows,
                share.job.row_order,
@@ -63,9 +63,9 @@ class SubmittedFrame::Task final : DeviceQueue::Task {
         stages_.reset();
         backend_.reset(); // or a frame of many anodes would keep every chain from leaving the cache
         Scope const scope(&events_, "collect");
-        std::vector<ChannelMask> masks = found_masks(packed, share_.channels, ticks(), ratio_, window_.first);
-        result_ =
-            collect_rows(packed, share_, static_cast<int>(ratio_.of(ticks())), has_wiener_, spans_of(masks, bad_mask));
+        std::vector<ChannelMask> masks = found_masks(packed, share_.channels, ticks(), share_.ratio, window_.first);
+        result_ = collect_rows(packed, share_, static_cast<int>(share_.ratio.of(ticks())), has_wiener_,
+                               spans_of(masks, bad_mask));
         result_.info.masks = std::move(masks);
         result_.warnings = doubts_about(result_, packed, *plan_, share_.ident);
     }
@@ -75,7 +75,6 @@ class SubmittedFrame::Task final : DeviceQueue::Task {
     bool has_wiener_;
     std::shared_ptr<AnodePlan const> plan_;
     Window window_;
-    TickRatio ratio_;
     std::optional<DevicePool::Turn> turn_;
     DeviceQueue& queue_;
     std::optional<Observers::Stages> stages_;

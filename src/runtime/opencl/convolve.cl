@@ -31,8 +31,8 @@ DEVICE void add_products(float8* sums, float4 const* inputs, GLOBAL float8 const
 }
 
 /// A thread keeps a column of pixels by one octet of channels in its registers, so that each weight that it loads
-/// serves several pixels, and each input eight channels. The weights are [tap][input channel][output channel]. \param
-/// rows, lines  constants: the pixels, and the lines of the kernel that share their loads if the stride is 1
+/// serves several pixels, and each input eight channels. The weights are [tap][input channel][output channel].
+/// \param rows, lines  constants: the pixels, and the lines of the kernel that share their loads if the stride is 1
 DEVICE void convolve_column(Memory arena, Memory other, ConvolutionPass pass, int rows, int lines)
 {
     Tensor const input = pass.source.tensor;

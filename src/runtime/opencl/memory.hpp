@@ -47,7 +47,7 @@ class PinnedMemory final : public std::pmr::memory_resource {
     std::map<std::uintptr_t, Block, std::greater<>> blocks_; ///< by their first address
 };
 
-/// Kernels cannot reach the host's memory, so the charge is fetched once its size is known.
+/// Kernels cannot reach the host's memory, so the result is fetched once its size is known.
 std::unique_ptr<gpu::ResultBuffer> new_result_buffer(Card const& card, PinnedMemory& pinned);
 
 } // namespace wirespeed::opencl

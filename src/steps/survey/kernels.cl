@@ -43,7 +43,8 @@ DEVICE void stage_segments(GLOBAL float const* row, int ticks, int first_segment
                { staged[four + four / segment_fours] = samples; });
 }
 
-/// As `survey_segment`. \param staged  the segment's first four ticks
+/// As `survey_segment`.
+/// \param staged  the segment's first four ticks
 DEVICE Summary summary_of(GLOBAL float const* row, LOCAL float4 const* staged, GLOBAL unsigned const* masked, int ticks,
                           int segment)
 {

@@ -22,7 +22,7 @@ struct Pitched {
 /// What changes from frame to frame. It is kept out of the arguments, so that recorded launches can be run again.
 struct FrameHeader {
     Pitched samples; ///< as they came: a row of it is a tick if they are in Fortran order
-    Offset result;   ///< in the buffer for that
+    Offset result;   ///< in its ResultBuffer
     int packets;
 };
 

@@ -14,7 +14,7 @@ struct FftPass {
     float inverse_span;
 };
 
-enum { most_passes = 9 }; ///< 3^9 is the longest with so many
+enum { most_passes = 9 }; ///< no length up to 2^15 needs more
 
 /// A BlockFft, with its tables in the other buffer.
 struct PlacedFft {
